@@ -1,0 +1,1 @@
+"""Tune and stack models for timestamped demand."""

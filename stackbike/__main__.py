@@ -1,0 +1,3 @@
+from stackbike.cli import main
+
+main()

@@ -1,0 +1,24 @@
+"""The command line: flags in, one API call, text out. Heavy libraries load when a command runs."""
+
+from typing import Any
+
+import click
+
+from stackbike.errors import StackbikeError
+
+
+class _Commands(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except StackbikeError as error:
+            raise click.ClickException(str(error)) from None
+        except OSError as error:
+            place = f"{error.filename}: " if error.filename else ""
+            raise click.ClickException(f"{place}{error.strerror or error}") from None
+
+
+@click.group(cls=_Commands)
+@click.version_option(package_name="stackbike")
+def main() -> None:
+    """Tune and stack models for timestamped demand. The current folder is the workspace."""

@@ -1,0 +1,1 @@
+"""The task: what to predict, from which rows, judged by which metric."""

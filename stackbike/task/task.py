@@ -1,0 +1,70 @@
+"""A loaded task: clean rows in a fixed order, whatever the files looked like."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from stackbike.task.metrics import METRICS, Metric
+from stackbike.task.settings import Settings
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    """Rows without their targets, sorted by time, then series, then content."""
+
+    time: np.ndarray  # datetime64[s], on the local wall clock
+    series: np.ndarray  # positions in Task.series_names
+    covariates: pd.DataFrame  # float64 or str columns, NaN where missing
+    holiday: np.ndarray  # whether the file's own flag marks this row
+
+    def __len__(self) -> int:
+        return len(self.time)
+
+    @property
+    def day(self) -> np.ndarray:
+        """Days since 1970-01-01."""
+        return self.time.astype("datetime64[D]").astype(np.int64)
+
+
+@dataclass(frozen=True, eq=False)
+class Layout:
+    """The shape of a submission."""
+
+    header: tuple[str, ...]  # to the letter
+    ids: pd.DataFrame  # the columns that are not predictions, as text, in the file's order
+    target_columns: tuple[str, ...]  # the header's name for each of Settings.targets
+    order: np.ndarray  # for each line of the file, its position in Task.test
+
+
+@dataclass(frozen=True, eq=False)
+class Task:
+    settings: Settings
+    train: Rows
+    outcomes: pd.DataFrame  # float64 targets, then parts, for the train rows; nothing is missing
+    test: Rows  # the rows to predict: a file's, or the horizon's
+    layout: Layout
+    series_names: tuple[str, ...]  # the train file's, sorted; then any that are new in the test
+    step: np.timedelta64  # the usual time from one row of a series to the next, in seconds
+    notes: tuple[str, ...] = ()  # what loading left out, filled in or assumed
+
+    @property
+    def metric(self) -> Metric:
+        return METRICS[self.settings.metric]
+
+    @property
+    def targets(self) -> np.ndarray:
+        """One row for each train row, one column for each target."""
+        return self.outcomes[list(self.settings.targets)].to_numpy()
+
+    @property
+    def floor(self) -> float:
+        """The least that a prediction may be: zero, unless the history goes below it."""
+        return 0.0 if self.outcomes.to_numpy().min() >= 0 else -np.inf
+
+    def row_weights(self, time: np.ndarray) -> np.ndarray:
+        """How much the metric counts rows at these times."""
+        if self.settings.metric != "weighted_rmsle":
+            return np.ones(len(time))
+        hour = time.astype("datetime64[h]").astype(np.int64) % 24
+        return np.where(np.isin(hour, self.settings.peak_hours), self.settings.peak_weight, 1.0)

@@ -1,0 +1,30 @@
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+
+from stackbike.cli import main
+
+SHARED = Path(__file__).resolve().parents[2] / "shared"
+
+
+@pytest.fixture
+def shared():
+    """The folder of real data that may lie beside the checkout."""
+    if not (SHARED / "tasks").is_dir():
+        pytest.skip("needs the real data sets in ../shared")
+    return SHARED
+
+
+@pytest.fixture
+def cli(tmp_path, monkeypatch):
+    """Run a command in an empty workspace, `tmp_path`, and check how it ended."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(*arguments, fails=False, stdin=None):
+        words = [str(argument) for argument in arguments]
+        result = CliRunner().invoke(main, words, input=stdin, catch_exceptions=False)
+        assert (result.exit_code != 0) == fails, result.output
+        return result
+
+    return run
