@@ -1,0 +1,219 @@
+"""The one module that knows Kaggle's client: its calls, with deadlines and plain errors."""
+
+import re
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, wait
+from contextlib import redirect_stdout
+from dataclasses import dataclass
+from importlib import import_module
+from io import StringIO
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from threading import Thread
+from typing import Any
+
+from stackbike.competition.staging import staged
+from stackbike.errors import StackbikeError, require_extra
+from stackbike.files.folders import unpack
+from stackbike.store.uploads import Ledger, Status
+
+TIMEOUT_SECONDS = 120.0
+DOWNLOAD_SECONDS = 900.0
+SIGN_IN = "Run `kaggle auth login`, or set KAGGLE_API_TOKEN to a token from kaggle.com/settings."
+STATUSES: dict[str, Status] = {"PENDING": "pending", "COMPLETE": "scored", "ERROR": "rejected"}
+
+
+class Refused(StackbikeError):
+    """Kaggle answered no, so the request surely had no effect."""
+
+
+@dataclass(frozen=True)
+class Listed:
+    """A submission as Kaggle lists it."""
+
+    ref: int
+    description: str
+    status: Status
+    public: str | None
+    private: str | None
+    error: str | None
+
+
+def download(slug: str, folder: Path) -> Path:
+    """Unpack a competition to `folder/data`, which is returned, and remember it for `submit`."""
+    kaggle = Kaggle(slug)
+    with Ledger.locked(folder) as ledger, TemporaryDirectory() as scratch:
+        archive = kaggle.fetch_data(Path(scratch))
+        with staged(folder) as stage:
+            unpack(archive, stage / "data")
+        ledger.remember(kaggle.slug)
+    return folder / "data"
+
+
+def parse_slug(text: str) -> str:
+    """The competition's name, from the name itself or from the address of one of its pages."""
+    text = text.strip().lower()
+    page = re.search(r"kaggle\.com/(?:c|competitions)/([\w-]+)", text)
+    if not page and not re.fullmatch(r"[\w-]+", text):
+        raise StackbikeError(
+            f"{text!r} is not a competition's slug. Give the SLUG of kaggle.com/competitions/SLUG."
+        )
+    return page[1] if page else text
+
+
+class Kaggle:
+    """One competition, as seen by the user whose credentials the client finds."""
+
+    def __init__(self, slug: str, timeout: float = TIMEOUT_SECONDS) -> None:
+        self.slug, self.timeout = parse_slug(slug), timeout
+        require_extra("kaggle", "kaggle", "Working with Kaggle")
+        self._api = self._run(_sign_in)
+
+    def fetch_data(self, into: Path) -> Path:
+        fetch = self._api.competition_download_files
+        self._run(lambda: fetch(self.slug, str(into), force=True), DOWNLOAD_SECONDS)
+        return next(into.iterdir())
+
+    def require_quota(self) -> int:
+        """How many submissions Kaggle would take now; an error if none."""
+        limits = self._run(lambda: self._api.competition_get_submission_limits(self.slug))
+        if limits.num_allowed_now > 0:
+            return limits.num_allowed_now
+        if limits.limited_by_total:
+            raise Refused(f"You have used all {limits.num_total} submissions {self.slug} allows.")
+        raise Refused(
+            f"No submissions to {self.slug} are left today ({limits.num_today} used). "
+            "The quota renews at midnight UTC."
+        )
+
+    def submissions(self) -> Iterator[Listed]:
+        """The team's submissions, newest first."""
+        token = ""
+        while True:
+            page = self._call("list_submissions", page_size=100, page_token=token)
+            for row in page.submissions or []:
+                texts = (row.public_score, row.private_score, row.error_description)
+                status = STATUSES[row.status.name]
+                yield Listed(row.ref, row.description, status, *(text or None for text in texts))
+            if not (token := page.next_page_token):
+                return
+
+    # The client's `competition_submit` is these two steps in one. Apart, a failure shows whether
+    # a submission may have been spent, and an upload past its deadline cannot go on to spend one.
+    def send_file(self, file: Path) -> str:
+        """Upload the bytes, which spends nothing, and return their token."""
+        slot = self._call(
+            "start_submission_upload",
+            file_name=file.name,
+            content_length=file.stat().st_size,
+            last_modified_epoch_seconds=int(file.stat().st_mtime),
+        )
+        outcome = self._run(lambda: self._api.upload_complete(str(file), slot.create_url, True))
+        if outcome != _client_module().ResumableUploadResult.COMPLETE:
+            raise StackbikeError(
+                f"The upload of {file.name} broke off, and no submission was spent. Try again."
+            )
+        return slot.token
+
+    def create_submission(self, token: str, description: str) -> int:
+        """Spend a submission on an uploaded file, and return its ref."""
+        reply = self._call(
+            "create_submission", blob_file_tokens=token, submission_description=description
+        )
+        if not reply.ref:
+            raise StackbikeError(f"Kaggle gave no submission ref. It said: {reply.message!r}.")
+        return reply.ref
+
+    def _call(self, method: str, **fields: object) -> Any:
+        return self._run(lambda: self._request(method, **fields))
+
+    def _request(self, method: str, **fields: object) -> Any:
+        from kagglesdk.competitions.types import competition_api_service as messages
+
+        request = getattr(messages, f"Api{method.title().replace('_', '')}Request")()
+        for name, value in {"competition_name": self.slug, **fields}.items():
+            setattr(request, name, value)
+        with self._api.build_kaggle_client() as client:
+            return getattr(client.competitions.competition_api_client, method)(request)
+
+    def _run(self, call: Callable[[], Any], seconds: float | None = None) -> Any:
+        """Run client code in a thread that can be left behind: the client has no timeouts."""
+        seconds = seconds or self.timeout
+        outcome: Future[Any] = Future()
+
+        def work() -> None:
+            try:
+                outcome.set_result(self._explaining(call))
+            except BaseException as error:
+                outcome.set_exception(error)
+
+        # The client prints advice, signed addresses and, if VERBOSE is set, credentials.
+        with redirect_stdout(StringIO()):
+            Thread(target=work, daemon=True).start()
+            if not wait([outcome], seconds).done:
+                raise StackbikeError(f"Kaggle did not answer within {seconds:g} s. Try again.")
+        return outcome.result()
+
+    def _explaining(self, call: Callable[[], Any]) -> Any:
+        import requests
+
+        try:
+            return call()
+        except requests.HTTPError as error:
+            raise self._refusal(*_status_and_reason(error.response)) from None
+        except requests.RequestException:
+            raise StackbikeError("Could not reach Kaggle. Check your connection.") from None
+        except ValueError:
+            raise StackbikeError("Kaggle's answer could not be read. Try again later.") from None
+
+    def _refusal(self, status: int, reason: str) -> StackbikeError:
+        if status >= 500:
+            return StackbikeError(f"Kaggle has a fault of its own ({reason}). Try again later.")
+        if status == 401:
+            return Refused(f"Kaggle did not accept your credentials. {SIGN_IN}")
+        if status == 429:
+            return Refused(f"Kaggle asks for fewer requests ({reason}). Try again in a minute.")
+        if status in (403, 404) and not self._exists():
+            return Refused(
+                f"Kaggle shows you no competition named {self.slug!r}. "
+                "Copy the SLUG from its address, kaggle.com/competitions/SLUG."
+            )
+        if status == 403:
+            return Refused(
+                f"Kaggle denied access ({reason}). "
+                f"Accept the rules at https://www.kaggle.com/competitions/{self.slug}/rules first."
+            )
+        return Refused(f"Kaggle refused the request ({reason}).")
+
+    def _exists(self) -> bool:
+        """A 403 alone does not tell a wrong slug from rules that were not accepted."""
+        try:
+            self._request("get_competition")
+        except OSError as error:
+            response = getattr(error, "response", None)
+            return response is None or _status_and_reason(response)[0] not in (403, 404)
+        return True
+
+
+def _client_module() -> Any:
+    # Importing the client signs in, which may use the network.
+    return import_module("kaggle.api.kaggle_api_extended")
+
+
+def _sign_in() -> Any:
+    api = _client_module().KaggleApi()
+    api.args = [flag for flag in api.args if flag != "--verbose"]
+    try:
+        api.authenticate()
+    except SystemExit:
+        raise Refused(f"Found no valid Kaggle credentials. {SIGN_IN}") from None
+    return api
+
+
+def _status_and_reason(response: Any) -> tuple[int, str]:
+    """Kaggle may put an error's true status in the body of a 200."""
+    is_json = "json" in response.headers.get("Content-Type", "")
+    body = response.json() if is_json else {}
+    body = body.get("error", body)
+    status = body.get("code", response.status_code)
+    return status, body.get("message") or f"HTTP {status}"

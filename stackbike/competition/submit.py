@@ -1,0 +1,152 @@
+"""Upload an entry to Kaggle, once, and wait for its score."""
+
+import shutil
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from stackbike.competition.kaggle import TIMEOUT_SECONDS, Kaggle, Refused
+from stackbike.competition.tracking import look_up, tag
+from stackbike.errors import StackbikeError
+from stackbike.store.entries import entry_facts, latest_entry
+from stackbike.store.uploads import Ledger, Upload, content_hash
+from stackbike.task.submission import check
+
+DESCRIPTION_LENGTH = 400  # Kaggle's form takes 500 characters, and the tag must survive
+FIRST_POLL_SECONDS = 1.0
+RULE_FLAGS = {
+    "used_priors": "holiday priors from outside data",
+    "used_later_data": "data later than the rows it predicts",
+    "one_step": "one-step-ahead forecasts",
+}
+
+
+@dataclass(frozen=True)
+class Submitted:
+    upload: Upload
+    repeated: bool  # Kaggle had the file already, and nothing was spent
+
+    def __str__(self) -> str:
+        upload = self.upload
+        verb = "was already submitted" if self.repeated else "was submitted"
+        head = f"{upload.file} {verb} to {upload.competition} (ref {upload.ref})."
+        if upload.status == "pending":
+            return f"{head}\nKaggle has not scored it yet. `stackbike submissions` will look again."
+        scores = [f"Public score {upload.public or 'not published'}"]
+        if upload.private:
+            scores.append(f"private score {upload.private}")
+        if upload.cv is not None:
+            scores.append(f"local CV {upload.cv:.5f}")
+        return f"{head}\n{', '.join(scores)}."
+
+
+def submit(
+    folder: Path,
+    file: Path | None = None,
+    *,
+    confirm: Callable[[str], bool],
+    competition: str | None = None,
+    message: str | None = None,
+    again: bool = False,
+    timeout: float = TIMEOUT_SECONDS,
+) -> Submitted:
+    """Submit `file`, or the latest entry, if `confirm` agrees to the summary it is shown.
+
+    A file that Kaggle already has is sent only if `again` is true. `timeout` limits each
+    request, and the wait for the score.
+    """
+    file = file or latest_entry(folder)
+    if file is None:
+        raise StackbikeError("There is no entry to submit. Run `stackbike blend`, or name a file.")
+    check(folder, file)
+    with Ledger.locked(folder) as ledger:
+        slug = competition or ledger.competition
+        if slug is None:
+            raise StackbikeError("This workspace names no competition. Add --competition SLUG.")
+        kaggle = Kaggle(slug, timeout)
+        upload = Upload.of(folder, file, kaggle.slug)
+        earlier = None if again else _sent_before(kaggle, ledger, upload)
+        if earlier is None:
+            facts = entry_facts(file)
+            if not confirm(_summary(upload, facts, kaggle.require_quota())):
+                raise StackbikeError("Nothing was submitted. Answer y, or pass --yes, to submit.")
+            description = message or facts.get("description") or file.name
+            upload = _send(kaggle, ledger, upload, file, description)
+        ledger.remember(kaggle.slug)
+        upload = _await_score(kaggle, ledger, ledger.put(earlier or upload))
+    if upload.status == "rejected":
+        raise StackbikeError(
+            f"Kaggle rejected {upload.file} (ref {upload.ref}): {upload.error or 'no reason given'}"
+            f"\nCheck that the workspace holds the files of {upload.competition}."
+        )
+    return Submitted(upload, repeated=earlier is not None)
+
+
+def _sent_before(kaggle: Kaggle, ledger: Ledger, upload: Upload) -> Upload | None:
+    known = ledger.uploads.get(upload.digest)
+    if known is None or known.competition not in (None, kaggle.slug):
+        return look_up(upload, kaggle.submissions())
+    if found := look_up(replace(upload, ref=known.ref), kaggle.submissions()):
+        return found
+    if known.ref:
+        return known
+    doubt = (
+        f"has a leaderboard score already ({known.public}, added by hand)"
+        if known.status == "added by hand"
+        else "was sent before without an answer, and Kaggle does not list it yet"
+    )
+    raise StackbikeError(f"{upload.file} {doubt}. To spend a submission anyway, pass --again.")
+
+
+def _summary(upload: Upload, facts: dict[str, Any], quota: int) -> str:
+    lines = [f"{upload.file} goes to {upload.competition}. Submissions left today: {quota}."]
+    if upload.cv is not None:
+        lines.append(f"  local CV: {upload.cv:.5f} {upload.metric or ''}".rstrip())
+    answers = {True: "yes", False: "no", None: "unknown"}
+    lines += [f"  used {what}: {answers[facts.get(flag)]}" for flag, what in RULE_FLAGS.items()]
+    if any(facts.get(flag) for flag in RULE_FLAGS):
+        lines.append("Check that the competition's rules allow what it used.")
+    return "\n".join(lines)
+
+
+def _send(kaggle: Kaggle, ledger: Ledger, upload: Upload, file: Path, description: str) -> Upload:
+    with TemporaryDirectory() as scratch:
+        copy = Path(shutil.copy(file, scratch))
+        if content_hash(copy) != upload.digest:
+            raise StackbikeError(f"{upload.file} changed after its check. Run `submit` again.")
+        token = kaggle.send_file(copy)
+
+    # Written first, so that a rerun after a kill knows that a submission may have been spent.
+    previous = ledger.uploads.get(upload.digest)
+    ledger.put(upload)
+    try:
+        ref = kaggle.create_submission(token, f"{description[:DESCRIPTION_LENGTH]} {tag(upload)}")
+    except Refused:
+        ledger.drop(upload)
+        if previous:
+            ledger.put(previous)
+        raise
+    except StackbikeError as error:
+        raise StackbikeError(
+            f"{error}\n{upload.file} may have arrived. "
+            "`stackbike submit` will look for it, and will not send it twice."
+        ) from None
+    return ledger.put(replace(upload, ref=ref, status="pending"))
+
+
+def _await_score(kaggle: Kaggle, ledger: Ledger, upload: Upload) -> Upload:
+    deadline, pause = time.monotonic() + kaggle.timeout, FIRST_POLL_SECONDS
+    while upload.status == "pending" and (left := deadline - time.monotonic()) > 0:
+        time.sleep(min(pause, left))
+        pause *= 1.5
+        try:
+            upload = ledger.put(look_up(upload, kaggle.submissions()) or upload)
+        except StackbikeError as error:
+            raise StackbikeError(
+                f"{upload.file} was submitted (ref {upload.ref}), but its score is unknown. {error}"
+                "\n`stackbike submissions` will look again."
+            ) from None
+    return upload
