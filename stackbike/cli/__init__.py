@@ -4,6 +4,7 @@ from typing import Any
 
 import click
 
+from stackbike.cli.trips import trips
 from stackbike.errors import StackbikeError
 
 
@@ -22,3 +23,6 @@ class _Commands(click.Group):
 @click.version_option(package_name="stackbike")
 def main() -> None:
     """Tune and stack models for timestamped demand. The current folder is the workspace."""
+
+
+main.add_command(trips)

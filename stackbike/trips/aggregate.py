@@ -1,0 +1,182 @@
+"""`stackbike trips`: raw trip files in, a folder that `init` understands out."""
+
+import glob
+import json
+import zoneinfo
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from stackbike.errors import StackbikeError
+from stackbike.files.atomic import replacing, write_text
+from stackbike.trips.cells import OUTCOMES, select_trips, write_table, zone_ids
+from stackbike.trips.details import DETAILS_FILE, write_details
+from stackbike.trips.period import Clock, Moment, covered_steps
+from stackbike.trips.scan import scan
+from stackbike.trips.sources import Reading, Source
+from stackbike.trips.sql import Database, connect
+from stackbike.trips.summarize import name_zones, summarize
+from stackbike.trips.zones import read_zone_file, zone_labels, zone_shapes
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from stackbike.trips.weather import Weather
+
+TRAIN_FILE, COLUMNS_FILE, LATER_WEATHER_FILE = "train.csv", "columns.json", "later_weather.csv"
+
+PathLike = Path | str
+
+
+@dataclass(frozen=True)
+class TripsSummary:
+    layouts: list[str]
+    kept: int
+    dropped: dict[str, int]  # by reason
+    start: datetime
+    end: datetime  # not included
+    steps: int
+    absent_steps: int  # inside the period, but covered by no file
+    zones: int
+    weather: list[str]
+    steps_without_weather: int
+    written: list[Path]
+
+    @property
+    def total(self) -> int:
+        return self.kept + sum(self.dropped.values())
+
+    def __str__(self) -> str:
+        lines = [
+            f"Kept {self.kept:,} of {self.total:,} trips ({', '.join(self.layouts)} layout).",
+            *(f"  dropped {trips:,}: {why}" for why, trips in self.dropped.items()),
+            f"Period: {self.start:%Y-%m-%d %H:%M} up to {self.end:%Y-%m-%d %H:%M}.",
+            f"Table: {self.steps:,} steps by {self.zones:,} zones, {self.steps * self.zones:,} rows.",
+        ]
+        if self.absent_steps:
+            lines.append(f"  {self.absent_steps:,} steps that no file covers are left out")
+        if self.weather:
+            lines.append(f"Weather: {', '.join(self.weather)}.")
+        if self.steps_without_weather:
+            lines.append(f"  blank in {self.steps_without_weather:,} steps")
+        return "\n".join([*lines, f"Wrote {', '.join(map(str, self.written))}."])
+
+
+def aggregate_trips(
+    files: Sequence[PathLike] | PathLike,
+    out: PathLike,
+    *,
+    start: Moment = None,
+    end: Moment = None,
+    weather: PathLike | None = None,
+    zones: Sequence[PathLike] | PathLike = (),
+    step: str | None = None,
+    reading: Reading | None = None,
+) -> TripsSummary:
+    """Count trips by zone and step (an hour by default), from `start` up to but not `end`."""
+    out, reading, clock = Path(out), reading or Reading(), Clock.parse(step, start, end)
+    paths = _existing(files)
+    _check_request(paths, out, reading)
+    zone_files = [read_zone_file(path) for path in _existing(zones)]
+    with connect() as db:
+        sources = [Source(db, path, number, reading) for number, path in enumerate(paths)]
+        countries = {source.layout.country for source in sources}
+        country = countries.pop() if len(countries) == 1 else None
+        climate = _read_weather(Path(weather), reading, country) if weather else None
+
+        one_in = scan(db, sources, clock.slot_seconds)
+        steps = covered_steps(db, sources, clock)
+        kept, dropped = select_trips(db, clock, steps)
+        ids = zone_ids(db, len(steps))
+        known, blank, later = _join_weather(db, climate, clock, steps) if climate else ([], 0, None)
+        airports = [zone for source in sources for zone in source.airports]
+        labels = name_zones(db, zone_labels(zone_files, ids), airports)
+        roles = {role for source in sources for role in source.columns}
+        outcomes = [name for name, (role, _) in OUTCOMES.items() if role in roles]
+        tables = summarize(db, clock, outcomes, one_in)
+        shapes = zone_shapes(zone_files, ids)
+
+        with replacing(out / TRAIN_FILE) as draft:
+            write_table(db, draft, outcomes, known, labels)
+            write_details(
+                out, kept=kept, dropped=dropped, route_sampling=one_in, shapes=shapes, **tables
+            )
+            _write_columns(out, outcomes=outcomes, known=known, labels=labels, country=country)
+            _write_later_weather(out / LATER_WEATHER_FILE, later)
+
+    first, last = clock.start or clock.time_of(steps[0]), clock.end or clock.time_of(steps[-1] + 1)
+    names = (TRAIN_FILE, COLUMNS_FILE, DETAILS_FILE, LATER_WEATHER_FILE)
+    return TripsSummary(
+        layouts=sorted({source.layout.name for source in sources}),
+        kept=kept,
+        dropped=dropped,
+        start=first,
+        end=last,
+        steps=len(steps),
+        absent_steps=int((last - first).total_seconds()) // clock.step_seconds - len(steps),
+        zones=len(ids),
+        weather=known,
+        steps_without_weather=blank,
+        written=[out / name for name in names if (out / name).exists()],
+    )
+
+
+def _existing(files: Sequence[PathLike] | PathLike) -> list[Path]:
+    """The named files, each once. Patterns are expanded here for shells that leave them alone."""
+    paths: dict[Path, Path] = {}
+    for file in [files] if isinstance(files, PathLike) else files:
+        matches = [file] if Path(file).exists() else sorted(glob.glob(str(file)))  # noqa: PTH207
+        if not matches:
+            raise StackbikeError(f"{file} does not exist. Check the path.")
+        for path in map(Path, matches):
+            if path.is_dir():
+                raise StackbikeError(f"{path} is a folder. Name its files, like {path / '*.csv'}.")
+            paths.setdefault(path.resolve(), path)
+    return list(paths.values())
+
+
+def _check_request(paths: list[Path], out: Path, reading: Reading) -> None:
+    if not paths:
+        raise StackbikeError("No trip files were given. Name at least one.")
+    if reading.timezone and reading.timezone not in zoneinfo.available_timezones():
+        raise StackbikeError(f"{reading.timezone!r} is no time zone. Write it like Europe/Paris.")
+    if not (out / DETAILS_FILE).exists():
+        for name in (TRAIN_FILE, COLUMNS_FILE, LATER_WEATHER_FILE):
+            if (out / name).exists():
+                raise StackbikeError(
+                    f"{out / name} exists and did not come from `stackbike trips`. "
+                    "Move it, or choose another --out."
+                )
+
+
+def _read_weather(path: Path, reading: Reading, country: str | None) -> "Weather":
+    from stackbike.trips.weather import read_weather  # pandas takes as long as millions of trips
+
+    # The known layouts are all from US cities, whose clocks change on the same dates.
+    return read_weather(path, reading.timezone or ("America/New_York" if country else None))
+
+
+def _join_weather(
+    db: Database, weather: "Weather", clock: Clock, steps: list[int]
+) -> tuple[list[str], int, "pd.DataFrame"]:
+    """Make the table `weather`. Return its columns, its blank steps and the weeks after it."""
+    during = weather.during(clock, steps)
+    db.register("readings", during.reset_index())
+    db.execute("""CREATE TABLE weather AS
+        SELECT step, COLUMNS(* EXCLUDE (step))::VARCHAR FROM readings""")
+    known = list(during.columns)
+    return known, int(during.isna().all(axis=1).sum()), weather.after(clock, steps[-1], known)
+
+
+def _write_columns(out: Path, **roles: object) -> None:
+    columns = {"time": ["time"], "series": ["zone"], "targets": ["trips"], **roles}
+    write_text(out / COLUMNS_FILE, json.dumps(columns, indent=2) + "\n")
+
+
+def _write_later_weather(path: Path, later: "pd.DataFrame | None") -> None:
+    if later is None or later.empty:
+        path.unlink(missing_ok=True)  # an earlier run's would not match the new table
+    else:
+        write_text(path, later.to_csv(index=False, lineterminator="\n"))

@@ -1,0 +1,90 @@
+"""SQL that reads a column as numbers or as times, in the one spelling that its first rows use."""
+
+from stackbike.errors import StackbikeError
+from stackbike.trips.sources import Source
+from stackbike.trips.sql import first_row, literal
+
+_CLOCKS = (" %H:%M:%S", " %H:%M", " %I:%M:%S %p", " %I:%M %p", " %H:%M:%S.%f", "")
+_MONTH_FIRST = ("%m/%d/%y", "%m/%d/%Y", "%m-%d-%Y")
+_DAY_FIRST = ("%d/%m/%y", "%d/%m/%Y", "%d-%m-%Y", "%d.%m.%y", "%d.%m.%Y")
+_UNAMBIGUOUS = ("%Y/%m/%d", "%Y-%m-%d", "%d-%b-%y", "%d-%b-%Y", "%d %b %Y", "%b %d, %Y")
+_ISO = r"'^\d{4}-\d+-\d+([ T][^M]*)?$'"
+_UTC_OFFSET = r"'(:\d\d(?:\.\d+)?) ?(Z|UTC|[-+]\d\d(:?\d\d)?)$'"
+_DECIMAL_COMMA = r"',(\d\d?|\d{4,})\D*$'"
+_SPACE_OR_CURRENCY = r"'[\s\pZ\p{Sc}]'"
+
+
+def number_in(source: Source, role: str) -> str:
+    raw = source.raw(role)
+    if source.type_of(role) != "VARCHAR":
+        return f"try_cast({raw} AS DOUBLE)"
+    signed = f"replace({raw}, '\N{MINUS SIGN}', '-')"
+    digits = f"regexp_replace({signed}, {_SPACE_OR_CURRENCY}, '', 'g')"
+    if _seen(source, role, f"regexp_matches({raw}, {_DECIMAL_COMMA})"):
+        pointed = f"replace(replace({digits}, '.', ''), ',', '.')"
+        return f"try_cast(if(contains({raw}, ','), {pointed}, {digits}) AS DOUBLE)"
+    ungrouped = rf"regexp_replace({digits}, ',(\d\d\d)', '\1', 'g')"
+    return f"coalesce(try_cast({raw} AS DOUBLE), try_cast({ungrouped} AS DOUBLE))"
+
+
+def time_in(source: Source, role: str) -> str:
+    """The column on the local wall clock."""
+    raw, kind = source.raw(role), source.type_of(role)
+    if kind == "TIMESTAMP WITH TIME ZONE":
+        return _local(source, role, raw)
+    if kind.startswith(("TIMESTAMP", "DATE")):
+        return f"{raw}::TIMESTAMP"
+    text = f"trim({raw}::VARCHAR)"
+    if source.reading.time_format:
+        return f"try_strptime({text}, {literal(source.reading.time_format)})::TIMESTAMP"
+    if 2 * _seen(source, role, f"regexp_matches({text}, {_ISO})") < _seen(source, role, "true"):
+        return _spelled_time(source, role, text)
+    if not _seen(source, role, f"regexp_matches({text}, {_UTC_OFFSET})"):
+        return f"try_cast({raw}::VARCHAR AS TIMESTAMP)"
+    if source.reading.timezone or _seen(source, role, f"regexp_matches({text}, '(Z|UTC)$')"):
+        return _local(source, role, f"try_cast({raw} AS TIMESTAMPTZ)")
+    return rf"try_cast(regexp_replace({text}, {_UTC_OFFSET}, '\1') AS TIMESTAMP)"
+
+
+def _seen(source: Source, role: str, condition: str) -> int:
+    """How many of the column's first values meet the condition."""
+    return first_row(source.db, f"SELECT count(*) FROM {source.preview(role)} WHERE {condition}")[0]
+
+
+def _local(source: Source, role: str, instant: str) -> str:
+    if not source.reading.timezone:
+        raise StackbikeError(
+            f"{source.path}: {source.columns[role]} is in UTC, but demand follows the local "
+            "clock. Name the city's time zone, such as --timezone America/Chicago."
+        )
+    return f"timezone({literal(source.reading.timezone)}, {instant})"
+
+
+def _spelled_time(source: Source, role: str, text: str) -> str:
+    """Read dates in the one order of day and month that fits the most rows."""
+
+    def fit(parser: str) -> int:
+        return _seen(source, role, f"{parser} IS NOT NULL")
+
+    month_first, day_first, unambiguous = (
+        _strptime(text, [date for date in dates if fit(_strptime(text, [date]))])
+        for dates in (_MONTH_FIRST, _DAY_FIRST, _UNAMBIGUOUS)
+    )
+    if not fit(month_first) == fit(day_first) > fit(unambiguous):
+        return max(month_first, day_first, unambiguous, key=fit)
+    by_month, by_day, example = first_row(
+        source.db,
+        f"""SELECT count(a), count(b), min(text) FILTER (a <> b)
+        FROM (SELECT {month_first} AS a, {day_first} AS b, {text} AS text FROM {source.view})""",
+    )
+    if by_month == by_day and example:
+        raise StackbikeError(
+            f"{source.path}: in {source.columns[role]}, {example!r} could be day first or month "
+            "first. Say which, such as --time-format '%m/%d/%Y %H:%M'."
+        )
+    return month_first if by_month >= by_day else day_first
+
+
+def _strptime(text: str, dates: list[str]) -> str:
+    formats = ", ".join(literal(date + clock) for clock in _CLOCKS for date in dates)
+    return f"try_strptime({text}, [{formats}])" if dates else "NULL::TIMESTAMP"

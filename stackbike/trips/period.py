@@ -1,0 +1,118 @@
+"""The table's time steps: those that the files cover, within the dates that the user asks for."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date, datetime, time, timedelta
+from math import gcd
+
+from stackbike.errors import StackbikeError
+from stackbike.trips.coverage import covered_hours
+from stackbike.trips.sources import Source
+from stackbike.trips.sql import Database
+
+EPOCH = datetime(1970, 1, 1)
+MINUTE, HOUR, DAY = 60, 3600, 86400
+_LAST_HOUR = (datetime.max - EPOCH).days * 24
+
+Moment = date | str | None
+
+
+@dataclass(frozen=True)
+class Clock:
+    """Numbers the steps from 1970, and knows the first and last that the user allows."""
+
+    step_seconds: int
+    start: datetime | None
+    end: datetime | None
+
+    @classmethod
+    def parse(cls, step: str | None, start: Moment, end: Moment) -> "Clock":
+        seconds = _step_seconds(step) if step else HOUR
+        first, last = _bound("--start", start, seconds), _bound("--end", end, seconds)
+        if first and last and first >= last:
+            raise StackbikeError(
+                f"--end ({last}) must be later than --start ({first}). "
+                "The period runs up to --end and does not include it."
+            )
+        return cls(seconds, first, last)
+
+    @property
+    def slot_seconds(self) -> int:
+        """Trips are tallied in slots that add up to both steps and hours."""
+        return gcd(self.step_seconds, HOUR)
+
+    def time_of(self, step: int) -> datetime:
+        return EPOCH + timedelta(seconds=step * self.step_seconds)
+
+    def allows(self, step: int) -> bool:
+        return (self.start or datetime.min) <= self.time_of(step) < (self.end or datetime.max)
+
+
+def covered_steps(db: Database, sources: Sequence[Source], clock: Clock) -> list[int]:
+    """The steps, in order, that the files cover from their first second to their last."""
+    hourly: dict[int, dict[int, int]] = defaultdict(dict)
+    query = f"""SELECT file, slot // {HOUR // clock.slot_seconds} AS hour, sum(trips)
+        FROM tallies WHERE slot > 0 GROUP BY ALL HAVING hour < {_LAST_HOUR}"""
+    for file, hour, trips in db.execute(query).fetchall():
+        hourly[file][hour] = trips
+    _refuse_copies(db, sources, hourly)
+    hours = set().union(*map(covered_hours, hourly.values()))
+    if not hours:
+        raise StackbikeError(f"No trip in {sources[0].path} has a start time. Check --time.")
+    slots = Counter(
+        second // clock.step_seconds
+        for hour in hours
+        for second in range(hour * HOUR, (hour + 1) * HOUR, clock.slot_seconds)
+    )
+    whole = clock.step_seconds // clock.slot_seconds
+    steps = sorted(step for step, n in slots.items() if n == whole and clock.allows(step))
+    if not steps:
+        first, last = (EPOCH + timedelta(hours=hour) for hour in (min(hours), max(hours) + 1))
+        raise StackbikeError(
+            f"The files cover {first} to {last}, which leaves no whole step in the period. "
+            "Change --start, --end or --step, or leave them out."
+        )
+    return steps
+
+
+def _refuse_copies(
+    db: Database, sources: Sequence[Source], hourly: dict[int, dict[int, int]]
+) -> None:
+    """The same month twice, say as CSV and as Parquet, would double the demand."""
+    firsts: dict[frozenset[tuple[int, int]], int] = {}
+    for file in sorted(hourly):
+        twin = firsts.setdefault(frozenset(hourly[file].items()), file)
+        if twin != file and _by_zone(db, twin) == _by_zone(db, file):
+            raise StackbikeError(
+                f"{sources[twin].path} and {sources[file].path} hold the same trips, "
+                "which would count twice. Leave one out."
+            )
+
+
+def _by_zone(db: Database, file: int) -> set[tuple[str, int]]:
+    query = f"SELECT zone_id(origin), sum(trips) FROM tallies WHERE file = {file} GROUP BY ALL"
+    return set(db.execute(query).fetchall())
+
+
+def _step_seconds(step: str) -> int:
+    from stackbike.files.times import parse_duration
+
+    seconds = int(parse_duration(step).astype("timedelta64[s]").astype(int))
+    if seconds <= 0 or DAY % seconds or seconds % MINUTE:
+        raise StackbikeError(
+            f"--step {step} does not divide a day into whole minutes. Try 15min, 1h, 6h or 1d."
+        )
+    return seconds
+
+
+def _bound(flag: str, moment: Moment, step_seconds: int) -> datetime | None:
+    if moment is None:
+        return None
+    try:
+        bound = datetime.fromisoformat(str(moment).strip()).replace(tzinfo=None)
+    except ValueError:
+        raise StackbikeError(f"{flag} {moment} is not a date. Write it like 2024-01-31.") from None
+    if (bound - datetime.combine(bound, time())).total_seconds() % step_seconds:
+        raise StackbikeError(f"{flag} {moment} falls inside a step. Move it to the start of one.")
+    return bound

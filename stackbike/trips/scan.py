@@ -1,0 +1,134 @@
+"""The one pass over the trips. Everything later reads its small result, the table `tallies`."""
+
+from collections.abc import Sequence
+from enum import IntEnum
+
+from stackbike.errors import StackbikeError
+from stackbike.trips.parsing import number_in, time_in
+from stackbike.trips.sources import Source, blaming
+from stackbike.trips.sql import Database, first_row
+
+ROUTE_SAMPLE = 200_000
+TOLERATED_UNREADABLE = 0.01
+_TIME_FIX = "a time. Mend it, or give its spelling, such as --time-format '%d/%m/%Y %H:%M'."
+
+
+class Fate(IntEnum):
+    """What becomes of a trip. The first reason to drop it is the one that counts."""
+
+    KEPT = 0
+    UNREADABLE = 1
+    NO_TIME = 2
+    NO_DISTANCE = 3
+    NO_FARE = 4
+
+
+# What is added up for each group of trips, by the roles that it needs.
+_SUMS = {
+    ("fare",): {"fare": "sum(fare)"},
+    ("distance",): {"distance": "sum(distance)"},
+    ("end_time",): {"seconds": "sum(seconds)", "timed": "count(seconds)"},
+    ("tip", "payment"): {"card_trips": "count(card_tip)", "tipped": "count(nullif(card_tip, 0))"},
+    ("zone_name",): {"zone_name": "min(zone_name)"},
+    ("latitude", "longitude"): {"latitude": "avg(latitude)", "longitude": "avg(longitude)"},
+}
+_TALLIES = """CREATE TABLE tallies (
+    file INTEGER, slot BIGINT, origin VARCHAR, fate TINYINT, to_airport BOOLEAN,
+    destination VARCHAR, trips INTEGER, fare DOUBLE, distance DOUBLE, seconds DOUBLE,
+    timed INTEGER, card_trips INTEGER, tipped INTEGER, zone_name VARCHAR,
+    latitude DOUBLE, longitude DOUBLE)"""
+
+
+def scan(db: Database, sources: Sequence[Source], slot_seconds: int) -> int:
+    """Tally the trips by file, time slot, origin and fate.
+
+    A tally for every destination too would be nearly as long as the files. So only one trip in
+    n keeps its destination, which is plenty for the busy routes. Returns n.
+    """
+    one_in = max(1, sum(source.approximate_rows for source in sources) // ROUTE_SAMPLE)
+    db.execute(_TALLIES)
+    for source in sources:
+        with blaming(source.path):
+            db.execute(f"INSERT INTO tallies BY NAME {_tally(source, slot_seconds, one_in)}")
+            _refuse_unreadable(source)
+    return one_in
+
+
+def _tally(source: Source, slot_seconds: int, one_in: int) -> str:
+    has = source.columns.keys()
+    sums = "".join(
+        f", {total} AS {name}"
+        for roles, totals in _SUMS.items()
+        if has >= set(roles)
+        for name, total in totals.items()
+    )
+    sampled = f"hash(micros, origin) % {one_in} = 0" if "destination" in has else "false"
+    return f"""
+        SELECT {source.number} AS file, micros // {slot_seconds * 10**6} AS slot, origin,
+            {_fate(source)} AS fate, to_airport, if({sampled}, bound_for, NULL) AS destination,
+            count(*) AS trips {sums}
+        FROM ({_trips(source)}) GROUP BY ALL"""
+
+
+def _trips(source: Source) -> str:
+    """One typed row for each trip, under names that no column of the file can shadow."""
+    has = source.columns.keys()
+    typed = {role: time_in(source, role) for role in ("time", "end_time") if role in has}
+    numbers = ("distance", "fare", "tip", "latitude", "longitude")
+    typed |= {role: number_in(source, role) for role in numbers if role in has}
+    faults = (source.unreadable(role, typed[role]) for role in _vital_roles(source))
+    columns = {role: typed[role] for role in numbers if role in has} | {
+        "micros": f"epoch_us({typed['time']})",
+        "origin": source.raw("zone"),
+        "bound_for": source.raw("destination") if "destination" in has else "NULL",
+        "unreadable": " OR ".join(faults),
+        "to_airport": "false",
+    }
+    if "end_time" in has:
+        # Meters left running and clocks set back give durations that mean nothing.
+        lasted = f"(epoch_us({typed['end_time']}) - {columns['micros']})"
+        columns["seconds"] = f"if({lasted} BETWEEN 1 AND 86400000000, {lasted} * 1e-6, NULL)"
+    if has >= {"tip", "payment"}:
+        by_card = source.is_one_of("payment", source.cards)
+        columns["card_tip"] = f"if({by_card} AND {typed['tip']} >= 0, {typed['tip']}, NULL)"
+        columns["to_airport"] = source.is_one_of("destination", source.airports)
+    if "zone_name" in has:
+        columns["zone_name"] = source.raw("zone_name")
+    selected = ", ".join(f"{value} AS {name}" for name, value in columns.items())
+    return f"SELECT {selected} FROM {source.view}"
+
+
+def _vital_roles(source: Source) -> list[str]:
+    return [role for role in ("time", "distance", "fare") if role in source.columns]
+
+
+def _fate(source: Source) -> str:
+    tests = {Fate.UNREADABLE: "unreadable", Fate.NO_TIME: "micros IS NULL"}
+    for fate, role in ((Fate.NO_DISTANCE, "distance"), (Fate.NO_FARE, "fare")):
+        if role in source.columns:
+            # DuckDB ranks NaN above every number, so the upper bound excludes it.
+            tests[fate] = f"({role} > 0 AND {role} < 'inf') IS NOT TRUE"
+    cases = " ".join(f"WHEN {test} THEN {fate}" for fate, test in tests.items())
+    return f"(CASE {cases} ELSE {Fate.KEPT} END)::TINYINT"
+
+
+def _refuse_unreadable(source: Source) -> None:
+    """A few garbled trips are dropped. Many mean that a column is being misread."""
+    garbled, total = first_row(
+        source.db,
+        f"""SELECT coalesce(sum(trips) FILTER (fate = {Fate.UNREADABLE}), 0), sum(trips)
+        FROM tallies WHERE file = {source.number}""",
+    )
+    if not total:
+        raise StackbikeError(f"{source.path} holds no trips. Leave it out.")
+    if garbled < total and garbled <= max(1, TOLERATED_UNREADABLE * total):
+        return
+    for role in _vital_roles(source):
+        parse, fix = (time_in, _TIME_FIX) if role == "time" else (number_in, "a number. Mend it.")
+        faulty = source.unreadable(role, parse(source, role))
+        query = f"SELECT {source.raw(role)} FROM {source.view} WHERE {faulty} LIMIT 1"
+        for (value,) in source.db.execute(query).fetchall():
+            raise StackbikeError(
+                f"{source.path}: {garbled:,} of {total:,} trips cannot be read. For one, "
+                f"{source.columns[role]} holds {value!r}, which is not {fix}"
+            )

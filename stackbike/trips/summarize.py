@@ -1,0 +1,88 @@
+"""The small tables that the report's Trips section is drawn from."""
+
+import json
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from stackbike.trips.cells import means
+from stackbike.trips.period import HOUR, Clock
+from stackbike.trips.sql import Database, literal, records
+
+MOST_ROUTES = 1000
+PERIODS = {"night": 0, "morning": 6, "midday": 10, "afternoon": 16, "evening": 20}  # first hours
+
+
+def name_zones(
+    db: Database, labels: Mapping[str, Mapping[str, str]], airports: Sequence[str]
+) -> list[str]:
+    """Make the table `names`, and return those of its label columns that hold anything."""
+    rows = json.dumps([{"zone": zone, **given} for zone, given in labels.items()])
+    shape = '[{"zone": "VARCHAR", "zone_name": "VARCHAR", "borough": "VARCHAR"}]'
+    db.execute(f"""
+        CREATE MACRO is_airport(zone) AS zone IN ({", ".join(map(literal, ["", *airports]))});
+        CREATE TABLE stations AS
+            SELECT place, nullif(trim(mode(zone_name)), '') AS station,
+                round(median(latitude), 5) AS latitude, round(median(longitude), 5) AS longitude
+            FROM kept WHERE zone_name IS NOT NULL OR latitude IS NOT NULL GROUP BY ALL;
+        CREATE TABLE names AS
+            SELECT zone, coalesce(zone_name, station) AS zone_name, borough, latitude, longitude
+            FROM (SELECT unnest(from_json({literal(rows)}, '{shape}'), recursive := true))
+            JOIN zones USING (zone) LEFT JOIN stations USING (place)""")
+    counts = records(db, "SELECT count(COLUMNS('zone_name|borough')) FROM names")[0]
+    return [label for label, count in counts.items() if count]
+
+
+def summarize(db: Database, clock: Clock, outcomes: Sequence[str], one_in: int) -> dict[str, Any]:
+    return {
+        "zones": _zones(db, outcomes),
+        "tips": _tips(db),
+        "routes": _routes(db, clock, outcomes, one_in),
+    }
+
+
+def _zones(db: Database, outcomes: Sequence[str]) -> list[dict[str, Any]]:
+    return records(
+        db,
+        f"""SELECT names.*, is_airport(zone) AS airport, totals.* EXCLUDE (place)
+        FROM (SELECT place, sum(trips) AS trips {means(outcomes)} FROM kept GROUP BY ALL) AS totals
+        JOIN zones USING (place) JOIN names USING (zone) ORDER BY place""",
+    )
+
+
+def _tips(db: Database) -> list[dict[str, Any]]:
+    return records(
+        db,
+        """SELECT is_airport(zone) OR to_airport IS TRUE AS airport,
+            sum(card_trips) AS card_trips, sum(tipped) AS tipped
+        FROM kept JOIN zones USING (place) WHERE card_trips > 0 GROUP BY ALL ORDER BY airport""",
+    )
+
+
+def _routes(
+    db: Database, clock: Clock, outcomes: Sequence[str], one_in: int
+) -> list[dict[str, Any]]:
+    period = " ".join(f"WHEN hour >= {h} THEN '{name}'" for name, h in reversed(PERIODS.items()))
+    rows = records(
+        db,
+        f"""WITH sampled AS MATERIALIZED (
+            SELECT kept.* EXCLUDE (origin, destination), zone AS origin,
+                zone_id(destination) AS destination,
+                slot // {HOUR // clock.slot_seconds} AS hours_since_1970
+            FROM kept JOIN zones USING (place) WHERE kept.destination IS NOT NULL),
+        busiest AS (
+            SELECT origin, destination FROM sampled WHERE destination IS NOT NULL GROUP BY ALL
+            ORDER BY sum(trips) DESC, origin, destination LIMIT {MOST_ROUTES})
+        SELECT origin, destination, CASE {period} END AS period,
+            (hours_since_1970 // 24 + 3) % 7 >= 5 AS weekend,  -- 1970 began on a Thursday
+            is_airport(origin) OR is_airport(destination) AS airport,
+            sum(trips) * {one_in} AS trips {means(outcomes)},
+            list(hour) AS hours, list(trips) AS counts
+        FROM (SELECT *, hours_since_1970 % 24 AS hour FROM sampled)
+        JOIN busiest USING (origin, destination) GROUP BY ALL ORDER BY 1, 2, 3, 4""",
+    )
+    for row in rows:
+        by_hour = [0] * 24
+        for hour, trips in zip(row["hours"], row.pop("counts"), strict=True):
+            by_hour[hour] += trips * one_in
+        row["hours"] = by_hour
+    return rows
