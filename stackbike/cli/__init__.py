@@ -4,6 +4,7 @@ from typing import Any
 
 import click
 
+from stackbike.cli.competition import submissions, submit
 from stackbike.cli.trips import trips
 from stackbike.errors import StackbikeError
 
@@ -26,3 +27,5 @@ def main() -> None:
 
 
 main.add_command(trips)
+main.add_command(submit)
+main.add_command(submissions)
