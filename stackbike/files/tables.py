@@ -1,56 +1,199 @@
-"""Tables from CSV, TSV, Parquet or a DataFrame."""
+"""A table whose columns can be read as written, as numbers, or as whichever fits."""
 
+import re
+import unicodedata
+from collections import Counter
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from stackbike.errors import StackbikeError
+from stackbike.files.delimited import Cells
+from stackbike.files.numerals import Numerals, holds, read_numerals
+from stackbike.files.sources import frame_cells, parquet_cells, text_cells
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".parquet", ".csv.gz", ".csv.zip")
+LARGEST_EXACT_INTEGER = 2**53
+_UNNAMED = re.compile(r"(Unnamed: \d+(\.\d+)?)?")
 
 
 class Table:
-    def __init__(self, name: str, cells: pd.DataFrame) -> None:
+    """Columns are parsed on demand, and each distinct cell only once."""
+
+    def __init__(self, name: str, cells: Cells) -> None:
         self.name = name
-        self._cells = cells.rename(columns=lambda c: str(c).strip()).reset_index(drop=True)
-        self.columns: list[str] = list(self._cells.columns)
+        self._lines = cells.lines
+        self._separator = cells.separator
+        self._distinct: dict[str, tuple[np.ndarray, pa.Array]] = {}
+        self._numerals: dict[str, Numerals] = {}
+        kept = _name_columns(cells, name)
+        self._cells = {column: cells.columns[at] for column, at in kept.items()}
+        self.columns = list(kept)
+        self.header = [cells.header[at] for at in kept.values()]  # `columns`, as written
 
     def __len__(self) -> int:
-        return len(self._cells)
+        return len(self._lines)
 
     def find(self, name: str) -> str | None:
-        return next((c for c in self.columns if c.lower() == name.strip().lower()), None)
+        """The column of that name, ignoring case and spaces unless an exact match exists."""
+        if name.strip() in self._cells:
+            return name.strip()
+        return next((column for column in self.columns if _key(column) == _key(name)), None)
 
     def line(self, position: int) -> int:
-        return int(position) + 2
+        """A row's line in the file. Other sources count as if saved as CSV, header first."""
+        return int(self._lines[position])
+
+    def fault(self, column: str, rows: np.ndarray, problem: str) -> StackbikeError:
+        """The error for the first of the marked rows, with its line and its value."""
+        position = int(np.argmax(rows))
+        cell = self.text(column).iloc[position]
+        shown = "empty" if pd.isna(cell) else repr(cell[:60])
+        place = f"{self.name}, line {self.line(position)}"
+        return StackbikeError(f"{place}: {column} is {shown}, {problem}")
+
+    def distinct(self, column: str) -> tuple[np.ndarray, pa.Array]:
+        """Each row's position among the column's distinct cells, and those cells as text."""
+        codes, cells = self._encode(column)
+        if pa.types.is_timestamp(cells.type):
+            cells = pa.array(cells.to_pandas().astype("str"))
+        return codes, cells.cast(pa.large_string()).fill_null("")
 
     def text(self, column: str) -> pd.Series:
-        return self._cells[column].astype("str").replace("", np.nan)
-
-    def values(self, column: str) -> pd.Series:
-        try:
-            return self.numbers(column)
-        except StackbikeError:
-            return self.text(column).str.strip()
+        """The cells as written; NaN where empty."""
+        codes, cells = self.distinct(column)
+        return _spread(cells, codes, column)
 
     def numbers(self, column: str) -> pd.Series:
-        text = self.text(column).str.strip()
-        text = text.mask(text.isin(["NA", "None"]))
-        try:
-            return text.astype("float64")
-        except ValueError:
-            at = int((pd.to_numeric(text, errors="coerce").isna() & text.notna()).argmax())
+        """The cells as float64; NaN where missing."""
+        codes, numerals, mark = self._encode(column)[0], self._read(column), self._mark(column)
+        if (strays := numerals.strays(mark)).any():
+            raise self.fault(
+                column, strays[codes], "which is not a number. Correct that cell or empty it."
+            )
+        return pd.Series(numerals.readings[mark][codes], name=column, copy=False)
+
+    def values(self, column: str) -> pd.Series:
+        """Numbers if the column is numeric, otherwise text without stray spaces."""
+        if self._is_numeric(column):
+            return self.numbers(column)
+        codes, cells = self.distinct(column)
+        cells = pc.utf8_trim_whitespace(cells)
+        if not holds(pc.string_is_ascii(cells)).all():
+            cells = pa.array([_tidy(cell) for cell in cells.to_pylist()])
+        return _spread(cells, codes, column)
+
+    def _encode(self, column: str) -> tuple[np.ndarray, pa.Array]:
+        if column not in self._cells:
             raise StackbikeError(
-                f"{self.name}, line {self.line(at)}: {column} is {text[at]!r}, not a number."
-            ) from None
+                f"{self.name} has no column {column!r}. Its columns: {', '.join(self.columns)}."
+            )
+        if column not in self._distinct:
+            encoded = self._cells[column].dictionary_encode("encode").combine_chunks()
+            self._distinct[column] = encoded.indices.to_numpy(), encoded.dictionary
+            self._cells[column] = None  # the codes take its place in memory
+        return self._distinct[column]
+
+    def _read(self, column: str) -> Numerals:
+        if column not in self._numerals:
+            cells = self._encode(column)[1]
+            is_time = pa.types.is_temporal(cells.type)
+            self._numerals[column] = read_numerals(self.distinct(column)[1] if is_time else cells)
+        return self._numerals[column]
+
+    def _is_numeric(self, column: str) -> bool:
+        """A few stray words do not make a column text: `numbers` reports them instead."""
+        numerals = self._read(column)
+        mark = numerals.marks[0]
+        numbers = numerals.readings[mark][~np.isnan(numerals.readings[mark])]
+        if not len(numbers):
+            return not holds(pc.not_equal(self.distinct(column)[1], "")).any()
+        if np.abs(numbers).min() > LARGEST_EXACT_INTEGER:
+            return False  # long ids, which floats would merge
+        if not numerals.strays(mark).any():
+            return True
+        codes = self._encode(column)[0]
+        strays, filled = numerals.strays(mark)[codes].sum(), (~numerals.missing)[codes].sum()
+        # Whole numbers beside a recurring word may be codes, such as shops 1, 2 and "online".
+        return strays <= 0.05 * filled and (strays <= 3 or (numbers % 1 != 0).any())
+
+    def _mark(self, column: str) -> str:
+        """The column's decimal mark: from its own cells, or else from the rest of the file."""
+        numerals = self._read(column)
+        if len(numerals.marks) == 1 or not numerals.disputed.any():
+            return numerals.marks[0]
+        if len(self._marks_in_use) == 1:
+            return next(iter(self._marks_in_use))
+        codes, cells = self.distinct(column)
+        has_commas = holds(pc.match_substring(cells, ",")).any()
+        if self._separator == "," or (self._separator != ";" and not has_commas):
+            return "."
+        raise self.fault(
+            column,
+            numerals.disputed[codes],
+            "and nothing in the file shows whether that mark sets off decimals or thousands. "
+            "Save it without thousands separators, or with commas between the columns.",
+        )
+
+    @cached_property
+    def _marks_in_use(self) -> set[str]:
+        columns = (self._read(column) for column in self.columns)
+        return {
+            numerals.marks[0]
+            for numerals in columns
+            if len(numerals.marks) == 1 and not numerals.strays(numerals.marks[0]).any()
+        }
 
 
 def read_table(source: Path | pd.DataFrame, name: str = "") -> Table:
+    """Read a file or a DataFrame. `name` is what messages call it."""
     if isinstance(source, pd.DataFrame):
-        return Table(name or "the DataFrame", source)
-    if source.suffix == ".parquet":
-        return Table(name or source.name, pd.read_parquet(source))
-    separator = "\t" if source.suffix == ".tsv" else ","
-    cells = pd.read_csv(source, sep=separator, dtype="str", keep_default_na=False)
-    return Table(name or source.name, cells)
+        name, cells = name or "the DataFrame", frame_cells(source)
+    else:
+        name = name or source.name
+        if not source.is_file():
+            raise StackbikeError(f"There is no file {source}. Check the path.")
+        read = parquet_cells if source.suffix.lower() == ".parquet" else text_cells
+        cells = read(source, name)
+    if not len(cells.lines):
+        raise StackbikeError(f"{name} has a header but no rows. Give it at least one.")
+    return Table(name, cells)
+
+
+def _name_columns(cells: Cells, name: str) -> dict[str, int]:
+    """The position of each column that holds data, by its tidy name."""
+    kept = []
+    for at, label in enumerate(map(_tidy, cells.header)):
+        if not _UNNAMED.fullmatch(label):
+            kept.append((label, at))
+        elif not _is_filler(cells.columns[at], leading=not kept):
+            kept.append((f"column {at + 1}", at))
+    for label, count in Counter(label for label, _ in kept).items():
+        if count > 1:
+            raise StackbikeError(
+                f"{name} has {count} columns named {label!r}. Give each its own name, or keep one."
+            )
+    return dict(kept)
+
+
+def _is_filler(column: pa.ChunkedArray, *, leading: bool) -> bool:
+    """Whether a column without a name is empty, or the row numbers that pandas and R save."""
+    pattern = r"^\s*\d*\s*$" if leading else r"^\s*$"
+    return pc.all(pc.match_substring_regex(column.cast(pa.string()), pattern), min_count=0).as_py()
+
+
+def _tidy(text: str) -> str:
+    return unicodedata.normalize("NFC", text).replace("\xa0", " ").strip().lstrip("\ufeff")
+
+
+def _key(name: str) -> str:
+    return " ".join(_tidy(name).replace("_", " ").casefold().split())
+
+
+def _spread(cells: pa.Array, codes: np.ndarray, column: str) -> pd.Series:
+    cells = pc.if_else(pc.equal(cells, ""), None, cells)
+    return pd.Series(cells.take(codes), dtype="str", name=column)

@@ -1,0 +1,139 @@
+"""One column of written times, taken apart into days, times of day and UTC offsets."""
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from stackbike.files.tables import Table
+
+DATE_ORDERS = ("day-first", "month-first")
+_FORMATS = {
+    "plain": ("%Y-%m-%d", "%Y-%b-%d", "%d-%b-%Y", "%b-%d-%Y", "%d-%b-%y", "%b-%d-%y"),
+    "day-first": ("%d-%m-%Y", "%d-%m-%y"),
+    "month-first": ("%m-%d-%Y", "%m-%d-%y"),
+    "short-year-first": ("%y-%m-%d",),
+}
+_WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*[.,]*\s+)?"
+_FIELD = r"(?:\d{1,4}(?:st|nd|rd|th)?|[a-z]{3,9})"
+_CLOCK = r"\d\d?(?:[:.h]\d\d(?:[:.]\d\d(?:[.,]\d+)?)?)?(?:\s*[ap]\.?m\.?)?"
+_ZONE = r"z|[a-z]{3,4}|(?:utc|gmt)?[-+]\d\d?(?::?\d\d)?"
+_STAMP = (
+    rf"^{_WEEKDAY}(?P<date>{_FIELD}[-/., ]+{_FIELD}[-/., ]+{_FIELD})\.?"
+    rf"(?:(?:t|[\s,_]+(?:at )?)(?P<clock>{_CLOCK})\s*(?P<zone>{_ZONE})?)?$"
+)
+_COMPACT = r"^((?:19|20)\d\d)(\d\d)(\d\d)(?:[t ]?(\d\d):?(\d\d)?:?(\d\d)?)?(z?)$"
+_NOT_A_TIME = (
+    "which is not a date in the column's format. "
+    "Write it like 2024-01-31 17:00, or delete the line if it is not data."
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Stamps:
+    """Arrays over a column's distinct cells; `codes` spreads them over the rows."""
+
+    table: Table
+    column: str
+    codes: np.ndarray
+    days: dict[str, np.ndarray]  # datetime64[D] in each order that reads the most cells
+    seconds: np.ndarray  # since midnight
+    offsets: np.ndarray  # seconds ahead of UTC; NaN where none is written
+
+    @property
+    def unread(self) -> np.ndarray:
+        """The rows that hold no time."""
+        return (np.isnat(next(iter(self.days.values()))) | np.isnan(self.seconds))[self.codes]
+
+    def require_complete(self) -> None:
+        if self.unread.all() and self.table.values(self.column).dtype.kind == "f":
+            problem = "a number, not a date. Format the column like 2024-01-31 17:00 and save it."
+            raise self.table.fault(self.column, self.unread, problem)
+        if self.unread.any():
+            raise self.table.fault(self.column, self.unread, _NOT_A_TIME)
+        if "short-year-first" in self.days:
+            problem = "which may start with the year. Save the column with four-digit years."
+            raise self.table.fault(self.column, ~self.unread, problem)
+
+
+def read_stamps(table: Table, column: str) -> Stamps:
+    codes, cells = table.distinct(column)
+    date, clock, zone = split_stamps(cells).flatten()
+    date, clock, zone = (part.fill_null("").dictionary_encode() for part in (date, clock, zone))
+    seconds = np.array([clock_seconds(cell or "0") for cell in clock.dictionary.to_pylist()])
+    offsets = np.array([_offset(cell) for cell in zone.dictionary.to_pylist()])
+    days = _read_days(date.dictionary.to_pylist())
+    return Stamps(
+        table,
+        column,
+        codes,
+        {order: reading[date.indices.to_numpy()] for order, reading in days.items()},
+        seconds[clock.indices.to_numpy()],
+        offsets[zone.indices.to_numpy()],
+    )
+
+
+def split_stamps(cells: pa.Array) -> pa.StructArray:
+    """Each cell's date, clock and zone, or null."""
+    cells = pc.utf8_lower(pc.utf8_trim_whitespace(pc.utf8_normalize(cells, "NFKC")))
+    if pc.any(pc.match_substring_regex(cells, r"^\d{8}")).as_py():
+        cells = pc.replace_substring_regex(cells, _COMPACT, r"\1-\2-\3 \4:\5:\6\7")
+        cells = pc.replace_substring_regex(cells, r"[ :]+(z?)$", r"\1")
+    return pc.extract_regex(cells, _STAMP)
+
+
+def clock_seconds(text: str) -> float:
+    """Seconds since midnight for 17, 17:30 or 5:30 pm; NaN for anything else."""
+    text = text.strip().lower()
+    if not re.fullmatch(_CLOCK, text):
+        return np.nan
+    hour, minute, second, fraction = [*re.findall(r"\d+", text), "0", "0", "0"][:4]
+    hours = int(hour)
+    if "m" in text:
+        if hours > 12:
+            return np.nan
+        hours = hours % 12 + 12 * ("p" in text)
+    # Spreadsheets write 00:59:59.999 for 01:00.
+    seconds = hours * 3600 + int(minute) * 60 + round(float(f"{second}.{fraction}"))
+    return seconds if max(int(minute), int(second)) < 60 and seconds <= 86_400 else np.nan
+
+
+def _offset(zone: str) -> float:
+    if zone in ("z", "utc"):
+        return 0.0
+    if match := re.search(r"([-+])(\d\d??):?(\d\d)?$", zone):
+        return float(f"{match[1]}1") * (int(match[2]) * 3600 + int(match[3] or 0) * 60)
+    return np.nan  # none, or a name such as EST: the time is local already
+
+
+def _read_days(dates: list[str]) -> dict[str, np.ndarray]:
+    """The dates in every order that could be the column's."""
+    fields = (re.findall(r"(\d+|[a-z]{3})[a-z]*", date) for date in dates)
+    dashed = pd.Index(["-".join(parts) for parts in fields], dtype=object)
+    readings = {}
+    for order, formats in _FORMATS.items():
+        readings[order] = min((_parse(dashed, form) for form in formats), key=_failures)
+        if not _failures(readings[order]) and order == "plain":
+            return readings
+    fewest = min(map(_failures, readings.values()))
+    readings = {order: days for order, days in readings.items() if _failures(days) == fewest}
+    # 24-01-31 is rarely year first; it is suspected only where that draws the dates together.
+    first, year_first = next(iter(readings.values())), readings.get("short-year-first")
+    if (
+        year_first is not None
+        and year_first is not first
+        and not np.ptp(year_first) < np.ptp(first)
+    ):
+        del readings["short-year-first"]
+    return readings
+
+
+def _parse(dates: pd.Index, form: str) -> np.ndarray:
+    return pd.to_datetime(dates, format=form, errors="coerce").to_numpy().astype("datetime64[D]")
+
+
+def _failures(days: np.ndarray) -> int:
+    return int(np.isnat(days).sum())
