@@ -53,7 +53,7 @@ class TripsSummary:
             f"Kept {self.kept:,} of {self.total:,} trips ({', '.join(self.layouts)} layout).",
             *(f"  dropped {trips:,}: {why}" for why, trips in self.dropped.items()),
             f"Period: {self.start:%Y-%m-%d %H:%M} up to {self.end:%Y-%m-%d %H:%M}.",
-            f"Table: {self.steps:,} steps by {self.zones:,} zones, {self.steps * self.zones:,} rows.",
+            f"Table: {self.steps:,} steps by {self.zones:,} zones.",
         ]
         if self.absent_steps:
             lines.append(f"  {self.absent_steps:,} steps that no file covers are left out")

@@ -116,7 +116,7 @@ def _noaa(table: Table, names: dict[str, str]) -> pd.DataFrame:
 
 
 def _unflagged(table: Table, column: str) -> pd.Series:
-    """NOAA writes T for a trace, M or * for missing, and s or V after a suspect or varying value."""
+    """NOAA writes T for a trace, M or * for missing, and s or V after a doubtful value."""
     text = table.text(column).str.strip()
     flagged = text.str.fullmatch(r"(-?[\d.]+|T)[sV*]+|[TM*]", na=False)
     if not flagged.any():
