@@ -23,7 +23,7 @@ def simulate_city(
     weather = _weather(times, rng)
     holiday = _is_holiday(times)
     lull = np.exp(-1.1 * _bump(_days_from_christmas(times), 0.5, 2.5))
-    day_off = holiday | (times.dayofweek >= 5) | (lull < 0.4)
+    day_off = holiday | (times.day_of_week >= 5) | (lull < 0.4)
 
     mood = 0.08 * _drift(times, 4, rng) + 0.06 * _drift(times, 0.2, rng)
     level = lull * np.exp(0.25 * _elapsed_days(times) / YEAR + mood)
@@ -47,10 +47,10 @@ def simulate_shops(
     rng = np.random.default_rng(seed)
     dates = pd.date_range(start, periods=days)
     years = _elapsed_days(dates) / YEAR
-    angle = 2 * np.pi * dates.dayofyear.to_numpy() / YEAR
-    day_off = _is_holiday(dates) | (dates.dayofweek >= 5)
+    angle = 2 * np.pi * dates.day_of_year.to_numpy() / YEAR
+    day_off = _is_holiday(dates) | (dates.day_of_week >= 5)
 
-    shared = 0.3 * day_off + 0.1 * (dates.dayofweek == 4) - 0.15 * np.cos(angle)
+    shared = 0.3 * day_off + 0.1 * (dates.day_of_week == 4) - 0.15 * np.cos(angle)
     shared += 0.5 * _bump(_days_from_christmas(dates), -5, 7) + 0.03 * _drift(dates, 20, rng)
     by_shop = rng.normal(0, 0.5, shops) + np.outer(years, rng.normal(0.08, 0.04, shops))
     own_season = np.cos(angle[:, None] - rng.uniform(0, 2 * np.pi, items))
@@ -92,7 +92,7 @@ def write_competition(
 
 
 def _weather(times: pd.DatetimeIndex, rng: np.random.Generator) -> dict[str, np.ndarray]:
-    season = -np.cos(2 * np.pi * (times.dayofyear.to_numpy() - 20) / YEAR)
+    season = -np.cos(2 * np.pi * (times.day_of_year.to_numpy() - 20) / YEAR)
     afternoon = np.cos(2 * np.pi * (times.hour.to_numpy() - 15) / 24)
     damp = 0.8 * _drift(times, 0.6, rng) + 0.6 * _drift(times, 0.1, rng)
     return {
@@ -151,7 +151,7 @@ def _elapsed_days(times: pd.DatetimeIndex) -> np.ndarray:
 def _days_from_christmas(times: pd.DatetimeIndex) -> np.ndarray:
     # A week later, Christmas is New Year's Day in leap years and others alike.
     after = times + 7 * DAY
-    since = after.dayofyear.to_numpy() - 1
+    since = after.day_of_year.to_numpy() - 1
     return np.where(since < 183, since, since - 365 - after.is_leap_year)
 
 

@@ -4,13 +4,14 @@ import os
 from http.client import HTTPException
 from io import BytesIO
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from urllib.request import urlopen
 from zipfile import BadZipFile, ZipFile
 
 import pandas as pd
 
-from stackbike.competition.staging import staged
 from stackbike.errors import StackbikeError
+from stackbike.files.folders import unpack
 
 EXAMPLE = "bike-sharing-demand"
 URL = "https://archive.ics.uci.edu/static/public/275/bike+sharing+dataset.zip"
@@ -32,20 +33,14 @@ def download_example(name: str, folder: Path) -> Path:
             f"{url} is not UCI's Bike Sharing zip, with its hour.csv. "
             f"Set {MIRROR_VARIABLE} to the address of a copy."
         ) from None
-
-    in_test = rows["datetime"].dt.day > LAST_TRAIN_DAY
-    answers = rows.loc[in_test, ["datetime", "count"]]
-    tables = {
-        "data/train.csv": rows[~in_test],
-        "data/test.csv": rows[in_test].drop(columns=["casual", "registered", "count"]),
-        "data/sampleSubmission.csv": answers.assign(count=0),
-        "answers.csv": answers,
-    }
-    with staged(folder) as stage:
-        (stage / "data").mkdir()
-        for path, table in tables.items():
-            table.to_csv(stage / path, index=False, float_format="%g", lineterminator="\n")
-    return folder / "data"
+    # Packed as Kaggle would, since `unpack` writes all or nothing and replaces no file.
+    with TemporaryDirectory() as scratch:
+        bundle = Path(scratch, f"{EXAMPLE}.zip")
+        with ZipFile(bundle, "w") as archive:
+            for path, table in _competition_files(rows).items():
+                text = table.to_csv(index=False, float_format="%g", lineterminator="\n")
+                archive.writestr(path, text)
+        return unpack(bundle, folder) / "data"
 
 
 def _fetch(url: str) -> bytes:
@@ -74,3 +69,14 @@ def _in_kaggle_layout(hours: pd.DataFrame) -> pd.DataFrame:
             "count": hours["cnt"],
         }
     )
+
+
+def _competition_files(rows: pd.DataFrame) -> dict[str, pd.DataFrame]:
+    in_test = rows["datetime"].dt.day > LAST_TRAIN_DAY
+    answers = rows.loc[in_test, ["datetime", "count"]]
+    return {
+        "data/train.csv": rows[~in_test],
+        "data/test.csv": rows[in_test].drop(columns=["casual", "registered", "count"]),
+        "data/sampleSubmission.csv": answers.assign(count=0),
+        "answers.csv": answers,
+    }

@@ -12,7 +12,6 @@ from tempfile import TemporaryDirectory
 from threading import Thread
 from typing import Any
 
-from stackbike.competition.staging import staged
 from stackbike.errors import StackbikeError, require_extra
 from stackbike.files.folders import unpack
 from stackbike.store.uploads import Ledger, Status
@@ -43,11 +42,9 @@ def download(slug: str, folder: Path) -> Path:
     """Unpack a competition to `folder/data`, which is returned, and remember it for `submit`."""
     kaggle = Kaggle(slug)
     with Ledger.locked(folder) as ledger, TemporaryDirectory() as scratch:
-        archive = kaggle.fetch_data(Path(scratch))
-        with staged(folder) as stage:
-            unpack(archive, stage / "data")
+        data = unpack(kaggle.fetch_data(Path(scratch)), folder / "data")
         ledger.remember(kaggle.slug)
-    return folder / "data"
+    return data
 
 
 def parse_slug(text: str) -> str:
@@ -163,6 +160,11 @@ class Kaggle:
             raise self._refusal(*_status_and_reason(error.response)) from None
         except requests.RequestException:
             raise StackbikeError("Could not reach Kaggle. Check your connection.") from None
+        except OSError as error:
+            # The client tries a token as a file name, so the name must not be shown.
+            raise StackbikeError(
+                f"Kaggle's client could not use a file: {error.strerror}."
+            ) from None
         except ValueError:
             raise StackbikeError("Kaggle's answer could not be read. Try again later.") from None
 
@@ -214,6 +216,7 @@ def _status_and_reason(response: Any) -> tuple[int, str]:
     """Kaggle may put an error's true status in the body of a 200."""
     is_json = "json" in response.headers.get("Content-Type", "")
     body = response.json() if is_json else {}
-    body = body.get("error", body)
+    if isinstance(body.get("error"), dict):
+        body = body["error"]
     status = body.get("code", response.status_code)
     return status, body.get("message") or f"HTTP {status}"
