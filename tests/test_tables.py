@@ -47,6 +47,7 @@ RESAVED = {
         f"{n},{n},{line}" if n else f",Unnamed: 0,{line}" for n, line in enumerate(LINES)
     ),
     "r row names": "".join(f'"{n}",{line}' if n else line for n, line in enumerate(LINES)),
+    "a column twice": "".join(f"{line.split(',')[0]},{line}" for line in LINES),
     "trailing separator": CLEAN.replace("\n", ",\n"),
     "case and spaces": CLEAN.replace("temp", "TEMP ").replace(",", ", "),
     "whole lines quoted": "".join(f'"{line.strip()}"\r\n' for line in LINES),
@@ -138,7 +139,7 @@ def test_an_ambiguous_mark_is_not_guessed(read):
         (bytes(range(256)) * 9, "train.csv is binary"),
         (gzip.compress(CLEAN.encode()), "train.csv is binary"),
         ("<!DOCTYPE html>\n<p>Sign in</p>", "is a web page"),
-        (CLEAN.replace("temp", "count "), "2 columns named 'count'"),
+        (CLEAN.replace("temp", "count "), "two different columns named 'count'"),
         ("a," * 3000 + "b\n", "over 2,000 columns"),
     ],
     ids=lambda value: str(value)[:20],

@@ -1,6 +1,5 @@
 """From the bytes of a CSV or TSV file to columns of text, each row with its line number."""
 
-import io
 import math
 import re
 from dataclasses import dataclass
@@ -21,7 +20,7 @@ HEAD_CHARACTERS = 120_000  # below the csv module's limit for one cell
 MAX_COLUMNS = 2_000
 _CONTROL_CHARACTER = re.compile(r"[\x00-\x08\x0e-\x19]")
 _LINE_END = re.compile(rb"\r\n?|\n")
-_QUOTED_LINE = re.compile(r'^"(.*)"[ \t]*$', re.MULTILINE)
+_QUOTED_LINE = re.compile(r'(?<![^\r\n])"([^\r\n]*)"[ \t]*(?![^\r\n])')
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,8 +46,7 @@ def decode(data: bytes, name: str) -> str:
 def split_cells(text: str, name: str) -> Cells:
     layout = _checked_layout(text, name)
     if layout.quotes_whole_lines:
-        lines = io.StringIO(text, newline=None).read()
-        text = _QUOTED_LINE.sub(lambda line: line[1].replace('""', '"'), lines)
+        text = _QUOTED_LINE.sub(lambda line: line[1].replace('""', '"'), text)
         layout = _checked_layout(text, name)
     data = text.encode()
     del text

@@ -2,7 +2,6 @@
 
 import re
 import unicodedata
-from collections import Counter
 from functools import cached_property
 from pathlib import Path
 
@@ -166,18 +165,19 @@ def read_table(source: Path | pd.DataFrame, name: str = "") -> Table:
 
 def _name_columns(cells: Cells, name: str) -> dict[str, int]:
     """The position of each column that holds data, by its tidy name."""
-    kept = []
+    kept: dict[str, int] = {}
     for at, label in enumerate(map(_tidy, cells.header)):
-        if not _UNNAMED.fullmatch(label):
-            kept.append((label, at))
-        elif not _is_filler(cells.columns[at], leading=not kept):
-            kept.append((f"column {at + 1}", at))
-    for label, count in Counter(label for label, _ in kept).items():
-        if count > 1:
+        if _UNNAMED.fullmatch(label):
+            if _is_filler(cells.columns[at], leading=not kept):
+                continue
+            label = f"column {at + 1}"
+        first = kept.setdefault(label, at)
+        if first != at and not cells.columns[first].equals(cells.columns[at]):
             raise StackbikeError(
-                f"{name} has {count} columns named {label!r}. Give each its own name, or keep one."
+                f"{name} has two different columns named {label!r}, at positions {first + 1} and "
+                f"{at + 1}. Rename or remove one."
             )
-    return dict(kept)
+    return kept
 
 
 def _is_filler(column: pa.ChunkedArray, *, leading: bool) -> bool:

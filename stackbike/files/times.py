@@ -105,8 +105,8 @@ def _order_that_continues(stamp: Stamps, known: list[np.ndarray]) -> str:
 
 def _continues(days: np.ndarray, known: list[np.ndarray]) -> bool:
     """Whether these days are new, and join the known ones with no unusual gap."""
-    settled = np.unique(np.concatenate(known))
-    usual_gap = np.diff(settled).max(initial=np.timedelta64(7, "D"))
+    days, settled = days.astype(np.int64), np.unique(np.concatenate(known)).astype(np.int64)
+    usual_gap = np.diff(settled).max(initial=7)
     widest_gap = np.diff(np.union1d(settled, days)).max(initial=usual_gap)
     return bool(widest_gap <= usual_gap and not np.isin(days, settled).all())
 
