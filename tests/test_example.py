@@ -45,10 +45,14 @@ def test_late_days_are_held_out_and_their_answers_stay_outside_data(download, tm
     assert download(zipped("hour.csv", HOURS)) == data, "a rerun is harmless"
 
 
-def test_the_real_hours_give_kaggles_files(download, shared, tmp_path):
-    data = download(zipped("hour.csv", (shared / "raw/uci-bikes/hour.csv").read_text()))
+def test_init_rebuilds_kaggles_files_from_the_real_hours(cli, shared, monkeypatch, tmp_path):
+    fence(monkeypatch)
+    body = zipped("hour.csv", (shared / "raw/uci-bikes/hour.csv").read_text())
+    with serving(lambda *_: (200, {}, body)) as url:
+        monkeypatch.setenv(MIRROR_VARIABLE, url)
+        cli("init", "--example", EXAMPLE)
     for original in (shared / "tasks/dc-bikes").iterdir():
-        assert (data / original.name).read_text().split() == original.read_text().split()
+        assert (tmp_path / "data" / original.name).read_bytes() == original.read_bytes()
 
 
 @pytest.mark.parametrize(

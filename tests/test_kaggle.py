@@ -209,3 +209,11 @@ def test_a_slug_is_read_as_people_paste_it():
     assert parse_slug(" City-Rides ") == parse_slug("kaggle.com/c/city-rides?tab=1") == SLUG
     with pytest.raises(StackbikeError, match="not a competition's slug"):
         parse_slug("City Rides 2024")
+
+
+def test_init_downloads_and_submit_needs_no_slug(cli, kaggle, entry):
+    kaggle.archive = Path(shutil.make_archive("all", "zip", "data")).read_bytes()
+    shutil.rmtree("data")
+    Path("stackbike.toml").unlink()
+    cli("init", "--kaggle", SLUG, "--country", "US")
+    assert "was submitted to city-rides" in cli("submit", "--yes").stdout
