@@ -5,6 +5,8 @@ from typing import Any
 import click
 
 from stackbike.cli.competition import submissions, submit
+from stackbike.cli.regress import regress
+from stackbike.cli.task import check, init, score
 from stackbike.cli.trips import trips
 from stackbike.errors import StackbikeError
 
@@ -26,6 +28,10 @@ def main() -> None:
     """Tune and stack models for timestamped demand. The current folder is the workspace."""
 
 
+main.add_command(init)
+main.add_command(check)
+main.add_command(score)
 main.add_command(trips)
 main.add_command(submit)
 main.add_command(submissions)
+main.add_command(regress)
