@@ -47,8 +47,8 @@ LAYOUTS = (
         "for-hire",
         time="pickupdatetime pickupdate",
         end_time="dropoffdatetime",
-        distance="tripmiles",
-        fare="basepassengerfare",
+        distance="tripmiles tripdistance",
+        fare="basepassengerfare fareamount",
     ),
     Layout(
         "Capital Bikeshare / Citi Bike",

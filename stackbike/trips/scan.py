@@ -28,15 +28,20 @@ _SUMS = {
     ("fare",): {"fare": "sum(fare)"},
     ("distance",): {"distance": "sum(distance)"},
     ("end_time",): {"seconds": "sum(seconds)", "timed": "count(seconds)"},
-    ("tip", "payment"): {"card_trips": "count(card_tip)", "tipped": "count(nullif(card_tip, 0))"},
+    ("tip", "payment"): {
+        "card_trips": "count_if(by_card)",
+        "tipped": "count_if(by_card AND tip > 0)",
+        "card_trips_to_airport": "count_if(by_card AND to_airport)",
+        "tipped_to_airport": "count_if(by_card AND to_airport AND tip > 0)",
+    },
     ("zone_name",): {"zone_name": "min(zone_name)"},
     ("latitude", "longitude"): {"latitude": "avg(latitude)", "longitude": "avg(longitude)"},
 }
 _TALLIES = """CREATE TABLE tallies (
-    file INTEGER, slot BIGINT, origin VARCHAR, fate TINYINT, to_airport BOOLEAN,
-    destination VARCHAR, trips INTEGER, fare DOUBLE, distance DOUBLE, seconds DOUBLE,
-    timed INTEGER, card_trips INTEGER, tipped INTEGER, zone_name VARCHAR,
-    latitude DOUBLE, longitude DOUBLE)"""
+    file INTEGER, slot BIGINT, fate TINYINT, origin VARCHAR, destination VARCHAR, trips INTEGER,
+    fare DOUBLE, distance DOUBLE, seconds DOUBLE, timed INTEGER,
+    card_trips INTEGER, tipped INTEGER, card_trips_to_airport INTEGER, tipped_to_airport INTEGER,
+    zone_name VARCHAR, latitude DOUBLE, longitude DOUBLE)"""
 
 
 def scan(db: Database, sources: Sequence[Source], slot_seconds: int) -> int:
@@ -62,27 +67,30 @@ def _tally(source: Source, slot_seconds: int, one_in: int) -> str:
         if has >= set(roles)
         for name, total in totals.items()
     )
-    sampled = f"hash(micros, origin) % {one_in} = 0" if "destination" in has else "false"
+    # Dropped trips lose their zones, so that they make few groups.
+    kept = f"fate = {Fate.KEPT}"
+    sampled = f"{kept} AND hash(micros, starts_in) % {one_in} = 0"
     return f"""
-        SELECT {source.number} AS file, micros // {slot_seconds * 10**6} AS slot, origin,
-            {_fate(source)} AS fate, to_airport, if({sampled}, bound_for, NULL) AS destination,
+        SELECT {source.number} AS file, micros // {slot_seconds * 10**6} AS slot, fate,
+            if({kept}, starts_in, NULL) AS origin, if({sampled}, ends_in, NULL) AS destination,
             count(*) AS trips {sums}
-        FROM ({_trips(source)}) GROUP BY ALL"""
+        FROM (SELECT *, {_fate(source)} AS fate FROM ({_trips(source)})) GROUP BY ALL"""
 
 
 def _trips(source: Source) -> str:
     """One typed row for each trip, under names that no column of the file can shadow."""
     has = source.columns.keys()
-    typed = {role: time_in(source, role) for role in ("time", "end_time") if role in has}
+    typed: dict[str, str] = {
+        role: time_in(source, role) for role in ("time", "end_time") if role in has
+    }
     numbers = ("distance", "fare", "tip", "latitude", "longitude")
     typed |= {role: number_in(source, role) for role in numbers if role in has}
     faults = (source.unreadable(role, typed[role]) for role in _vital_roles(source))
     columns = {role: typed[role] for role in numbers if role in has} | {
         "micros": f"epoch_us({typed['time']})",
-        "origin": source.raw("zone"),
-        "bound_for": source.raw("destination") if "destination" in has else "NULL",
+        "starts_in": source.raw("zone"),
+        "ends_in": source.raw("destination") if "destination" in has else "NULL",
         "unreadable": " OR ".join(faults),
-        "to_airport": "false",
     }
     if "end_time" in has:
         # Meters left running and clocks set back give durations that mean nothing.
@@ -90,7 +98,7 @@ def _trips(source: Source) -> str:
         columns["seconds"] = f"if({lasted} BETWEEN 1 AND 86400000000, {lasted} * 1e-6, NULL)"
     if has >= {"tip", "payment"}:
         by_card = source.is_one_of("payment", source.cards)
-        columns["card_tip"] = f"if({by_card} AND {typed['tip']} >= 0, {typed['tip']}, NULL)"
+        columns["by_card"] = f"({by_card} AND {typed['tip']} >= 0)"
         columns["to_airport"] = source.is_one_of("destination", source.airports)
     if "zone_name" in has:
         columns["zone_name"] = source.raw("zone_name")

@@ -52,9 +52,16 @@ def _zones(db: Database, outcomes: Sequence[str]) -> list[dict[str, Any]]:
 def _tips(db: Database) -> list[dict[str, Any]]:
     return records(
         db,
-        """SELECT is_airport(zone) OR to_airport IS TRUE AS airport,
-            sum(card_trips) AS card_trips, sum(tipped) AS tipped
-        FROM kept JOIN zones USING (place) WHERE card_trips > 0 GROUP BY ALL ORDER BY airport""",
+        """WITH by_zone AS MATERIALIZED (
+            SELECT place, coalesce(sum(COLUMNS('card_trips.*|tipped.*')), 0) AS '\\0'
+            FROM kept GROUP BY ALL)
+        SELECT airport, sum(card_trips) AS card_trips, sum(tipped) AS tipped FROM (
+            SELECT true, card_trips_to_airport, tipped_to_airport FROM by_zone
+            UNION ALL
+            SELECT is_airport(zone), card_trips - card_trips_to_airport, tipped - tipped_to_airport
+            FROM by_zone JOIN zones USING (place)
+        ) AS rides(airport, card_trips, tipped)
+        WHERE rides.card_trips > 0 GROUP BY ALL ORDER BY airport""",
     )
 
 
@@ -64,11 +71,13 @@ def _routes(
     period = " ".join(f"WHEN hour >= {h} THEN '{name}'" for name, h in reversed(PERIODS.items()))
     rows = records(
         db,
-        f"""WITH sampled AS MATERIALIZED (
-            SELECT kept.* EXCLUDE (origin, destination), zone AS origin,
-                zone_id(destination) AS destination,
+        f"""WITH spellings AS MATERIALIZED (
+            SELECT raw, zone_id(raw) AS id FROM (SELECT DISTINCT destination AS raw FROM tallies)),
+        sampled AS MATERIALIZED (
+            SELECT kept.* EXCLUDE (origin, destination), zone AS origin, id AS destination,
                 slot // {HOUR // clock.slot_seconds} AS hours_since_1970
-            FROM kept JOIN zones USING (place) WHERE kept.destination IS NOT NULL),
+            FROM kept JOIN zones USING (place) JOIN spellings ON raw = kept.destination
+            WHERE kept.destination IS NOT NULL),
         busiest AS (
             SELECT origin, destination FROM sampled WHERE destination IS NOT NULL GROUP BY ALL
             ORDER BY sum(trips) DESC, origin, destination LIMIT {MOST_ROUTES})
