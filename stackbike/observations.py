@@ -11,7 +11,8 @@ from stackbike.errors import StackbikeError
 from stackbike.files.tables import Table
 from stackbike.files.times import read_times
 from stackbike.formula import Formula
-from stackbike.task.columns import is_numeric, require
+from stackbike.task.columns import require
+from stackbike.task.inference.series import infer_series
 from stackbike.task.inference.targets import find_parts
 from stackbike.task.inference.time import infer_time
 from stackbike.task.keys import joint_codes
@@ -40,29 +41,19 @@ def observe(
     settings = replace(settings, date_order=date_order or settings.date_order)
     table = open_table(data if isinstance(data, pd.DataFrame) else folder / settings.train)
     names = dict.fromkeys([*formula.explained, *formula.explaining])
-    derived = [name for name in names if name in CALENDAR_FIELDS and not table.find(name)]
-    variables = pd.DataFrame(
-        {name: table.values(require(table, name)) for name in names if name not in derived},
-        index=pd.RangeIndex(len(table)),
-    )
-    notes = []
+    variables = pd.DataFrame({name: _variable(table, name, settings) for name in names})
+    columns, notes = _readable_columns(table), []
     try:
-        time = _times(table, settings)
+        variables = variables.iloc[_time_order(table, columns, formula, settings)]
     except StackbikeError as error:
-        if derived:
-            raise
-        notes.append(f"Durbin-Watson follows the file's order, for want of times. {error}")
-    else:
-        calendar = {name: getattr(pd.DatetimeIndex(time), name) for name in derived}
-        keys = [table.values(require(table, name)) for name in settings.series]
-        order = np.argsort(joint_codes([*keys, time]), kind="stable")
-        variables = variables.assign(**calendar).iloc[order]
+        notes.append(f"Durbin-Watson follows the order of the rows in the file. {error}")
     variables = variables.dropna()
     if variables.empty:
         raise StackbikeError(f"No row of {table.name} has all of {', '.join(names)}. Use fewer.")
     if left_out := len(table) - len(variables):
         notes.append(f"Left out {left_out:,} row(s) with a missing value.")
-    _refuse_giveaways(table, formula, variables.index)
+    used = {name: values.iloc[variables.index] for name, values in columns.items()}
+    _refuse_giveaways(table, formula, used)
     return Observations(table, variables, tuple(notes))
 
 
@@ -74,29 +65,47 @@ def _settings(folder: Path, data: Path | pd.DataFrame | None) -> Settings:
     return find_files(folder, folder / DATA_FOLDER if data is None else Path(data))
 
 
+def _variable(table: Table, name: str, settings: Settings) -> pd.Series:
+    if name in CALENDAR_FIELDS and not table.find(name):
+        return getattr(pd.Series(_times(table, settings)).dt, name).astype(float)
+    return table.values(require(table, name))
+
+
+def _readable_columns(table: Table) -> dict[str, pd.Series]:
+    columns = {}
+    for name in table.columns:
+        with suppress(StackbikeError):  # a fault in a column that the formula does not use
+            columns[name] = table.values(name)
+    return columns
+
+
 def _times(table: Table, settings: Settings) -> np.ndarray:
     columns = settings.time or infer_time(Sources(table), settings.date_order)[0]
     return read_times([table], columns, date_order=settings.date_order)[0]
 
 
-def _refuse_giveaways(table: Table, formula: Formula, rows: pd.Index) -> None:
+def _time_order(
+    table: Table, columns: dict[str, pd.Series], formula: Formula, settings: Settings
+) -> np.ndarray:
+    """Positions by series, then time, so that successive errors are those of one series."""
+    time, targets = _times(table, settings), _columns(table, formula.explained)
+    candidates = {name: values for name, values in columns.items() if name not in targets}
+    series = settings.series if settings.time else infer_series(table.name, time, candidates)
+    keys = [table.values(require(table, name)) for name in series]
+    return np.argsort(joint_codes([*keys, time]), kind="stable")
+
+
+def _columns(table: Table, names: list[str]) -> list[str]:
+    return [column for name in names if (column := table.find(name))]
+
+
+def _refuse_giveaways(table: Table, formula: Formula, columns: dict[str, pd.Series]) -> None:
     """Refuse terms made from the target itself, from its parts, or from a total it is part of."""
-    numbers = {}
-    for column in table.columns:
-        with suppress(StackbikeError):  # a fault in a column that the formula does not use
-            if is_numeric(values := table.values(column)):
-                numbers[column] = values.iloc[rows]
-    targets, terms = (
-        [column for name in names if (column := table.find(name))]
-        for names in (formula.explained, formula.explaining)
-    )
-    for target in targets:
-        if target in terms:
-            raise StackbikeError(
-                f"The formula explains {target} by itself. Remove it from one side."
-            )
-    for total in (column for column in [*targets, *terms] if column in numbers):
-        parts = find_parts(numbers[total], numbers)
+    targets, terms = _columns(table, formula.explained), _columns(table, formula.explaining)
+    if both := [target for target in targets if target in terms]:
+        raise StackbikeError(f"The formula explains {both[0]} by itself. Remove it from one side.")
+    for total in [*targets, *terms]:
+        parts = find_parts(columns[total], columns)
         if opposite := [part for part in parts if part in (terms if total in targets else targets)]:
             culprits = opposite if total in targets else [total]
             raise StackbikeError(

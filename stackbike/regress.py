@@ -131,7 +131,7 @@ def _fit(
         coefficients=pd.DataFrame(coefficients, index=names),
         r2=float(fit.rsquared),
         adjusted_r2=float(fit.rsquared_adj),
-        loo_rmse=_leave_one_out_rmse(fit.resid, fit.model.exog_Q),
+        loo_rmse=_leave_one_out_rmse(fit.resid, matrix),
         breusch_pagan=_breusch_pagan(fit.resid, with_constant),
         shapiro_wilk=_shapiro_wilk(fit.resid),
         durbin_watson=float(durbin_watson(fit.resid)),
@@ -140,8 +140,9 @@ def _fit(
     )
 
 
-def _leave_one_out_rmse(residuals: np.ndarray, basis: np.ndarray) -> float:
-    """Exact without refitting. NaN if some row alone sets a coefficient, so no other predicts it."""
+def _leave_one_out_rmse(residuals: np.ndarray, matrix: np.ndarray) -> float:
+    """Exact without refitting. NaN if a row alone sets a coefficient: no other can predict it."""
+    basis = np.linalg.qr(matrix).Q
     slack = 1 - np.einsum("ij,ij->i", basis, basis)
     return float(np.sqrt(np.mean((residuals / slack) ** 2))) if slack.min() > TOLERANCE else np.nan
 
