@@ -4,6 +4,9 @@ from dataclasses import dataclass, field
 from datetime import date, datetime
 
 SETTINGS_FILE = "stackbike.toml"
+METRIC_NAMES = ("rmsle", "weighted_rmsle", "rmse", "mae", "mape", "smape", "poisson")
+FOLD_KINDS = ("auto", "interleaved", "forward", "random")
+DATE_ORDERS = ("day-first", "month-first")
 
 
 @dataclass(frozen=True)
@@ -20,10 +23,11 @@ class Settings:
     series: tuple[str, ...] = ()
     covariates: tuple[str, ...] = ()
     id: str | None = None
+    date_order: str | None = None  # day-first or month-first, where the dates do not tell
 
     # Calendar
     country: str | None = None  # CC or CC-SUB
-    holiday_flag: str | None = None  # the covariate that marks holidays
+    holiday_flag: str | None = None  # the column that marks holidays; it is not a covariate
     events: dict[str, tuple[date, ...]] = field(default_factory=dict)
     days_off: tuple[date, ...] = ()
 

@@ -35,6 +35,7 @@ class Layout:
     ids: pd.DataFrame  # the columns that are not predictions, as text, in the file's order
     target_columns: tuple[str, ...]  # the header's name for each of Settings.targets
     order: np.ndarray  # for each line of the file, its position in Task.test
+    from_sample: bool = False  # whether the header and ids are a sample submission's
 
 
 @dataclass(frozen=True, eq=False)

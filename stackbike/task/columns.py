@@ -1,0 +1,71 @@
+"""Read a column in the role that the settings give it, alike in every table."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from stackbike.errors import StackbikeError
+from stackbike.files.tables import Table
+from stackbike.files.times import read_times
+from stackbike.task.keys import number_labels, tidy
+from stackbike.task.settings import SETTINGS_FILE, Settings
+from stackbike.task.vocabulary import listed
+
+ORDINARY_DAY = re.compile(
+    r"|0|-|n|f|false|na|n/a|nan|null|none|nein|no[nt]?([ _-]?(a )?holiday)?"
+    r"|(work|working|week|regular|normal|ordinary)([ _-]?day)?|weekend"
+)
+
+
+def require(table: Table, name: str) -> str:
+    """The table's own spelling of a column that it must have."""
+    if (found := table.find(name)) is None:
+        raise StackbikeError(
+            f"{table.name} has no column '{name}'. Its columns are {listed(table.columns)}. "
+            f"Add or rename the column, or correct the flag or {SETTINGS_FILE}."
+        )
+    return found
+
+
+def times_of(tables: Sequence[Table], settings: Settings) -> list[np.ndarray]:
+    for table in tables:
+        for name in settings.time:
+            require(table, name)
+    return read_times(tables, settings.time, date_order=settings.date_order)
+
+
+def is_numeric(values: pd.Series) -> bool:
+    return values.dtype == np.float64
+
+
+def holiday_flags(table: Table, name: str | None) -> np.ndarray:
+    if name is None:
+        return np.zeros(len(table), dtype=bool)
+    codes, distinct = pd.factorize(table.text(require(table, name)), use_na_sentinel=False)
+    labels = tidy(pd.Series(distinct)).str.lower()
+    return np.array([not ORDINARY_DAY.fullmatch(label) for label in labels])[codes]
+
+
+def covariate(tables: Sequence[Table], name: str) -> list[pd.Series]:
+    """A column of each table, as numbers or as text: the first table decides which."""
+    columns = [(table, require(table, name)) for table in tables]
+    if is_numeric(tables[0].values(columns[0][1])):
+        # Adding zero turns -0.0 into 0.0, which has other bits.
+        return [table.numbers(column) + 0.0 for table, column in columns]
+    labels = number_labels([table.text(column) for table, column in columns])
+    names = pd.Series(labels.names, dtype="str").replace("", np.nan)
+    texts = [names.take(codes).reset_index(drop=True) for codes in labels.codes]
+    for (table, column), text in zip(columns[1:], texts[1:], strict=True):
+        if (
+            is_numeric(table.values(column))
+            and text.notna().any()
+            and not text.isin(texts[0].unique()).any()
+        ):
+            raise StackbikeError(
+                f"The column '{name}' holds text in {tables[0].name} (such as "
+                f"'{texts[0].dropna().iloc[0]}') but numbers in {table.name} (such as "
+                f"{text.dropna().iloc[0]}). Write it the same way in both files, or remove it."
+            )
+    return texts

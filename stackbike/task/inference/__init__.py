@@ -1,0 +1,1 @@
+"""Work out each column's role from the files, and keep the reason for it."""

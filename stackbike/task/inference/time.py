@@ -1,0 +1,63 @@
+"""Which columns give the time."""
+
+import re
+
+import numpy as np
+import pandas as pd
+
+from stackbike.errors import StackbikeError
+from stackbike.files.times import looks_like_time, read_times
+from stackbike.task.columns import is_numeric
+from stackbike.task.keys import determines
+from stackbike.task.sources import Sources
+from stackbike.task.vocabulary import DAY, HOUR, MONTH, YEAR, listed, suggests
+
+
+def infer_time(sources: Sources, date_order: str | None) -> tuple[tuple[str, ...], str]:
+    train = sources.train
+    shared = [name for name in train.columns if all(table.find(name) for table in sources.tables)]
+
+    def named(vocabulary: re.Pattern[str]) -> list[str]:
+        return [name for name in shared if suggests(name, vocabulary) and name not in dated]
+
+    dated = [name for name in shared if looks_like_time(train, name)]
+    hour = [name for name in named(HOUR) if _is_time_of_day(train.values(name))][:1]
+    if dated:
+        finest = _finest(sources, dated)
+        if hour and _is_date(read_times(sources.tables, [finest], date_order=date_order)[0]):
+            return (finest, *hour), "a date and a time of day"
+        return (finest,), "holds dates or times"
+    if named(YEAR) and named(MONTH) and named(DAY):
+        return (named(YEAR)[0], named(MONTH)[0], named(DAY)[0], *hour), "a part of the time"
+    files = " and ".join(table.name for table in sources.tables)
+    raise StackbikeError(
+        f"Found no column of dates or times in {files}. The candidates are {listed(shared)}. "
+        "Name it with --time COL."
+        if shared
+        else f"{files} have no column in common. Check that each starts with its header."
+    )
+
+
+def _finest(sources: Sources, dated: list[str]) -> str:
+    """The column from which the others follow, as a date does from a timestamp."""
+    text = {name: sources.train.text(name) for name in dated}
+    finest, *others = sorted(dated, key=lambda name: -text[name].nunique())
+    for other in others:
+        coarser = text[other].nunique() < text[finest].nunique()
+        if not (coarser and determines(pd.factorize(text[finest])[0], text[other])):
+            raise StackbikeError(
+                f"{sources.train.name} has several columns of times: {listed(dated)}. "
+                "Choose one with --time COL."
+            )
+    return finest
+
+
+def _is_date(time: np.ndarray) -> bool:
+    return bool((time == time.astype("datetime64[D]")).all())
+
+
+def _is_time_of_day(values: pd.Series) -> bool:
+    distinct = pd.Series(values.dropna().unique())
+    if is_numeric(distinct):
+        return len(distinct) > 1 and bool(distinct.isin(range(25)).all())
+    return bool(distinct.str.match(r"\d\d?(:\d\d|\s*[AaPp][Mm])").mean() > 0.5)

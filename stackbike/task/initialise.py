@@ -1,0 +1,149 @@
+"""`init`: find the files, infer the task, check that it loads, and write the settings."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, fields, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from stackbike.errors import StackbikeError
+from stackbike.files.times import parse_duration
+from stackbike.task.columns import holiday_flags, times_of
+from stackbike.task.holidays import match_calendar, standard_code
+from stackbike.task.inference.hints import Hints, with_hints_file
+from stackbike.task.inference.roles import Role, infer_roles
+from stackbike.task.loading import build_task, load_task
+from stackbike.task.overview import overview
+from stackbike.task.settings import SETTINGS_FILE, Settings
+from stackbike.task.settings_file import check_settings, read_setting, read_settings
+from stackbike.task.settings_template import write_settings
+from stackbike.task.sources import DATA_FOLDER, Sources, find_files, open_sources
+from stackbike.task.task import Task
+
+RUSH_HOURS = (7, 8, 9, 16, 17, 18)
+
+
+@dataclass(frozen=True)
+class Inference:
+    task: Task
+    roles: dict[str, Role]
+    calendar: str  # the holiday calendar, and why
+    remarks: tuple[str, ...] = ()  # what happened to the settings file
+
+    @property
+    def settings(self) -> Settings:
+        return self.task.settings
+
+    def __str__(self) -> str:
+        settings, width = self.settings, max(map(len, [*self.roles, "column"]))
+        table = {"column": ("role", "why")}.items()
+        rows = [*table, *((name, (role.name, role.reason)) for name, role in self.roles.items())]
+        facts = {
+            "Files": ", ".join(filter(None, [settings.train, settings.test, settings.sample])),
+            **overview(self.task),
+            "Holidays": self.calendar,
+            "Metric": self.task.metric.label,
+            "Rules": f"{'past data only' if settings.past_only else 'later data allowed'}, "
+            f"holiday priors {'on (outside data)' if settings.priors else 'off'}",
+        }
+        blocks = (
+            [f"{name:<{width}}  {role:<12}  {why}" for name, (role, why) in rows],
+            [f"{label:<9} {fact}" for label, fact in facts.items()],
+            [*self.task.notes, *self.remarks],
+        )
+        return "\n\n".join("\n".join(block) for block in blocks if block)
+
+
+def initialise(
+    folder: Path,
+    *,
+    data: Path | str | None = None,
+    time: Sequence[str] = (),
+    targets: Sequence[str] = (),
+    series: Sequence[str] = (),
+    known: Sequence[str] = (),
+    country: str | None = None,
+    metric: str | None = None,
+    horizon: str | None = None,
+    date_order: str | None = None,
+    past_only: bool = False,
+    priors: bool = True,
+    one_step: bool | None = None,
+) -> Inference:
+    """Infer the task and write its settings. Earlier settings that nothing here decides are kept."""
+    earlier = _earlier_settings(folder)
+    if data is None and earlier and (folder / earlier.train).is_file():
+        # Looking again in the same place finds a test file that has arrived since.
+        home = (folder / earlier.train).parent
+        files = find_files(folder, home) if home == folder / DATA_FOLDER else earlier
+    else:
+        files = find_files(folder, folder / DATA_FOLDER if data is None else Path(data))
+    flags = {"metric": metric, "horizon": horizon, "date_order": date_order, "one_step": one_step}
+    chosen: dict[str, Any] = {
+        key: read_setting(key, value) for key, value in flags.items() if value is not None
+    }
+    chosen |= {"train": files.train, "test": files.test, "sample": files.sample}
+    start = replace(earlier or files, **chosen, past_only=past_only, priors=priors)
+    hints = Hints(tuple(time), tuple(targets), tuple(series), tuple(known), country=country)
+    inference = _infer(folder, start, hints)
+    backup = write_settings(folder, inference.settings)
+    remarks = [f"Wrote {SETTINGS_FILE}. Next: stackbike tune"]
+    if backup:
+        changes = _changes(earlier, inference.settings)
+        remarks.insert(0, f"The earlier settings are saved as {backup.name}. {changes}")
+    return replace(inference, remarks=tuple(remarks))
+
+
+def load_or_infer(folder: Path) -> Task:
+    """The workspace's task, inferred in memory if it has no settings file."""
+    if (folder / SETTINGS_FILE).exists():
+        return load_task(folder)
+    return _infer(folder, find_files(folder, folder / DATA_FOLDER), Hints()).task
+
+
+def _infer(folder: Path, settings: Settings, flags: Hints) -> Inference:
+    parse_duration(settings.horizon)
+    hints = with_hints_file(flags, folder / settings.train)
+    within = standard_code(hints.country) if hints.country else None
+    sources = open_sources(folder, settings)
+    settings, roles = infer_roles(sources, settings, hints)
+    country, calendar = _choose_calendar(sources, settings, within)
+    settings = replace(settings, country=country)
+    if settings.metric == "weighted_rmsle" and not settings.peak_hours:
+        settings = replace(settings, peak_hours=RUSH_HOURS)
+    check_settings(settings)
+    return Inference(build_task(settings, sources), roles, calendar)
+
+
+def _choose_calendar(
+    sources: Sources, settings: Settings, within: str | None
+) -> tuple[str | None, str]:
+    flag, why = settings.holiday_flag, "the files have no holiday flag"
+    if flag and "-" not in (within or ""):
+        time = np.concatenate(times_of(sources.tables, settings))
+        flagged = np.concatenate([holiday_flags(table, flag) for table in sources.tables])
+        if match := match_calendar(time, flagged, within):
+            agreement = f"{match.shared} of the {match.either} weekdays that either marks"
+            return match.country, f"{match.country}: agrees with '{flag}' on {agreement}"
+        why = f"no calendar clearly matches '{flag}', whose days still count as days off"
+    if within:
+        return within, f"{within}, as given" + f"; {why}" * bool(flag and "-" not in within)
+    if settings.country:
+        return settings.country, f"{settings.country}, as in the earlier settings"
+    return None, f"none: {why}. Name a calendar with --country CC"
+
+
+def _earlier_settings(folder: Path) -> Settings | None:
+    try:
+        return read_settings(folder)
+    except StackbikeError:
+        return None  # absent, or broken: then it is backed up, and `_changes` says so
+
+
+def _changes(earlier: Settings | None, settings: Settings) -> str:
+    if earlier is None:
+        return "They could not be read, so none was kept."
+    names = [field.name for field in fields(Settings)]
+    changed = [name for name in names if getattr(earlier, name) != getattr(settings, name)]
+    return f"Changed: {', '.join(changed)}; the rest are kept." if changed else "All are kept."

@@ -1,0 +1,170 @@
+"""From files and settings to a `Task`."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from stackbike.errors import StackbikeError
+from stackbike.files.tables import Table
+from stackbike.task import limits
+from stackbike.task.absent import absent_rows, excluded, with_zero_rows
+from stackbike.task.columns import covariate, holiday_flags, require, times_of
+from stackbike.task.future import fill_covariates, future_rows
+from stackbike.task.holidays import holiday_names
+from stackbike.task.keys import number_series, series_names
+from stackbike.task.layout import file_layout, future_layout, sample_layout
+from stackbike.task.metrics import METRICS
+from stackbike.task.outlook import join_outlook
+from stackbike.task.rows import fixed_order, take, usual_step
+from stackbike.task.settings import SETTINGS_FILE, Settings
+from stackbike.task.settings_file import read_settings
+from stackbike.task.sources import Sources, open_sources, open_table
+from stackbike.task.task import Layout, Rows, Task
+
+
+def load_task(
+    folder: Path,
+    *,
+    settings: Settings | None = None,
+    rows: Path | pd.DataFrame | None = None,
+    horizon: str | None = None,
+    covariates: Path | pd.DataFrame | None = None,
+) -> Task:
+    """The workspace's task.
+
+    `rows` takes the place of the test file. So does `horizon`, with rows that follow the history
+    and take their covariates from `covariates` where it has them.
+    """
+    settings = settings or read_settings(folder)
+    if covariates is not None and not (horizon or settings.test):
+        horizon = settings.horizon
+    if (horizon and rows is not None) or (covariates is not None and not horizon):
+        raise StackbikeError("Give either rows to predict, or a horizon with optional covariates.")
+    return build_task(
+        settings,
+        open_sources(folder, settings),
+        None if rows is None else open_table(rows, _name(rows, "the rows to predict")),
+        horizon,
+        None if covariates is None else open_table(covariates, _name(covariates, "the covariates")),
+    )
+
+
+def _name(source: Path | pd.DataFrame, description: str) -> str:
+    return description if isinstance(source, pd.DataFrame) else ""
+
+
+def build_task(
+    settings: Settings,
+    sources: Sources,
+    rows: Table | None = None,
+    horizon: str | None = None,
+    outlook: Table | None = None,
+) -> Task:
+    holiday_names(settings.country, ())  # refuses an unknown country now rather than mid-run
+    to_predict = rows if rows is not None or horizon else sources.test
+    tables = [sources.train] if to_predict is None else [sources.train, to_predict]
+    # The test file's dates may be what tells day from month, whichever rows are predicted.
+    times = times_of([*sources.tables, *([] if rows is None else [rows])], settings)
+    test_time = np.concatenate([times[0][:0], *times[1 : len(sources.tables)]])
+    times = [times[0], times[-1]][: len(tables)]
+
+    outcomes, empty, used, notes = _read_outcomes(sources.train, times[0], settings)
+    masks = [used, *(np.ones(len(time), dtype=bool) for time in times[1:])]
+    limits.check_history(sources.train.name, times[0][used])
+    limits.check_no_stray_time(tables, times, masks)
+    (train, *given), series_keys = _read_rows(tables, times, masks, settings)
+    limits.check_span(np.concatenate([part.time for part in (train, *given)]), len(series_keys))
+
+    order = fixed_order(train, outcomes)
+    train, outcomes = take(train, order), outcomes.iloc[order].reset_index(drop=True)
+    step = usual_step(train)
+    if settings.fill_absent:
+        zeros = absent_rows(train, step, times[0][empty], test_time, settings)
+        train, outcomes = with_zero_rows(train, outcomes, zeros)
+        notes.append(f"Filled {len(zeros):,} absent rows with zero demand.")
+
+    if to_predict is not None:
+        order = fixed_order(given[0])
+        test = take(given[0], order)
+        layout = _layout(sources, rows, np.argsort(order), settings)
+    else:
+        end = times[0][~empty].max()
+        test = future_rows(train, end, step, horizon or settings.horizon, settings)
+        if outlook is not None:
+            test, note = join_outlook(test, series_keys, outlook, sources.train, settings)
+            notes.append(note)
+        test, origins = fill_covariates(test, train)
+        notes += origins
+        layout = future_layout(test, series_keys, settings)
+    names = series_names(series_keys)
+    return Task(settings, train, outcomes, test, layout, names, step, tuple(notes))
+
+
+def _layout(
+    sources: Sources, rows: Table | None, position: np.ndarray, settings: Settings
+) -> Layout:
+    own_id = [settings.id] if settings.id else []
+    keys = [*settings.time, *settings.series]
+    if rows is not None:
+        return file_layout(rows, own_id + keys, position, settings)
+    test = sources.tables[-1]
+    if sources.sample is not None:
+        return sample_layout(sources.sample, test, position, settings)
+    return file_layout(test, list(filter(test.find, own_id)) or keys, position, settings)
+
+
+def _read_outcomes(
+    train: Table, time: np.ndarray, settings: Settings
+) -> tuple[pd.DataFrame, np.ndarray, np.ndarray, list[str]]:
+    """The outcomes of the rows in use; which rows are empty; which are in use; and notes."""
+    names = [*settings.targets, *settings.parts]
+    outcomes = pd.DataFrame({name: train.numbers(require(train, name)) + 0.0 for name in names})
+    empty = outcomes[list(settings.targets)].isna().any(axis=1).to_numpy()
+    if empty.all():
+        raise StackbikeError(f"{train.name}: every row's target is empty. Check --target.")
+    outage = excluded(time, settings) & ~empty
+    used = ~empty & ~outage
+    _check_outcomes(train, outcomes[used], settings)
+    left_out = {"whose target is empty": empty.sum(), "in excluded periods": outage.sum()}
+    notes = [f"Left out {count:,} row(s) {why}." for why, count in left_out.items() if count]
+    return outcomes[used].reset_index(drop=True), empty, used, notes
+
+
+def _check_outcomes(train: Table, outcomes: pd.DataFrame, settings: Settings) -> None:
+    metric = METRICS[settings.metric]
+    for name, values in outcomes.items():
+        if not metric.allows_negative and (negative := values < 0).any():
+            raise StackbikeError(
+                f"{train.name}, line {train.line(negative.idxmax())}: '{name}' is "
+                f"{values[negative].iloc[0]:g}, and {metric.label} cannot score negative values. "
+                "Correct the value, or choose another metric: stackbike init --metric rmse"
+            )
+    if settings.parts:
+        total = outcomes[list(settings.parts)].sum(axis=1, skipna=False)
+        if len(wrong := outcomes.index[~np.isclose(total, outcomes[settings.targets[0]])]):
+            raise StackbikeError(
+                f"{train.name}, line {train.line(wrong[0])}: {' + '.join(settings.parts)} is not "
+                f"{settings.targets[0]}. Correct the row, or remove `parts` from {SETTINGS_FILE}."
+            )
+
+
+def _read_rows(
+    tables: list[Table], times: list[np.ndarray], used: list[np.ndarray], settings: Settings
+) -> tuple[list[Rows], pd.DataFrame]:
+    """The used rows of each table, in its own order, and the keys of every series."""
+    keys = {
+        name: [
+            table.text(require(table, name))[mask] for table, mask in zip(tables, used, strict=True)
+        ]
+        for name in settings.series
+    }
+    series, series_keys = number_series(keys, [int(mask.sum()) for mask in used])
+    columns = {name: covariate(tables, name) for name in settings.covariates}
+    parts = []
+    for number, (table, mask) in enumerate(zip(tables, used, strict=True)):
+        own = {name: column[number] for name, column in columns.items()}
+        covariates = pd.DataFrame(own, pd.RangeIndex(len(table)))[mask].reset_index(drop=True)
+        holiday = holiday_flags(table, settings.holiday_flag)[mask]
+        parts.append(Rows(times[number][mask], series[number], covariates, holiday))
+    return parts, series_keys

@@ -1,0 +1,76 @@
+"""Covariates that follow from the calendar or the series, and so are known for any row."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from stackbike.task.columns import is_numeric
+from stackbike.task.keys import determines
+from stackbike.task.rows import DAY, hour_of, weekday_of
+from stackbike.task.task import Rows
+from stackbike.task.vocabulary import CALENDAR, suggests
+
+
+def _month(rows: Rows) -> np.ndarray:
+    return rows.time.astype("datetime64[M]").astype(np.int64) % 12
+
+
+def _day_of_month(rows: Rows) -> np.ndarray:
+    return (rows.time - rows.time.astype("datetime64[M]")) // DAY
+
+
+def _day_type(rows: Rows) -> np.ndarray:
+    return np.where(np.isin(rows.day, rows.day[rows.holiday]), 7, weekday_of(rows.time))
+
+
+@dataclass(frozen=True)
+class Pattern:
+    label: str
+    key: Callable[[Rows], np.ndarray]
+    # Until its keys come round again, anything measured daily or monthly fits a pattern.
+    days_to_show: float = 0
+
+    def extend(self, history: Rows, values: pd.Series, rows: Rows) -> pd.Series:
+        """The values for other rows. An unseen key continues a count, or takes the last value."""
+        table = values.groupby(self.key(history)).first().dropna()
+        keys = self.key(rows)
+        if is_numeric(table) and len(table) > 1 and np.ptp(table - table.index) == 0:
+            seen_all = np.isin(keys, table.index).all()
+            if seen_all or len(table) > 2 or self.label == "the year":
+                return pd.Series(keys + (table.iloc[0] - table.index[0]))
+        return table.reindex(keys).fillna(values.dropna().iloc[-1]).reset_index(drop=True)
+
+
+PATTERNS = (
+    Pattern("the series", lambda rows: rows.series),
+    Pattern("the hour", lambda rows: hour_of(rows.time)),
+    Pattern("the time of day", lambda rows: rows.time.astype(np.int64) % 86_400),
+    Pattern("the weekday", lambda rows: weekday_of(rows.time), 13),
+    Pattern("the weekday and holidays", _day_type, 13),
+    Pattern(
+        "the weekday and hour", lambda rows: weekday_of(rows.time) * 24 + hour_of(rows.time), 13
+    ),
+    Pattern("the day of the month", _day_of_month, 60),
+    Pattern("the year", lambda rows: rows.time.astype("datetime64[Y]").astype(np.int64), np.inf),
+    Pattern("the month", _month, 450),
+    Pattern("the date in the year", lambda rows: _month(rows) * 31 + _day_of_month(rows), 450),
+)
+
+
+def find_patterns(rows: Rows) -> dict[str, Pattern]:
+    """The first pattern that each covariate follows without exception."""
+    found: dict[str, Pattern] = {}
+    days = np.ptp(rows.time) / DAY
+    for pattern in PATTERNS:
+        waiting = [
+            name
+            for name in rows.covariates.columns.difference(list(found))
+            if days >= pattern.days_to_show or suggests(name, CALENDAR)
+        ]
+        keys = pattern.key(rows) if waiting else np.empty(0)
+        for name in waiting:
+            if rows.covariates[name].notna().any() and determines(keys, rows.covariates[name]):
+                found[name] = pattern
+    return found

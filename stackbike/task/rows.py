@@ -1,0 +1,43 @@
+"""Operations on `Rows`: their fixed order, their step, and taking some of them."""
+
+import numpy as np
+import pandas as pd
+
+from stackbike.task.keys import joint_codes
+from stackbike.task.task import Rows
+
+DAY = np.timedelta64(86_400, "s")
+
+
+def take(rows: Rows, positions: np.ndarray) -> Rows:
+    covariates = rows.covariates.iloc[positions].reset_index(drop=True)
+    return Rows(rows.time[positions], rows.series[positions], covariates, rows.holiday[positions])
+
+
+def fixed_order(rows: Rows, outcomes: pd.DataFrame | None = None) -> np.ndarray:
+    """Positions by time, series and content, so that a file's row order leaves no trace."""
+    rank = joint_codes([rows.time, rows.series])
+    if rank.max() + 1 < len(rows):
+        content = pd.concat([rows.covariates, outcomes], axis=1)
+        rank = joint_codes([rank, rows.holiday, *(column for _, column in content.items())])
+    return np.argsort(rank, kind="stable")
+
+
+def usual_step(rows: Rows) -> np.timedelta64:
+    """The commonest time from one row of a series to the next, for rows in their fixed order."""
+    order = np.argsort(rows.series, kind="stable")
+    steps = np.diff(rows.time[order])[np.diff(rows.series[order]) == 0]
+    steps = steps[steps > np.timedelta64(0, "s")]
+    distinct, counts = np.unique(
+        steps if len(steps) else np.diff(np.unique(rows.time)), return_counts=True
+    )
+    return distinct[counts.argmax()]
+
+
+def hour_of(time: np.ndarray) -> np.ndarray:
+    return time.astype("datetime64[h]").astype(np.int64) % 24
+
+
+def weekday_of(time: np.ndarray) -> np.ndarray:
+    """Monday is 0."""
+    return (time.astype("datetime64[D]").astype(np.int64) + 3) % 7

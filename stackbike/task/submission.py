@@ -1,0 +1,151 @@
+"""Submissions: lay predictions out, write them, check a file, and score one."""
+
+import csv
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from stackbike.errors import StackbikeError
+from stackbike.files.atomic import write_text
+from stackbike.files.tables import Table, read_table
+from stackbike.task.columns import require, times_of
+from stackbike.task.initialise import load_or_infer
+from stackbike.task.layout import match_rows
+from stackbike.task.measures import Scores, measure
+from stackbike.task.task import Task
+
+FORMULA_START = r"^([=@\t\r]|[-+](?![\d.,]*$))"
+
+
+@dataclass(frozen=True)
+class Verdict:
+    file: str
+    rows: int
+
+    def __str__(self) -> str:
+        return f"{self.file} is valid: {self.rows:,} rows, with the expected header, ids and order."
+
+
+def render(
+    task: Task, predictions: np.ndarray, extra: dict[str, np.ndarray] | None = None
+) -> pd.DataFrame:
+    """`predictions` (raw values, rows by targets) and `extra` columns are in Task.test order."""
+    layout = task.layout
+    values = np.reshape(predictions, (len(task.test), len(layout.target_columns)))
+    predicted = dict(zip(layout.target_columns, values.T, strict=True)) | (extra or {})
+    frame = layout.ids.copy()
+    for name, column in predicted.items():
+        frame[name] = np.asarray(column, dtype=float)[layout.order]
+    return frame[[*layout.header, *(extra or {})]]
+
+
+def write_submission(path: Path, frame: pd.DataFrame, task: Task) -> None:
+    """Write a rendered frame, unless a prediction in it is not one that could be scored."""
+    written = frame.copy()
+    for name in frame.columns.difference(task.layout.ids.columns):
+        values = frame[name].to_numpy(dtype=float)
+        if (row := _first_invalid(values, task.floor)) is not None:
+            raise StackbikeError(
+                f"{path} was not written: '{name}' is {values[row]} in row {row + 1}, and "
+                f"{_validity_rule(task.floor)}."
+            )
+        written[name] = [_rounded(value) for value in values.tolist()]
+    if not task.layout.from_sample:
+        for name in task.layout.ids.columns:
+            written[name] = [_as_text(cell) for cell in written[name]]
+        written = written.rename(columns=_as_text)
+    write_text(path, written.to_csv(index=False, lineterminator="\n"))
+
+
+def check(folder: Path, file: Path) -> Verdict:
+    """Fail unless the file is one that the competition would accept."""
+    task, table = load_or_infer(folder), read_table(file)
+    layout = task.layout
+    expected = (lambda cell: cell) if layout.from_sample else _as_text
+    header = [expected(name) for name in layout.header]
+    # The header is taken as a competition's server would, with no allowance for other formats.
+    with file.open(encoding="utf-8-sig", errors="replace", newline="") as text:
+        first_line = text.readline(100_000).rstrip("\r\n")
+    if next(csv.reader([first_line])) != header:
+        raise StackbikeError(
+            f"{table.name} starts with {first_line[:200]!r} but must start with "
+            f"{','.join(header)!r}. Save it as comma-separated UTF-8 with that header."
+        )
+    if len(table) != len(layout.order):
+        raise StackbikeError(
+            f"{table.name} has {len(table):,} rows but must have {len(layout.order):,}, "
+            "one for each row to predict."
+        )
+    for name, ids in layout.ids.items():
+        found = table.text(require(table, expected(name))).fillna("")
+        if (wrong := found != ids.map(expected)).any():
+            row = int(wrong.argmax())
+            raise StackbikeError(
+                f"{table.name}, line {table.line(row)}: '{name}' is '{found[row]}' but must be "
+                f"'{ids[row]}'. Keep the expected ids, in their order and spelling."
+            )
+    _valid_numbers(table, [expected(name) for name in layout.target_columns], task.floor)
+    return Verdict(table.name, len(table))
+
+
+def score(folder: Path, file: Path, solution: Path) -> Scores:
+    """Score a file on every row of the solution. Rows are matched by their ids."""
+    task, entry, answers = load_or_infer(folder), read_table(file), read_table(solution)
+    settings, layout = task.settings, task.layout
+    choices = (list(layout.ids.columns), [*settings.time, *settings.series])
+    shared = (ids for ids in choices if all(entry.find(n) and answers.find(n) for n in ids))
+    ids = next(shared, choices[0])
+    rows = match_rows(answers, entry, ids, settings) if ids else np.arange(len(answers))
+    floor = -np.inf if task.metric.allows_negative else 0.0
+    truth, guess = (
+        _valid_numbers(table, _target_columns(table, task), floor) for table in (answers, entry)
+    )
+    weights = np.ones(len(answers))
+    if settings.metric == "weighted_rmsle":
+        weights = task.row_weights(_times(answers, ids, task))
+    return measure(task.metric, settings.targets, truth, guess[rows], weights)
+
+
+def _target_columns(table: Table, task: Task) -> list[str]:
+    names = zip(task.layout.target_columns, task.settings.targets, strict=True)
+    return [table.find(target) or column for column, target in names]
+
+
+def _times(table: Table, ids: list[str], task: Task) -> np.ndarray:
+    if all(map(table.find, task.settings.time)):
+        return times_of([table], task.settings)[0]
+    lines = match_rows(table, read_table(task.layout.ids, "the test file"), ids, task.settings)
+    return task.test.time[task.layout.order[lines]]
+
+
+def _valid_numbers(table: Table, names: list[str], floor: float) -> np.ndarray:
+    columns = [table.numbers(require(table, name)).to_numpy() for name in names]
+    for name, values in zip(names, columns, strict=True):
+        if (row := _first_invalid(values, floor)) is not None:
+            value = "empty" if np.isnan(values[row]) else f"{values[row]:g}"
+            raise StackbikeError(
+                f"{table.name}, line {table.line(row)}: '{name}' is {value}, "
+                f"but {_validity_rule(floor)}."
+            )
+    return np.column_stack(columns)
+
+
+def _first_invalid(values: np.ndarray, floor: float) -> int | None:
+    invalid = ~np.isfinite(values) | (values < floor)
+    return int(invalid.argmax()) if invalid.any() else None
+
+
+def _validity_rule(floor: float) -> str:
+    return "every value must be a finite number" + (", zero or more" if floor == 0 else "")
+
+
+def _rounded(value: float) -> str:
+    """Six significant digits, or every digit of a larger whole number."""
+    return f"{value + 0.0:.6g}" if abs(value) < 1e5 else f"{value:.0f}"
+
+
+def _as_text(cell: str) -> str:
+    return f"'{cell}" if re.match(FORMULA_START, cell) else cell
