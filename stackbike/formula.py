@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import patsy
+from patsy.parse_formula import ParseNode, parse_formula
 
 from stackbike.errors import StackbikeError
 
@@ -37,7 +38,9 @@ class Formula:
     def __init__(self, text: str) -> None:
         self.text = text
         with self._explaining_errors():
-            self._model = patsy.ModelDesc.from_formula(_QUOTED.sub(_as_patsy, text))
+            tree = parse_formula(_QUOTED.sub(_as_patsy, text))
+            self._refuse_bare_powers(tree)
+            self._model = patsy.ModelDesc.from_formula(tree)
             if len(self._model.lhs_termlist) != 1 or not self._model.rhs_termlist:
                 raise self._unfit("it needs one target, then ~, then its terms")
             self.explained = self._variables(self._model.lhs_termlist)
@@ -66,6 +69,13 @@ class Formula:
         return Design(
             np.asarray(target)[:, 0], np.asarray(matrix)[:, skip:], names, terms, bool(skip)
         )
+
+    def _refuse_bare_powers(self, node: ParseNode) -> None:
+        """In a formula, temp^2 means temp crossed with itself, which is just temp."""
+        if node.type == "**" and node.args[0].type == "PYTHON_EXPR":
+            raise self._unfit(f"a power goes inside I(), as in I({node.args[0].token.extra}^2)")
+        for child in node.args:
+            self._refuse_bare_powers(child)
 
     def _variables(self, terms: list[patsy.Term]) -> list[str]:
         codes = (factor.code for term in terms for factor in term.factors)

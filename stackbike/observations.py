@@ -11,7 +11,7 @@ from stackbike.errors import StackbikeError
 from stackbike.files.tables import Table
 from stackbike.files.times import read_times
 from stackbike.formula import Formula
-from stackbike.task.columns import require
+from stackbike.task.columns import covariate, require
 from stackbike.task.inference.series import infer_series
 from stackbike.task.inference.targets import find_parts
 from stackbike.task.inference.time import infer_time
@@ -68,7 +68,7 @@ def _settings(folder: Path, data: Path | pd.DataFrame | None) -> Settings:
 def _variable(table: Table, name: str, settings: Settings) -> pd.Series:
     if name in CALENDAR_FIELDS and not table.find(name):
         return getattr(pd.Series(_times(table, settings)).dt, name).astype(float)
-    return table.values(require(table, name))
+    return covariate([table], name)[0]
 
 
 def _readable_columns(table: Table) -> dict[str, pd.Series]:

@@ -132,7 +132,7 @@ def _fit(
         r2=float(fit.rsquared),
         adjusted_r2=float(fit.rsquared_adj),
         loo_rmse=_leave_one_out_rmse(fit.resid, matrix),
-        breusch_pagan=_breusch_pagan(fit.resid, with_constant),
+        breusch_pagan=_breusch_pagan(fit.resid, matrix),
         shapiro_wilk=_shapiro_wilk(fit.resid),
         durbin_watson=float(durbin_watson(fit.resid)),
         dropped=dropped,
@@ -147,9 +147,12 @@ def _leave_one_out_rmse(residuals: np.ndarray, matrix: np.ndarray) -> float:
     return float(np.sqrt(np.mean((residuals / slack) ** 2))) if slack.min() > TOLERANCE else np.nan
 
 
-def _breusch_pagan(residuals: np.ndarray, with_constant: np.ndarray) -> tuple[float, float]:
-    if with_constant.shape[1] == 1:
+def _breusch_pagan(residuals: np.ndarray, matrix: np.ndarray) -> tuple[float, float]:
+    """The test needs a constant of its own, whether or not the model has one."""
+    varying = eliminate_backward(matrix, residuals, [], None).columns
+    if not len(varying):
         return np.nan, np.nan
+    with_constant = np.column_stack([np.ones(len(matrix)), matrix[:, varying]])
     statistic, p = het_breuschpagan(residuals, with_constant)[:2]
     return float(statistic), float(p)
 

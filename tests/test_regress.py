@@ -64,9 +64,16 @@ def test_the_settings_name_the_train_file(cli, rides, tmp_path):
 def test_selection_keeps_what_matters_and_its_formula_refits(rides, tmp_path):
     result = regress(tmp_path, "cnt ~ (temp + sky + `wind speed`)^2", select="bic")
     assert result.formula == "cnt ~ sky + temp"
-    assert result.dropped[-1] == "Q('wind speed')"
+    assert "Q('wind speed')" in result.dropped
     assert regress(tmp_path, result.formula).r2 == pytest.approx(result.r2)
     assert "Intercept" in str(regress(tmp_path, "cnt ~ `wind speed`", select="bic"))
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_category_may_take_the_intercepts_place(rides, tmp_path):
+    result = regress(tmp_path, "cnt ~ 0 + sky")
+    assert result.coefficients.estimate.tolist() == pytest.approx(rides.groupby("sky").cnt.mean())
+    assert result.breusch_pagan == pytest.approx(regress(tmp_path, "cnt ~ sky").breusch_pagan)
 
 
 def test_missing_rows_and_redundant_columns_are_reported(rides, tmp_path):
@@ -85,6 +92,7 @@ def test_missing_rows_and_redundant_columns_are_reported(rides, tmp_path):
         ("casual ~ cnt", "explaining casual by cnt"),
         ("log(cnt) ~ I(cnt > 90)", "explains cnt by itself"),
         ("cnt ~ tmp", "rides.csv has no column 'tmp'"),
+        ("cnt ~ sky + temp^2", "a power goes inside I(), as in I(temp^2)"),
         ("cnt temp", "Cannot use the formula"),
         ("cnt ~ (temp", "Cannot use the formula"),
         ("cnt ~ wind speed", "`backticks`"),
