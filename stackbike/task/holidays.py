@@ -59,21 +59,23 @@ def _calendar(
         ) from None
 
 
-def match_calendar(time: np.ndarray, flag: np.ndarray, within: str | None) -> Match | None:
-    """The calendar that agrees best with the flag. Weekends are skipped, as many flags do."""
+def match_calendar(time: np.ndarray, flag: np.ndarray, within: str | None) -> list[Match]:
+    """The calendars that tie for agreeing best with the flag on weekdays, likeliest first."""
     days = time.astype("datetime64[D]")
     seen, flagged = _weekdays(days), _weekdays(days[flag])
     years = sorted({day.year for day in flagged})[-YEARS_COMPARED:]
     seen = {day for day in seen if day.year in years}
-    best = None
-    for match in _matches(seen, flagged & seen, years, within) if flagged else ():
-        if best is None or match.agreement > best.agreement:
-            best = match
-        if best.agreement == 1:
+    matches: list[Match] = []
+    for country in ([within] if within else _countries()) if flagged else ():
+        matches += _compare(country, seen, flagged & seen, years, thorough=bool(within))
+        if any(match.agreement == 1 for match in matches):
             break
-    if best and best.agreement >= ENOUGH_AGREEMENT and (within or best.shared >= ENOUGH_DAYS):
-        return best
-    return None
+    best = max((match.agreement for match in matches), default=0.0)
+    return [
+        match
+        for match in matches
+        if match.agreement == best >= ENOUGH_AGREEMENT and (within or match.shared >= ENOUGH_DAYS)
+    ]
 
 
 def _weekdays(days: np.ndarray) -> set[date]:
@@ -81,19 +83,22 @@ def _weekdays(days: np.ndarray) -> set[date]:
     return set(distinct[np.is_busday(distinct)].tolist())
 
 
-def _matches(
-    seen: set[date], flagged: set[date], years: list[int], within: str | None
-) -> Iterator[Match]:
-    def compare(country: str) -> Match:
-        marked = seen.intersection(_calendar(country, years))
-        return Match(country, len(marked & flagged), len(marked | flagged))
+def _compare(
+    country: str, seen: set[date], flagged: set[date], years: list[int], *, thorough: bool
+) -> list[Match]:
+    """A country's calendars, starting with those that depart least from the national one."""
 
-    for country in [within] if within else _countries():
-        national = compare(country)
-        yield national
-        # A subdivision mostly adds to its country's holidays, so it cannot rescue a poor fit.
-        if "-" not in country and (within or national.agreement >= ENOUGH_AGREEMENT / 2):
-            yield from (compare(f"{country}-{part}") for part in _calendar(country).subdivisions)
+    def match(code: str, days: set[date]) -> Match:
+        return Match(code, len(days & flagged), len(days & seen | flagged))
+
+    national = _calendar(country, years)
+    calendars = {country: set(national)}
+    # A subdivision mostly adds to its country's holidays, so it cannot rescue a poor fit.
+    if thorough or match(country, calendars[country]).agreement >= ENOUGH_AGREEMENT / 2:
+        codes = [f"{country}-{part}" for part in national.subdivisions]
+        calendars |= {code: set(_calendar(code, years)) for code in codes}
+    nearest = sorted(calendars, key=lambda code: len(calendars[code] ^ calendars[country]))
+    return [match(code, calendars[code]) for code in nearest]
 
 
 def _countries() -> Iterator[str]:

@@ -12,7 +12,8 @@ from stackbike.files.times import parse_duration
 from stackbike.task.columns import holiday_flags, times_of
 from stackbike.task.holidays import match_calendar, standard_code
 from stackbike.task.inference.hints import Hints, with_hints_file
-from stackbike.task.inference.roles import Role, infer_roles
+from stackbike.task.inference.ledger import Role
+from stackbike.task.inference.roles import infer_roles
 from stackbike.task.loading import build_task, load_task
 from stackbike.task.overview import overview
 from stackbike.task.settings import SETTINGS_FILE, Settings
@@ -37,8 +38,7 @@ class Inference:
 
     def __str__(self) -> str:
         settings, width = self.settings, max(map(len, [*self.roles, "column"]))
-        table = {"column": ("role", "why")}.items()
-        rows = [*table, *((name, (role.name, role.reason)) for name, role in self.roles.items())]
+        table = [("column", Role("role", "why")), *self.roles.items()]
         facts = {
             "Files": ", ".join(filter(None, [settings.train, settings.test, settings.sample])),
             **overview(self.task),
@@ -48,7 +48,7 @@ class Inference:
             f"holiday priors {'on (outside data)' if settings.priors else 'off'}",
         }
         blocks = (
-            [f"{name:<{width}}  {role:<12}  {why}" for name, (role, why) in rows],
+            [f"{name:<{width}}  {role.name:<12}  {role.reason}" for name, role in table],
             [f"{label:<9} {fact}" for label, fact in facts.items()],
             [*self.task.notes, *self.remarks],
         )
@@ -71,14 +71,9 @@ def initialise(
     priors: bool = True,
     one_step: bool | None = None,
 ) -> Inference:
-    """Infer the task and write its settings. Earlier settings that nothing here decides are kept."""
+    """Infer the task and write its settings, keeping earlier ones that nothing here decides."""
     earlier = _earlier_settings(folder)
-    if data is None and earlier and (folder / earlier.train).is_file():
-        # Looking again in the same place finds a test file that has arrived since.
-        home = (folder / earlier.train).parent
-        files = find_files(folder, home) if home == folder / DATA_FOLDER else earlier
-    else:
-        files = find_files(folder, folder / DATA_FOLDER if data is None else Path(data))
+    files = _files(folder, data, earlier)
     flags = {"metric": metric, "horizon": horizon, "date_order": date_order, "one_step": one_step}
     chosen: dict[str, Any] = {
         key: read_setting(key, value) for key, value in flags.items() if value is not None
@@ -102,6 +97,16 @@ def load_or_infer(folder: Path) -> Task:
     return _infer(folder, find_files(folder, folder / DATA_FOLDER), Hints()).task
 
 
+def _files(folder: Path, data: Path | str | None, earlier: Settings | None) -> Settings:
+    """Without `data`, the files stay as they were; data/ is searched again for new ones."""
+    default = folder / DATA_FOLDER
+    if data is None and earlier:
+        train = folder / earlier.train
+        if train.is_file() and (train.parent != default or train.stem.lower() != "train"):
+            return earlier
+    return find_files(folder, default if data is None else Path(data))
+
+
 def _infer(folder: Path, settings: Settings, flags: Hints) -> Inference:
     parse_duration(settings.horizon)
     hints = with_hints_file(flags, folder / settings.train)
@@ -123,9 +128,14 @@ def _choose_calendar(
     if flag and "-" not in (within or ""):
         time = np.concatenate(times_of(sources.tables, settings))
         flagged = np.concatenate([holiday_flags(table, flag) for table in sources.tables])
-        if match := match_calendar(time, flagged, within):
-            agreement = f"{match.shared} of the {match.either} weekdays that either marks"
-            return match.country, f"{match.country}: agrees with '{flag}' on {agreement}"
+        if matches := match_calendar(time, flagged, within):
+            best, *ties = matches
+            why = (
+                f"agrees with '{flag}' on {best.shared} of the {best.either} weekdays either marks"
+            )
+            if ties:
+                why += f" ({len(ties)} more fit as well, such as {ties[0].country}: see --country)"
+            return best.country, f"{best.country}: {why}"
         why = f"no calendar clearly matches '{flag}', whose days still count as days off"
     if within:
         return within, f"{within}, as given" + f"; {why}" * bool(flag and "-" not in within)

@@ -44,9 +44,11 @@ def load_task(
     return build_task(
         settings,
         open_sources(folder, settings),
-        None if rows is None else open_table(rows, _name(rows, "the rows to predict")),
+        None if rows is None else open_table(rows, _name(rows, "the table of rows")),
         horizon,
-        None if covariates is None else open_table(covariates, _name(covariates, "the covariates")),
+        None
+        if covariates is None
+        else open_table(covariates, _name(covariates, "the table of covariates")),
     )
 
 

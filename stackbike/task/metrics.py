@@ -64,7 +64,7 @@ class Metric:
         return float(self.summarise(total / np.maximum(counted.sum(axis=0), TINY)))
 
     def score(self, truth: np.ndarray, guess: np.ndarray, weights: np.ndarray) -> float:
-        """Score raw values, shaped rows by targets. Several targets give the mean of their scores."""
+        """Score raw values, shaped rows by targets. Several targets give their mean score."""
         return self.score_scaled(self.to_scale(truth), self.to_scale(guess), weights)
 
 

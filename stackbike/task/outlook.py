@@ -23,7 +23,7 @@ def join_outlook(
     given = [name for name in wanted if outlook.find(name)]
     if not given:
         raise StackbikeError(
-            f"{outlook.name} has none of the task's covariates ({listed(wanted) or 'it has none'}). "
+            f"{outlook.name} has none of the task's covariates ({listed(wanted) or 'none'}). "
             "Name its columns as the train file does."
         )
     keys, outlook_keys = _join_keys(future, series_keys, outlook, train, settings)

@@ -64,9 +64,8 @@ def find_files(folder: Path, data: Path) -> Settings:
             f"{data} holds {sample.name} but no test file. "
             "Add test.csv, or forecast without one by giving the train file: --data FILE"
         )
-    return Settings(
-        *(_relative(file, folder) for file in (train or others[0], test, sample) if file)
-    )
+    test_name, sample_name = (_relative(file, folder) if file else None for file in (test, sample))
+    return Settings(_relative(train or others[0], folder), test_name, sample_name)
 
 
 def _tables_in(place: Path, folder: Path) -> list[Path]:

@@ -11,7 +11,7 @@ def _vocabulary(words: str) -> re.Pattern[str]:
 ID = _vocabulary(r"^id$ ^row.?(id|number|no)?$ ^index$ ^idx$ ^record.?id$")
 TARGET = _vocabulary(
     r"targets? ^y$ counts? cnt demand trips rides rentals hires pickups sales sold orders volume "
-    r"traffic load consumption passengers ridership visitors visits bookings calls ^value$"
+    r"traffic load consumption passengers ridership visits bookings calls ^value$"
 )
 SERIES = _vocabulary(
     r"\w*id series station zone store shop item product sku site location region area borough "
@@ -20,9 +20,10 @@ SERIES = _vocabulary(
 HOLIDAY = _vocabulary(r"\w*holidays? hol hday feiertag festivo feriado f[eé]ri[eé]")
 NOT_PUBLIC = _vocabulary(r"school\w* before after next previous prev eve until since")
 WEATHER = _vocabulary(
-    r"weather\w* a?temp temperature tmax tmin tavg feels hum humidity wind\w* awnd gusts? "
+    r"weather\w* a?temp temperature tmax tmin tavg feels hum humidity "
+    r"wind(speed|dir\w*|gust|chill)? awnd gusts? "
     r"rain rainfall precip\w* prcp pcp snow\w* snwd clouds? cloudiness visibility vsb dew\w* "
-    r"pressure slp sun sunshine solar radiation uv fog"
+    r"pressure slp sun sunshine solar radiation uv fog sky"
 )
 CALENDAR = _vocabulary(
     r"^(seasons?|quarter|month|mnth|year|yr|weekday|(is.)?weekend|day(.?of.?\w+)?)$"

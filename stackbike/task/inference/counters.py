@@ -3,22 +3,42 @@
 import numpy as np
 import pandas as pd
 
+from stackbike.files.times import looks_like_time
 from stackbike.task.columns import is_numeric
+from stackbike.task.inference.ledger import Ledger
 from stackbike.task.vocabulary import ID, suggests, words
 
 ENOUGH_VALUES = 8
 
 
-def names_rows(name: str, values: pd.Series) -> bool:
+def find_counters(ledger: Ledger, time: np.ndarray, known: list[str]) -> None:
+    ids, rows = [], sum(map(len, ledger.sources.tables))
+    for name in (name for name in ledger.free if name not in known):
+        if looks_like_time(ledger.train, name):
+            ledger.give("ignored", [name], "another column of times")
+        elif _names_rows(name, values := ledger.train.values(name), rows):
+            ids.append(name)
+        elif _counts_time(values, time):
+            ledger.give("ignored", [name], "counts the time")
+    sample = ledger.sources.sample
+    chosen = sorted(
+        (name for name in ids if name in ledger.in_test),
+        key=lambda name: (sample is None or not sample.find(name), not suggests(name, ID)),
+    )[:1]
+    ledger.give("id", chosen, "names each row, so it is never a feature")
+    ledger.give("ignored", [name for name in ids if name not in chosen], "numbers the rows")
+
+
+def _names_rows(name: str, values: pd.Series, rows: int) -> bool:
     """Whether every row has its own value, of a kind that measures nothing."""
     if not values.is_unique or values.isna().any():
         return False
     if suggests(name, ID) or words(name).endswith(" id") or not is_numeric(values):
         return True
-    return _is_whole(values) and np.ptp(values) < 1.1 * len(values)
+    return _is_whole(values) and np.ptp(values) < 1.1 * rows
 
 
-def counts_time(values: pd.Series, time: np.ndarray) -> bool:
+def _counts_time(values: pd.Series, time: np.ndarray) -> bool:
     """Whether whole numbers climb steadily with the time, as a day number does."""
     if not _is_whole(values) or values.nunique() < ENOUGH_VALUES:
         return False

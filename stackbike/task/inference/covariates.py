@@ -1,0 +1,60 @@
+"""Which of the remaining columns models may use."""
+
+import numpy as np
+import pandas as pd
+
+from stackbike.task.columns import holiday_flags, is_numeric
+from stackbike.task.inference.ledger import GIVEN, Ledger
+from stackbike.task.keys import determines, joint_codes
+from stackbike.task.patterns import find_patterns
+from stackbike.task.task import Rows
+from stackbike.task.vocabulary import HOLIDAY, ID, NOT_PUBLIC, TARGET, WEATHER, suggests
+
+
+def find_holiday_flag(ledger: Ledger) -> None:
+    for name in filter(ledger.test.find, ledger.free):
+        if suggests(name, HOLIDAY) and not suggests(name, NOT_PUBLIC):
+            values = ledger.train.values(name)
+            is_flag = not is_numeric(values) or values.dropna().isin([0, 1]).all()
+            if is_flag and holiday_flags(ledger.train, name).mean() < 0.5:
+                ledger.give("holiday flag", [name], "its name and values say so")
+                return
+
+
+def find_covariates(ledger: Ledger, time: np.ndarray, known: list[str]) -> None:
+    keys = [ledger.train.text(name) for name in ledger.having("series")]
+    series = joint_codes(keys) if keys else np.zeros(len(time), dtype=np.int64)
+    for name in ledger.withheld:
+        lack = "empty in" if ledger.test.find(name) else "not in"
+        ledger.give("ignored", [name], f"{lack} {ledger.test.name}")
+    ledger.give("covariate", ledger.values(known), GIVEN)
+    for name, values in ledger.values(ledger.free).items():
+        if reason := _why_useless(name, values, series):
+            ledger.give("ignored", [name], reason)
+    if ledger.sources.test is None:
+        _find_known_in_advance(ledger, time, series)
+    ledger.give("covariate", ledger.free, "in both files")
+
+
+def _find_known_in_advance(ledger: Ledger, time: np.ndarray, series: np.ndarray) -> None:
+    holiday = holiday_flags(ledger.train, ledger.only("holiday flag"))
+    rows = Rows(time, series, pd.DataFrame(ledger.values(ledger.free)), holiday)
+    for name, pattern in find_patterns(rows).items():
+        ledger.give("covariate", [name], f"follows from {pattern.label}")
+    for name in ledger.free:
+        if suggests(name, WEATHER) and not suggests(name, TARGET):
+            ledger.give("covariate", [name], "weather, which can be forecast")
+    ledger.give("ignored", ledger.free, "may be known only afterwards; if not, use --known")
+
+
+def _why_useless(name: str, values: pd.Series, series: np.ndarray) -> str | None:
+    distinct = values.nunique(dropna=False)
+    if distinct < 2:
+        return "never changes"
+    if suggests(name, ID):
+        return "named like an id"
+    if is_numeric(values):
+        return None
+    if distinct == series.max() + 1 and determines(series, values):
+        return "another name for the series"
+    return "free text" if distinct > len(values) / 2 else None
