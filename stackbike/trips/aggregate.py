@@ -4,6 +4,7 @@ import glob
 import json
 import zoneinfo
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
@@ -95,11 +96,13 @@ def aggregate_trips(
         labels = name_zones(db, zone_labels(zone_files, ids), airports)
         roles = {role for source in sources for role in source.columns}
         outcomes = [name for name, (role, _) in OUTCOMES.items() if role in roles]
-        tables = summarize(db, clock, outcomes, one_in)
         shapes = zone_shapes(zone_files, ids)
 
-        with replacing(out / TRAIN_FILE) as draft:
-            write_table(db, draft, outcomes, known, labels)
+        with replacing(out / TRAIN_FILE) as draft, ThreadPoolExecutor(1) as beside:
+            # The summaries mostly use one core, so the table is written meanwhile.
+            writing = beside.submit(write_table, db.cursor(), draft, outcomes, known, labels)
+            tables = summarize(db, clock, outcomes, one_in)
+            writing.result()
             write_details(
                 out, kept=kept, dropped=dropped, route_sampling=one_in, shapes=shapes, **tables
             )

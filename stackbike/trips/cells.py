@@ -82,6 +82,7 @@ def write_table(
     extra = [*outcomes, *(f"weather.{identifier(name)}" for name in known), *labels]
     weather = "LEFT JOIN weather USING (step)" if known else ""
     db.execute(f"""
+        SET enable_progress_bar = false;
         COPY (
             WITH cells AS (
                 SELECT step, place, sum(trips)::BIGINT AS trips {means(outcomes, "DECIMAL(18, 2)")}

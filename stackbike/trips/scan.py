@@ -29,10 +29,10 @@ _SUMS = {
     ("distance",): {"distance": "sum(distance)"},
     ("end_time",): {"seconds": "sum(seconds)", "timed": "count(seconds)"},
     ("tip", "payment"): {
-        "card_trips": "count_if(by_card)",
-        "tipped": "count_if(by_card AND tip > 0)",
-        "card_trips_to_airport": "count_if(by_card AND to_airport)",
-        "tipped_to_airport": "count_if(by_card AND to_airport AND tip > 0)",
+        "card_trips": "count_if(by_card = 1)",
+        "tipped": "count_if(by_card & with_tip = 1)",
+        "card_trips_to_airport": "count_if(by_card & to_airport = 1)",
+        "tipped_to_airport": "count_if(by_card & to_airport & with_tip = 1)",
     },
     ("zone_name",): {"zone_name": "min(zone_name)"},
     ("latitude", "longitude"): {"latitude": "avg(latitude)", "longitude": "avg(longitude)"},
@@ -67,9 +67,9 @@ def _tally(source: Source, slot_seconds: int, one_in: int) -> str:
         if has >= set(roles)
         for name, total in totals.items()
     )
-    # Dropped trips lose their zones, so that they make few groups.
+    # Dropped trips lose their origin, so that they make few groups.
     kept = f"fate = {Fate.KEPT}"
-    sampled = f"{kept} AND hash(micros, starts_in) % {one_in} = 0"
+    sampled = f"hash(micros, starts_in) <= {(2**64 - 1) // one_in}"
     return f"""
         SELECT {source.number} AS file, micros // {slot_seconds * 10**6} AS slot, fate,
             if({kept}, starts_in, NULL) AS origin, if({sampled}, ends_in, NULL) AS destination,
@@ -83,7 +83,7 @@ def _trips(source: Source) -> str:
     typed: dict[str, str] = {
         role: time_in(source, role) for role in ("time", "end_time") if role in has
     }
-    numbers = ("distance", "fare", "tip", "latitude", "longitude")
+    numbers = ("distance", "fare", "latitude", "longitude")
     typed |= {role: number_in(source, role) for role in numbers if role in has}
     faults = (source.unreadable(role, typed[role]) for role in _vital_roles(source))
     columns = {role: typed[role] for role in numbers if role in has} | {
@@ -97,9 +97,13 @@ def _trips(source: Source) -> str:
         lasted = f"(epoch_us({typed['end_time']}) - {columns['micros']})"
         columns["seconds"] = f"if({lasted} BETWEEN 1 AND 86400000000, {lasted} * 1e-6, NULL)"
     if has >= {"tip", "payment"}:
-        by_card = source.is_one_of("payment", source.cards)
-        columns["by_card"] = f"({by_card} AND {typed['tip']} >= 0)"
-        columns["to_airport"] = source.is_one_of("destination", source.airports)
+        flags = {
+            "by_card": source.is_one_of("payment", source.cards),
+            "with_tip": f"{number_in(source, 'tip')} > 0",
+            "to_airport": source.is_one_of("destination", source.airports),
+        }
+        # As bits, since AND branches on every trip and & does not.
+        columns |= {name: f"({flag})::UTINYINT" for name, flag in flags.items()}
     if "zone_name" in has:
         columns["zone_name"] = source.raw("zone_name")
     selected = ", ".join(f"{value} AS {name}" for name, value in columns.items())

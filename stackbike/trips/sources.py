@@ -38,6 +38,8 @@ def blaming(path: Path) -> Iterator[None]:
     """Turn DuckDB's complaint about a file into a message for its owner."""
     try:
         yield
+    except duckdb.OutOfMemoryException:
+        raise
     except duckdb.Error as error:
         cause = " ".join(re.split(r"Possible|The search space|LINE \d", str(error))[0].split())
         raise StackbikeError(

@@ -7,6 +7,8 @@ from typing import Any
 
 import duckdb
 
+from stackbike.errors import StackbikeError
+
 Database = duckdb.DuckDBPyConnection
 
 # Files spell one zone as 74 or 74.0, and one station as 5329.1 or 5329.10.
@@ -33,7 +35,11 @@ def connect() -> Iterator[Database]:
         }
         with duckdb.connect(config=config) as db:
             db.execute(f"SET enable_progress_bar = false; {_MACROS}")
-            yield db
+            try:
+                yield db
+            except (duckdb.IOException, duckdb.OutOfMemoryException) as error:
+                cause = str(error).splitlines()[0]
+                raise StackbikeError(f"{cause}. Free some disk space or use fewer files.") from None
 
 
 def identifier(name: str) -> str:

@@ -21,8 +21,9 @@ def name_zones(
     db.execute(f"""
         CREATE MACRO is_airport(zone) AS zone IN ({", ".join(map(literal, ["", *airports]))});
         CREATE TABLE stations AS
-            SELECT place, nullif(trim(mode(zone_name)), '') AS station,
-                round(median(latitude), 5) AS latitude, round(median(longitude), 5) AS longitude
+            SELECT place, nullif(trim(max(zone_name)), '') AS station,
+                round(avg(nullif(latitude, 0)), 5) AS latitude,
+                round(avg(nullif(longitude, 0)), 5) AS longitude
             FROM kept WHERE zone_name IS NOT NULL OR latitude IS NOT NULL GROUP BY ALL;
         CREATE TABLE names AS
             SELECT zone, coalesce(zone_name, station) AS zone_name, borough, latitude, longitude

@@ -111,8 +111,10 @@ def read_weather(path: Path, timezone: str | None) -> Weather:
 
 
 def _noaa(table: Table, names: dict[str, str]) -> pd.DataFrame:
-    present = [column for column in table.columns if plain(column) in names]
-    return pd.DataFrame({names[plain(column)]: _unflagged(table, column) for column in present})
+    present = {plain(column): column for column in table.columns}
+    return pd.DataFrame(
+        {name: _unflagged(table, present[code]) for code, name in names.items() if code in present}
+    )
 
 
 def _unflagged(table: Table, column: str) -> pd.Series:
