@@ -3,7 +3,7 @@ from dataclasses import fields
 import numpy as np
 import pandas as pd
 import pytest
-from task_files import city, save, split
+from task_files import city, save, shops, split
 
 from stackbike.errors import StackbikeError
 from stackbike.task.metrics import METRICS
@@ -58,6 +58,19 @@ def test_broken_files(cli, tmp_path, content, message):
         (TRAIN.rename(columns={"temp": "celsius"}), TEST, ["'celsius'", "'temp'"]),
         (TRAIN.rename(columns={"when": "stamp"}), TEST, ["'stamp'", "'when'"]),
         (TRAIN, TEST.assign(sky=1), ["'sky' holds text", "numbers in test.csv"]),
+        (TRAIN.assign(when=45000 + TRAIN.index / 24), TEST, ["line 2", "a number, not a date"]),
+        (
+            TRAIN.assign(temp=TRAIN.temp.astype(object).mask(TRAIN.temp < 9, "cold")),
+            TEST,
+            ["'cold'", "not a number"],
+        ),
+        (
+            pd.concat([TRAIN.assign(kind=TRAIN.members % 2), TRAIN.assign(kind=0), TRAIN]).drop(
+                columns=["members", "visitors"]
+            ),
+            None,
+            ["3.0 rows for each time", "'kind'", "--series"],
+        ),
         (TRAIN.drop(columns="when"), None, ["no column of dates", "--time"]),
         (TRAIN.assign(end=TRAIN.when + pd.Timedelta("1h")), None, ["'when', 'end'", "--time"]),
         (TRAIN.drop(columns="rides"), None, ["'members', 'visitors'", "--target"]),
@@ -97,6 +110,11 @@ def test_the_advice_mends_the_mistake(cli, tmp_path):
     save(tmp_path, frame.assign(when=frame.when.dt.strftime("%d/%m/%Y %H:%M")))
     shown = cli("init", "--metric", "rmse", "--date-order", "day-first").stdout
     assert "2023-03-01 to 2023-03-11" in shown
+
+
+def test_a_series_key_that_the_test_file_lacks(cli, tmp_path):
+    save(tmp_path, *split(shops().drop(columns="price"), ["sales", "store"]))
+    assert "test.csv has no column 'store'" in refusal(cli, tmp_path)
 
 
 def test_a_sample_that_is_cut_short(cli, tmp_path):

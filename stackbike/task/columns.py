@@ -40,6 +40,15 @@ def is_numeric(values: pd.Series) -> bool:
     return values.dtype == np.float64
 
 
+def values_of(table: Table, name: str) -> pd.Series:
+    """Numbers or text. Text that is mostly decimals is spoiled numbers, and is refused as such."""
+    values = table.values(name)
+    if is_numeric(values):
+        return values
+    decimals = pd.Series(values.dropna().unique()).str.fullmatch(r"-?\d+[.,]\d+")
+    return table.numbers(name) if len(decimals) > 10 and decimals.mean() > 0.5 else values
+
+
 def holiday_flags(table: Table, name: str | None) -> np.ndarray:
     if name is None:
         return np.zeros(len(table), dtype=bool)
@@ -51,7 +60,7 @@ def holiday_flags(table: Table, name: str | None) -> np.ndarray:
 def covariate(tables: Sequence[Table], name: str) -> list[pd.Series]:
     """A column of each table, as numbers or as text: the first table decides which."""
     columns = [(table, require(table, name)) for table in tables]
-    if is_numeric(tables[0].values(columns[0][1])):
+    if is_numeric(values_of(*columns[0])):
         # Adding zero turns -0.0 into 0.0, which has other bits.
         return [table.numbers(column) + 0.0 for table, column in columns]
     labels = number_labels([table.text(column) for table, column in columns])

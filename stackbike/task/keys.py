@@ -14,8 +14,9 @@ LOST_ON_SAVING = {"", "na", "n/a", "nan", "none", "null"}
 
 
 def tidy(text: pd.Series) -> pd.Series:
-    """One spelling of spaces and of whole numbers. Letter case is kept, for display."""
-    spaced = text.fillna("").astype("str").str.strip().str.replace(r"\s+", " ", regex=True)
+    """One spelling of accents, spaces and whole numbers. Letter case is kept, for display."""
+    composed = text.fillna("").astype("str").str.normalize("NFC")
+    spaced = composed.str.strip().str.replace(r"\s+", " ", regex=True)
     return spaced.str.replace(WHOLE_NUMBER, r"\1\2", regex=True)
 
 

@@ -60,17 +60,18 @@ PATTERNS = (
 
 
 def find_patterns(rows: Rows) -> dict[str, Pattern]:
-    """The first pattern that each covariate follows without exception."""
+    """The first pattern that each varying covariate follows without exception."""
     found: dict[str, Pattern] = {}
+    varying = [name for name, values in rows.covariates.items() if values.nunique() > 1]
     days = np.ptp(rows.time) / DAY
     for pattern in PATTERNS:
         waiting = [
             name
-            for name in rows.covariates.columns.difference(list(found))
-            if days >= pattern.days_to_show or suggests(name, CALENDAR)
+            for name in varying
+            if name not in found and (days >= pattern.days_to_show or suggests(name, CALENDAR))
         ]
         keys = pattern.key(rows) if waiting else np.empty(0)
         for name in waiting:
-            if rows.covariates[name].notna().any() and determines(keys, rows.covariates[name]):
+            if determines(keys, rows.covariates[name]):
                 found[name] = pattern
     return found

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from stackbike.files.times import looks_like_time
-from stackbike.task.columns import is_numeric
+from stackbike.task.columns import is_numeric, values_of
 from stackbike.task.inference.ledger import Ledger
 from stackbike.task.vocabulary import ID, suggests, words
 
@@ -16,7 +16,7 @@ def find_counters(ledger: Ledger, time: np.ndarray, known: list[str]) -> None:
     for name in (name for name in ledger.free if name not in known):
         if looks_like_time(ledger.train, name):
             ledger.give("ignored", [name], "another column of times")
-        elif _names_rows(name, values := ledger.train.values(name), rows):
+        elif _names_rows(name, values := values_of(ledger.train, name), rows):
             ids.append(name)
         elif _counts_time(values, time):
             ledger.give("ignored", [name], "counts the time")

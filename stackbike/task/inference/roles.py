@@ -14,6 +14,7 @@ from stackbike.task.inference.time import infer_time
 from stackbike.task.limits import check_history
 from stackbike.task.settings import Settings
 from stackbike.task.sources import Sources
+from stackbike.task.vocabulary import SERIES, suggests
 
 
 def infer_roles(
@@ -34,7 +35,9 @@ def infer_roles(
     find_holiday_flag(ledger)
     find_targets_and_parts(ledger, known, earlier=settings.targets)
     if not hints.series:
-        keys = infer_series(train.name, time, ledger.values(ledger.in_test))
+        # A key that the test file lacks is found too, so that loading refuses that file.
+        lacking = [name for name in ledger.withheld if suggests(name, SERIES)]
+        keys = infer_series(train.name, time, ledger.values(ledger.in_test + lacking))
         ledger.give("series", keys, "tells apart the rows of one time")
     find_covariates(ledger, time, known)
     settings = replace(

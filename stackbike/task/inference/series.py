@@ -14,48 +14,57 @@ ROWS_EXAMINED = 30_000
 MAX_CANDIDATES = 8
 MAX_KEYS = 4
 CROWDED = 1.5  # rows for each time; fewer can be mere repeats
-REPEATS_ALLOWED = (0.02, 0.25)  # shares of rows: a strict search, then a lenient one
+# The share of rows that may still repeat a time. More is allowed to columns named like keys.
+FEW_REPEATS, MANY_REPEATS = 0.02, 0.25
 
 
 def infer_series(file: str, time: np.ndarray, columns: dict[str, pd.Series]) -> tuple[str, ...]:
     """The keys that make the fewest series in which times hardly repeat."""
     moment = joint_codes([time])
-    moments = moment.max() + 1
-    if moments == len(time):
+    if moment.max() + 1 == len(time):
         return ()
-    # Whole moments are examined, since it is rows of the same time that keys must tell apart.
-    chosen = np.random.default_rng(0).permutation(moments) < max(
-        ROWS_EXAMINED * moments / len(time), 8
-    )
-    rows = chosen[moment]
-    moment, moments = moment[rows], chosen.sum()
-    codes = {
-        name: joint_codes([values[rows]])
-        for name, values in columns.items()
-        if _may_be_key(name, values[rows])
-        and not determines(moment, values[rows].fillna(-1 if is_numeric(values) else ""))
-    }
-    names = sorted(
-        codes,
-        key=lambda name: (not suggests(name, SERIES), is_numeric(columns[name]), name.lower()),
-    )[:MAX_CANDIDATES]
+    rows = _examined(moment)
+    moment = joint_codes([moment[rows]])
+    codes = _candidates(moment, {name: values[rows] for name, values in columns.items()})
+    moments = moment.max() + 1
     crowded = len(moment) >= CROWDED * moments
     options = []
-    for keys in (keys for size in range(MAX_KEYS) for keys in combinations(names, size + 1)):
+    for keys in (keys for size in range(MAX_KEYS) for keys in combinations(codes, size + 1)):
         series = joint_codes([codes[name] for name in keys])
         count, cells = series.max() + 1, joint_codes([moment, series]).max() + 1
-        if cells >= 2 * count and (crowded or cells >= 0.5 * count * moments):
-            options.append((count, 1 - cells / len(moment), keys))
-    for allowed in REPEATS_ALLOWED:
-        if fitting := [option for option in options if option[1] <= allowed]:
-            return tuple(sorted(min(fitting, key=lambda option: option[0])[2], key=str.casefold))
-    if crowded and names:
+        repeats = 1 - cells / len(moment)
+        allowed = MANY_REPEATS if all(suggests(key, SERIES) for key in keys) else FEW_REPEATS
+        is_panel = cells >= 2 * count and (crowded or cells >= 0.5 * count * moments)
+        if is_panel and repeats <= allowed:
+            options.append((repeats > FEW_REPEATS, count, keys))
+    if options:
+        return tuple(sorted(min(options, key=lambda option: option[:2])[2], key=str.casefold))
+    if crowded and codes:
         raise StackbikeError(
             f"{file} has about {len(moment) / moments:.1f} rows for each time, and no columns "
-            f"that tell them all apart. The candidates are {listed(names)}. "
+            f"that tell them all apart. The candidates are {listed(codes)}. "
             "Name the keys with --series COL, or give --series '' for a single series."
         )
     return ()
+
+
+def _examined(moment: np.ndarray) -> np.ndarray:
+    """A sample of whole moments, since it is rows of the same time that keys must tell apart."""
+    moments = moment.max() + 1
+    wanted = max(ROWS_EXAMINED * moments / len(moment), 8)
+    return (np.random.default_rng(0).permutation(moments) < wanted)[moment]
+
+
+def _candidates(moment: np.ndarray, columns: dict[str, pd.Series]) -> dict[str, np.ndarray]:
+    """The codes of columns that vary within a moment, likeliest first."""
+
+    def unlikeliness(name: str) -> tuple[bool, bool, str]:
+        return not suggests(name, SERIES), is_numeric(columns[name]), name.casefold()
+
+    names = [name for name in sorted(columns, key=unlikeliness) if _may_be_key(name, columns[name])]
+    codes = {name: joint_codes([columns[name]]) for name in names}
+    varying = [name for name in names if not determines(moment, codes[name])]
+    return {name: codes[name] for name in varying[:MAX_CANDIDATES]}
 
 
 def _may_be_key(name: str, values: pd.Series) -> bool:

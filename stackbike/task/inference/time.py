@@ -7,7 +7,7 @@ import pandas as pd
 
 from stackbike.errors import StackbikeError
 from stackbike.files.times import looks_like_time, read_times
-from stackbike.task.columns import is_numeric
+from stackbike.task.columns import is_numeric, require
 from stackbike.task.keys import determines
 from stackbike.task.sources import Sources
 from stackbike.task.vocabulary import DAY, HOUR, MONTH, YEAR, listed, suggests
@@ -20,7 +20,12 @@ def infer_time(sources: Sources, date_order: str | None) -> tuple[tuple[str, ...
     def named(vocabulary: re.Pattern[str]) -> list[str]:
         return [name for name in shared if suggests(name, vocabulary) and name not in dated]
 
-    dated = [name for name in shared if looks_like_time(train, name)]
+    # One file is enough: reading the other then names the cell that is not a time.
+    dated = [
+        name
+        for name in shared
+        if any(looks_like_time(table, require(table, name)) for table in sources.tables)
+    ]
     hour = [name for name in named(HOUR) if _is_time_of_day(train.values(name))][:1]
     if dated:
         finest = _finest(sources, dated)
