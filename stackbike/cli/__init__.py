@@ -4,10 +4,12 @@ from typing import Any
 
 import click
 
+from stackbike.cli.blending import blend, forecast, predict, refit
 from stackbike.cli.competition import submissions, submit
 from stackbike.cli.regress import regress
 from stackbike.cli.task import check, init, score
 from stackbike.cli.trips import trips
+from stackbike.cli.tuning import demo, status, tune
 from stackbike.errors import StackbikeError
 
 
@@ -28,10 +30,8 @@ def main() -> None:
     """Tune and stack models for timestamped demand. The current folder is the workspace."""
 
 
-main.add_command(init)
-main.add_command(check)
-main.add_command(score)
-main.add_command(trips)
-main.add_command(submit)
-main.add_command(submissions)
-main.add_command(regress)
+for command in (
+    *(init, tune, status, blend, check, score, demo),
+    *(predict, forecast, refit, submit, submissions, trips, regress),
+):
+    main.add_command(command)

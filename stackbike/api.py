@@ -1,0 +1,208 @@
+"""The Python API. Each method is one command, and loads the libraries it needs when called."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Mapping, Sequence
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeAlias
+
+from stackbike.errors import StackbikeError
+from stackbike.execution.workers import Deadline, start_workers
+from stackbike.store.lock import exclusive
+from stackbike.tuning.status import Status
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+    from stackbike.blending.entry import Entry
+    from stackbike.task.initialise import Inference
+    from stackbike.task.measures import Scores
+    from stackbike.task.submission import Verdict
+
+File: TypeAlias = "str | PathLike[str]"
+Data: TypeAlias = "File | DataFrame"
+Names: TypeAlias = "str | Sequence[str]"
+
+DEFAULT_TRIALS = 200
+WIND_DOWN_SECONDS = 0.25  # kept back from a time limit, to start Python and stop the workers
+
+
+class Workspace:
+    """A folder that holds one task: its settings, its trials and its submissions."""
+
+    def __init__(self, folder: File = ".") -> None:
+        self.folder = Path(folder).resolve()
+
+    def __repr__(self) -> str:
+        return f"Workspace({str(self.folder)!r})"
+
+    def init(
+        self,
+        data: Data | None = None,
+        test: DataFrame | None = None,
+        sample: DataFrame | None = None,
+        *,
+        time: Names = (),
+        target: Names = (),
+        series: Names = (),
+        known: Names = (),
+        country: str | None = None,
+        metric: str | None = None,
+        horizon: str | None = None,
+        date_order: str | None = None,
+        past_only: bool = False,
+        priors: bool = True,
+        one_step: bool | None = None,
+    ) -> Inference:
+        """Infer the task and write its settings.
+
+        `data` is a folder, a zip, a train file, or a DataFrame of train rows.
+        """
+        from stackbike.task.frames import saved_frames
+        from stackbike.task.initialise import initialise
+
+        self.folder.mkdir(parents=True, exist_ok=True)
+        with saved_frames(self.folder, _source(data), test, sample) as files:
+            return initialise(
+                self.folder,
+                data=files,
+                time=_names(time),
+                targets=_names(target),
+                series=_names(series),
+                known=_names(known),
+                country=country,
+                metric=metric,
+                horizon=horizon,
+                date_order=date_order,
+                past_only=past_only,
+                priors=priors,
+                one_step=one_step,
+            )
+
+    def tune(
+        self,
+        trials: int | None = None,
+        *,
+        time_limit: float | None = None,
+        models: Names = (),
+        seed: int = 0,
+        jobs: int | None = None,
+        scheduler: str | None = None,
+    ) -> Status:
+        """Run trials until the workspace has `trials` of them, or `time_limit` seconds have passed."""
+        _require_positive(trials=trials, time_limit=time_limit)
+        if seed < 0:
+            raise StackbikeError(f"The seed must be 0 or more, not {seed}.")
+        if time_limit is None:
+            deadline, trials = Deadline(), trials or DEFAULT_TRIALS
+        else:
+            deadline = Deadline(time.monotonic() + time_limit - WIND_DOWN_SECONDS)
+        families = [
+            name for text in _names(models) for name in text.lower().replace(",", " ").split()
+        ]
+        with exclusive(self.folder, "tune"), start_workers(jobs, scheduler) as workers:
+            from stackbike.tuning.tune import tune
+
+            tune(self.folder, workers, trials, deadline, families, seed)
+        return self.status()
+
+    def status(self) -> Status:
+        """The latest run's trials. `.leaderboard` has them as a DataFrame."""
+        return Status.read(self.folder)
+
+    def blend(
+        self,
+        out: File | None = None,
+        *,
+        weights: Mapping[str, float] | str | None = None,
+        allow_negative: bool = False,
+        quantiles: Sequence[float] = (),
+        jobs: int | None = None,
+    ) -> Entry:
+        """Learn weights, or take the given ones, and write a submission with its weights file."""
+        with start_workers(jobs) as workers:
+            from stackbike.blending.blend import blend
+
+            return blend(self.folder, workers, _path(out), weights, allow_negative, quantiles)
+
+    def refit(
+        self, out: File | None = None, *, quantiles: Sequence[float] = (), jobs: int | None = None
+    ) -> Entry:
+        """Fit the last blend's members on today's data, with the same parameters and weights."""
+        with start_workers(jobs) as workers:
+            from stackbike.blending.blend import refit
+
+            return refit(self.folder, workers, _path(out), quantiles)
+
+    def predict(
+        self,
+        rows: Data,
+        out: File | None = None,
+        *,
+        quantiles: Sequence[float] = (),
+        jobs: int | None = None,
+    ) -> DataFrame:
+        """Apply the blend to rows that have the test file's columns."""
+        with start_workers(jobs) as workers:
+            from stackbike.blending.forecast import predict_rows
+
+            return predict_rows(self.folder, workers, _path(out), quantiles, rows=_source(rows))
+
+    def forecast(
+        self,
+        horizon: str | None = None,
+        out: File | None = None,
+        *,
+        covariates: Data | None = None,
+        quantiles: Sequence[float] = (),
+        jobs: int | None = None,
+    ) -> DataFrame:
+        """Predict every series past the end of the train file.
+
+        The result's `attrs["notes"]` say which covariates were filled in, and how.
+        """
+        with start_workers(jobs) as workers:
+            from stackbike.blending.forecast import predict_rows
+
+            return predict_rows(
+                self.folder,
+                workers,
+                _path(out),
+                quantiles,
+                horizon=horizon,
+                covariates=_source(covariates),
+            )
+
+    def check(self, file: File) -> Verdict:
+        """Raise StackbikeError unless the competition would accept the file."""
+        from stackbike.task.submission import check
+
+        return check(self.folder, Path(file))
+
+    def score(self, file: File, solution: File) -> Scores:
+        """Score a submission against known answers."""
+        from stackbike.task.submission import score
+
+        return score(self.folder, Path(file), Path(solution))
+
+
+def _names(names: Names) -> tuple[str, ...]:
+    return (names,) if isinstance(names, str) else tuple(names)
+
+
+def _path(file: File | None) -> Path | None:
+    return None if file is None else Path(file)
+
+
+def _source(data: Data | None) -> Path | DataFrame | None:
+    return Path(data) if isinstance(data, str | PathLike) else data
+
+
+def _require_positive(**values: float | None) -> None:
+    for name, value in values.items():
+        if value is not None and not 0 < value < 1e9:
+            raise StackbikeError(
+                f"--{name.replace('_', '-')} must be above 0 and finite, not {value}."
+            )

@@ -1,0 +1,1 @@
+"""The meta-learner, and the predictions and files that come from it."""

@@ -1,0 +1,71 @@
+"""Write an entry: from newly learned weights, or from the last blend on new history."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from stackbike.blending.destination import check_destination
+from stackbike.blending.entry import Entry, write_entry
+from stackbike.blending.intervals import check_levels, quantile_columns
+from stackbike.blending.learn import learn_stack
+from stackbike.blending.refits import apply_stack
+from stackbike.blending.stack import Stack
+from stackbike.errors import StackbikeError
+from stackbike.execution.workers import Workers
+from stackbike.store.lock import exclusive
+from stackbike.store.project import Project
+from stackbike.store.run import Run
+
+
+def blend(
+    folder: Path,
+    workers: Workers,
+    out: Path | None,
+    weights: Mapping[str, float] | str | None,
+    allow_negative: bool,
+    quantiles: Sequence[float],
+) -> Entry:
+    check_levels(quantiles)
+    project = Project.open(folder)
+    check_destination(project, out)
+    stack = learn_stack(project, weights, allow_negative)
+    return _enter(project, stack, workers, out, quantiles)
+
+
+def refit(folder: Path, workers: Workers, out: Path | None, quantiles: Sequence[float]) -> Entry:
+    check_levels(quantiles)
+    project = Project.open(folder)
+    check_destination(project, out)
+    blended = [run for run in Run.all(folder) if (run.folder / "blend.json").exists()]
+    source = max(blended, key=lambda run: (run.folder / "blend.json").stat().st_mtime, default=None)
+    if source is None or (stack := Stack.load(source)) is None:
+        raise StackbikeError(
+            "There is no blend to refit. Run `stackbike tune` and `stackbike blend`."
+        )
+    before, now = source.description, project.description
+    for setting in ("metric", "targets", "past_only"):
+        if before[setting] != now[setting]:
+            raise StackbikeError(
+                f"The last blend was made with {setting} = {before[setting]}, but the task now "
+                f"has {now[setting]}. Run `stackbike tune` for the new task."
+            )
+    if source != project.run:
+        # New names keep these fits apart from any trials that are tuned on the new data.
+        renamed = [
+            replace(m, name=f"{m.name.partition('@')[0]}@{source.folder.name[:6]}")
+            for m in stack.members
+        ]
+        stack = replace(stack, members=renamed, facts=stack.facts | {"refitted": True})
+    return _enter(project, stack, workers, out, quantiles)
+
+
+def _enter(
+    project: Project, stack: Stack, workers: Workers, out: Path | None, quantiles: Sequence[float]
+) -> Entry:
+    with exclusive(project.folder, "blend"):
+        prediction = apply_stack(stack, project.task, workers, project.run)
+        extra = quantile_columns(project.task, prediction.values, stack.errors, quantiles)
+        entry = write_entry(project, stack, prediction, extra, out)
+        stack.save(project.run)
+        project.make_latest()
+    return entry

@@ -1,0 +1,20 @@
+"""Refuse an output path that would cost the user a file."""
+
+from pathlib import Path
+
+from stackbike.errors import StackbikeError
+from stackbike.store.project import Project
+
+
+def check_destination(project: Project, out: Path | None, *inputs: object) -> None:
+    if out is None:
+        return
+    settings = project.task.settings
+    own = [
+        project.folder / name for name in (settings.train, settings.test, settings.sample) if name
+    ]
+    sources = [*own, *(source for source in inputs if isinstance(source, Path))]
+    if out.exists() and any(out.samefile(source) for source in sources if source.exists()):
+        raise StackbikeError(f"--out {out} is one of the input files. Choose another name.")
+    if out.is_dir() or out.suffix.lower() != ".csv":
+        raise StackbikeError(f"--out {out} must name a file that ends in .csv.")

@@ -1,0 +1,146 @@
+"""An entry: a submission, the weights file beside it, and the summary of both."""
+
+from collections import Counter
+from dataclasses import asdict, dataclass
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from stackbike.blending.novelty import unfamiliar_days
+from stackbike.blending.refits import Prediction
+from stackbike.blending.stack import Stack
+from stackbike.store.entries import entry_name, record_entry, weights_path, write_record
+from stackbike.store.project import Project
+from stackbike.task.metrics import METRICS
+from stackbike.task.submission import render, write_submission
+from stackbike.task.task import Task
+from stackbike.text import ONE_STEP_LABEL, table
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Entry:
+    path: Path
+    submission: pd.DataFrame
+    record: dict[str, Any]  # the weights file's content
+    shown_as: str
+
+    @property
+    def cv(self) -> float:
+        return self.record["cv"]
+
+    @property
+    def weights(self) -> pd.Series:
+        return pd.Series(self.record["weights"], name="weight")
+
+    def __repr__(self) -> str:
+        record = self.record
+        kind = "Given weights, scaled to add up to 1" if record["manual"] else "Learned weights"
+        sections = [
+            f"{kind}: {len(record['weights'])} of {record['trials']} completed trials\n"
+            + table((name, f"{weight:.3f}") for name, weight in record["weights"].items()),
+            "By family\n"
+            + table((name, f"{w:.3f}") for name, w in record["weights_by_family"].items()),
+            self._scores(),
+            "\n".join(self._remarks()),
+            f"Wrote {self.shown_as} and {weights_path(Path(self.shown_as))}",
+        ]
+        return "\n\n".join(sections)
+
+    def _scores(self) -> str:
+        record = self.record
+        low, high = record["cv_range"]
+        rows = [
+            ("blend", f"{record['cv']:.4f}", f"90% range {low:.4f} to {high:.4f}"),
+            ("best single", f"{record['best_single']['cv']:.4f}", record["best_single"]["name"]),
+            ("plain mean", f"{record['plain_mean_cv']:.4f}", "of all completed trials"),
+            ("naive", f"{record['naive_cv']:.4f}", "the mean by time of week"),
+        ]
+        title = f"{METRICS[record['metric']].label} on {record['folds']}, from days the weights never saw"
+        if record.get("refitted"):
+            title += " (measured before the data changed)"
+        return f"{title}\n{table(rows)}"
+
+    def _remarks(self) -> list[str]:
+        record = self.record
+        priors = "used; they are outside data (init --no-priors turns them off)"
+        later = f"used: {record['later_data']} (init --past-only forbids it)"
+        lines = [
+            f"Holiday priors: {priors if record['used_priors'] else 'not used'}",
+            f"Later data: {later if record['used_later_data'] else 'not used'}",
+            *record["notes"],
+        ]
+        if record["one_step"]:
+            lines.append(f"{ONE_STEP_LABEL} The written rows had no true values to follow.")
+        if record["unfamiliar"]:
+            lines.append("CV cannot speak for test days unlike any in training:")
+            lines += [f"  {line}" for line in record["unfamiliar"]]
+        return lines
+
+
+def write_entry(
+    project: Project,
+    stack: Stack,
+    prediction: Prediction,
+    extra: dict[str, np.ndarray],
+    out: Path | None,
+) -> Entry:
+    folder, task = project.folder, project.task
+    path = out or _unused_path(folder / "submissions")
+    frame, record = render(task, prediction.values, extra), _record(task, stack, prediction)
+    write_submission(path, frame, task)
+    write_record(weights_path(path), record)
+    record_entry(folder, path)
+    return Entry(path, frame, record, entry_name(folder, path))
+
+
+def _unused_path(folder: Path) -> Path:
+    paths = (folder / f"blend-{number:03d}.csv" for number in count(1))
+    return next(path for path in paths if not path.exists() and not weights_path(path).exists())
+
+
+def _record(task: Task, stack: Stack, prediction: Prediction) -> dict[str, Any]:
+    def named(weights: np.ndarray) -> dict[str, float]:
+        order = np.argsort(-weights, kind="stable")
+        return {stack.members[i].name: round(float(weights[i]), 8) for i in order if weights[i]}
+
+    rows = np.bincount(stack.periods(task.test.time), minlength=len(stack.since))
+    by_target = np.average(stack.weights, axis=0, weights=rows)
+    weights, families = named(by_target.mean(axis=1)), Counter[str]()
+    for member in stack.members:
+        families[member.family] += weights.get(member.name, 0)
+    later = _later_data(task)
+    record = {
+        "weights": weights,
+        "weights_by_family": {name: round(weight, 8) for name, weight in families.most_common()},
+        **stack.facts,
+        "description": (
+            f"stackbike blend of {len(weights)} models, CV {task.metric.label} {stack.facts['cv']:.5f}"
+        ),
+        "used_priors": prediction.used_priors,
+        "used_later_data": later is not None,
+        "later_data": later,
+        "one_step": task.settings.one_step,
+        "unfamiliar": unfamiliar_days(task),
+        "notes": task.notes,
+    }
+    if len(targets := task.settings.targets) > 1:
+        record["weights_by_target"] = dict(zip(targets, map(named, by_target.T), strict=True))
+    if len(stack.since) > 1:
+        periods = zip(stack.since, stack.weights, rows, strict=True)
+        record["weights_since"] = {str(t): named(w.mean(axis=1)) for t, w, used in periods if used}
+    return record | {"members": [asdict(m) for m in stack.members if m.name in weights]}
+
+
+def _later_data(task: Task) -> str | None:
+    """What a test row's prediction saw from after that row's time."""
+    if task.settings.past_only:
+        return None
+    if task.train.time[-1] > task.test.time[0]:
+        return "train rows that follow test rows"
+    subdaily = task.step < np.timedelta64(1, "D")
+    if subdaily and task.train.covariates.select_dtypes("number").size:
+        return "covariates from later in the day"
+    return None

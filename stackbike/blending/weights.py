@@ -1,0 +1,91 @@
+"""The meta-learner: stored predictions in, weights out.
+
+It is linear with no intercept. Weights add up to 1 and shrink toward the plain mean, by as much as
+held-out folds ask for. Predictions are shaped members by rows by targets.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.optimize import nnls
+
+from stackbike.blending.truth import Truth
+
+SHRINKAGES = (0.3, 0.1, 0.03, 0.01, 0.003)  # in units of the best member's loss
+USUAL_SHRINKAGE = 0.03
+LEAST_WEIGHT = 0.01  # a smaller one is not worth its refit
+MOST_ROWS = 100_000
+REWEIGHTINGS = 6
+
+
+def combine(predictions: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    return np.einsum("mrt,mt->rt", predictions, weights.astype(predictions.dtype)).astype(float)
+
+
+def equal_weights(predictions: np.ndarray) -> np.ndarray:
+    members, _, targets = predictions.shape
+    return np.full((members, targets), 1 / members)
+
+
+@dataclass(frozen=True)
+class Blender:
+    shrinkage: float | None = None  # None chooses it on held-out folds
+    allow_negative: bool = False
+
+    def fit(self, predictions: np.ndarray, truth: Truth) -> np.ndarray:
+        """Weights as members by targets."""
+        thinned = slice(None)
+        if len(truth.day) > MOST_ROWS:
+            thinned = np.random.default_rng(0).random(len(truth.day)) < MOST_ROWS / len(truth.day)
+        predictions, truth = predictions[:, thinned], truth[thinned]
+        targets = range(predictions.shape[2])
+        return np.column_stack([self._fit_target(predictions[..., t], truth, t) for t in targets])
+
+    def held_out(self, predictions: np.ndarray, truth: Truth) -> np.ndarray:
+        """Each fold, blended by weights and shrinkage that were chosen without it."""
+        blended = np.empty(truth.values.shape)
+        for fold in np.unique(truth.fold):
+            own = truth.fold == fold
+            blended[own] = combine(predictions[:, own], self.fit(predictions[:, ~own], truth[~own]))
+        return blended
+
+    def _fit_target(self, predictions: np.ndarray, truth: Truth, target: int) -> np.ndarray:
+        values, metric = truth.values[:, target], truth.metric
+        errors = predictions - values
+        folds = [truth.fold == fold for fold in np.unique(truth.fold)]
+        weights = np.full(len(errors), 1 / len(errors))
+        # Any other loss becomes a weighted squared one, reweighted until it settles.
+        for _ in range(1 if metric.root else REWEIGHTINGS):
+            error = weights @ errors
+            emphasis = truth.weights * metric.emphasis(values, values + error)
+            if metric.power == 1:
+                emphasis /= np.maximum(np.abs(error), 0.1 * np.abs(error).mean() + 1e-12)
+            weighted = errors * np.sqrt(emphasis)
+            products = [(part := weighted[:, rows]) @ part.T for rows in folds]
+            weights = self._solve(np.sum(products, axis=0), self._shrinkage(products))
+        return weights
+
+    def _shrinkage(self, products: list[np.ndarray]) -> float:
+        if self.shrinkage is not None or len(products) < 2:
+            return self.shrinkage or USUAL_SHRINKAGE
+        total = np.sum(products, axis=0)
+
+        def held_out_loss(shrinkage: float) -> float:
+            fits = [self._solve(total - own, shrinkage) for own in products]
+            return sum(fit @ own @ fit for fit, own in zip(fits, products, strict=True))
+
+        return min(SHRINKAGES, key=held_out_loss)
+
+    def _solve(self, products: np.ndarray, shrinkage: float) -> np.ndarray:
+        """Minimise w'Pw + shrinkage * w'w, where P holds the products of the members' errors."""
+        size = len(products)
+        penalised = products / (products.diagonal().min() + 1e-12) + shrinkage * np.eye(size)
+        # With weights that add up to 1, this is the same as solving Aw = 1 and rescaling.
+        if self.allow_negative:
+            weights = np.linalg.solve(penalised, np.ones(size))
+            return weights / weights.sum()
+        values, vectors = np.linalg.eigh(penalised)
+        root = np.sqrt(np.maximum(values, shrinkage))
+        weights = nnls((vectors * root).T, vectors.sum(axis=0) / root, maxiter=50 * size)[0]
+        weights[weights < min(LEAST_WEIGHT * weights.sum(), weights.max() / 4)] = 0
+        return weights / weights.sum()

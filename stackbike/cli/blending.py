@@ -1,0 +1,62 @@
+"""Commands that predict: `blend`, `refit`, `predict` and `forecast`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from stackbike.api import Workspace
+from stackbike.cli.options import FILE, OUTPUT, jobs_option, quantiles_option
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+entry_option = click.option("--out", type=OUTPUT, help="[default: a new file in submissions/]")
+out_option = click.option("--out", type=OUTPUT, required=True, help="The CSV file to write.")
+
+
+@click.command()
+@entry_option
+@click.option(
+    "--weights", metavar="rf=0.2,gbm=0.8", help="Blend these trials, or these families' best."
+)
+@click.option("--allow-negative", is_flag=True, help="Let weights fall below zero.")
+@quantiles_option
+@jobs_option
+def blend(**flags: Any) -> None:
+    """Learn the weights, and write the submission and its weights file."""
+    click.echo(Workspace().blend(**flags))
+
+
+@click.command()
+@entry_option
+@quantiles_option
+@jobs_option
+def refit(**flags: Any) -> None:
+    """Fit the last blend on new history, without tuning again."""
+    click.echo(Workspace().refit(**flags))
+
+
+@click.command()
+@click.argument("rows", metavar="FILE", type=FILE)
+@out_option
+@quantiles_option
+@jobs_option
+def predict(**flags: Any) -> None:
+    """Apply the blend to the rows of FILE."""
+    _report(Workspace().predict(**flags), flags["out"])
+
+
+@click.command()
+@click.option("--horizon", help="Such as 7d or 36h.  [default: the task's]")
+@click.option("--covariates", type=FILE, help="Future covariates, such as a weather forecast.")
+@out_option
+@quantiles_option
+@jobs_option
+def forecast(**flags: Any) -> None:
+    """Predict every series past the end of the train file."""
+    _report(Workspace().forecast(**flags), flags["out"])
+
+
+def _report(frame: "DataFrame", out: Path) -> None:
+    click.echo("\n".join([*frame.attrs["notes"], f"Wrote {len(frame):,} rows to {out}"]))

@@ -1,0 +1,27 @@
+"""Options that several commands share."""
+
+from pathlib import Path
+
+import click
+
+FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+OUTPUT = click.Path(dir_okay=False, path_type=Path)
+
+
+def _shares(context: click.Context, option: click.Parameter, text: str) -> list[float]:
+    try:
+        return [float(word) for word in text.split(",") if word.strip()]
+    except ValueError:
+        raise click.BadParameter(f"{text!r} is not a list of numbers like 0.1,0.9") from None
+
+
+jobs_option = click.option(
+    "--jobs", type=int, help="Worker processes.  [default: the usable cores]"
+)
+quantiles_option = click.option(
+    "--quantiles",
+    default="",
+    callback=_shares,
+    metavar="0.1,0.9",
+    help="Add a column for each quantile.",
+)

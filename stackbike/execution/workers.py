@@ -1,0 +1,89 @@
+"""The loop that hands jobs to workers, whichever kind they are."""
+
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import FIRST_COMPLETED, Future, wait
+from contextlib import closing
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Protocol, TypeVar
+
+from stackbike.errors import StackbikeError
+
+if TYPE_CHECKING:
+    from stackbike.execution.bench import Bench
+
+ATTEMPTS = 3
+MOST_JOBS = 256
+Job = TypeVar("Job", bound=Callable[["Bench"], Any])
+
+
+class WorkerLost(Exception):
+    """The process that ran a job died."""
+
+
+class Workers(Protocol):
+    @property
+    def slots(self) -> int:
+        """How many jobs can run at once."""
+
+    def share(self, bench: "Bench") -> None:
+        """Send the data, once to each worker."""
+
+    def submit(self, job: Callable[["Bench"], Any]) -> Future:
+        """Call `job(bench)` on a free worker."""
+
+    def result(self, future: Future) -> Any:
+        """What a finished job returned. Raises WorkerLost if its worker died."""
+
+    def close(self) -> None:
+        """Stop at once, whatever is running."""
+
+
+def start_workers(jobs: int | None = None, scheduler: str | None = None) -> closing[Workers]:
+    if jobs is not None and not 1 <= jobs <= MOST_JOBS:
+        raise StackbikeError(f"--jobs must be from 1 to {MOST_JOBS}, not {jobs}.")
+    if scheduler:
+        from stackbike.execution.cluster import ClusterWorkers
+
+        return closing(ClusterWorkers(scheduler, jobs))
+    from stackbike.execution.local import LocalWorkers
+
+    return closing(LocalWorkers(jobs))
+
+
+@dataclass(frozen=True)
+class Deadline:
+    at: float | None = None  # on the monotonic clock
+
+    @property
+    def left(self) -> float | None:
+        return None if self.at is None else max(0.0, self.at - time.monotonic())
+
+
+NEVER = Deadline()
+
+
+def run_jobs(
+    workers: Workers, jobs: Iterator[Job | None], deadline: Deadline = NEVER
+) -> Iterator[tuple[Job, Any]]:
+    """Yield jobs with their results as they finish.
+
+    `jobs` may yield None to wait for a running job. A job whose worker dies runs again, and after
+    a few deaths its result is the WorkerLost error.
+    """
+    running: dict[Future, tuple[Job, int]] = {}
+    while deadline.left != 0:
+        while len(running) < workers.slots and (job := next(jobs, None)) is not None:
+            running[workers.submit(job)] = job, 1
+        if not running:
+            return
+        for future in wait(running, deadline.left, FIRST_COMPLETED).done:
+            job, attempt = running.pop(future)
+            try:
+                result = workers.result(future)
+            except WorkerLost as error:
+                if attempt < ATTEMPTS:
+                    running[workers.submit(job)] = job, attempt + 1
+                    continue
+                result = error
+            yield job, result

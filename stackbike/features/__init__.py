@@ -1,0 +1,1 @@
+"""Folds, and everything that a model may know about a row."""

@@ -1,0 +1,97 @@
+"""The file's covariates as model inputs. Only the past of a split decides how they are coded."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from stackbike.features.cache import shared
+from stackbike.features.problem import Split
+
+MOST_CATEGORIES = 30
+MOST_CONTEXT_COLUMNS = 16
+Columns = dict[str, np.ndarray]
+
+
+@shared
+def _weather_like(split: Split) -> tuple[str, ...]:
+    """Numeric covariates that change from step to step, unlike a season code or a year."""
+    timeline, rows = split.timeline, split.past[split.sample]
+    day = timeline.day[rows].astype(np.int64) * timeline.series_count + timeline.series[rows]
+    _, first, group = np.unique(day, return_index=True, return_inverse=True)
+
+    def changes(values: np.ndarray) -> bool:
+        values = np.nan_to_num(values)
+        if timeline.slots == 1:
+            return len(np.unique(values)) > 31
+        return bool(np.mean(values != values[first][group]) > 0.01)
+
+    names = [name for name, values in timeline.numbers.items() if changes(values[rows])]
+    return tuple(names[:MOST_CONTEXT_COLUMNS])
+
+
+def context_columns(split: Split) -> Columns:
+    """Window means of the weather-like covariates, for every row of the timeline."""
+    contexts = (split.timeline.context(name) for name in _weather_like(split))
+    return {name: values for context in contexts for name, values in context.items()}
+
+
+@shared
+def common_categories(split: Split, name: str) -> np.ndarray:
+    """The codes that the past shows most, commonest first. Others count as missing."""
+    codes = split.timeline.categories[name][split.past]
+    seen, first, count = np.unique(codes[codes >= 0], return_index=True, return_counts=True)
+    return seen[np.lexsort((first, -count))][:MOST_CATEGORIES]
+
+
+def category_flags(split: Split, rows: np.ndarray) -> Columns:
+    return {
+        f"{name} #{rank}": codes[rows] == code
+        for name, codes in split.timeline.categories.items()
+        for rank, code in enumerate(common_categories(split, name))
+    }
+
+
+@dataclass(frozen=True, eq=False)
+class Ramps:
+    """A piecewise-linear basis: each column climbs from 0 to 1 between two knots."""
+
+    knots: np.ndarray
+    fill: float
+
+    @classmethod
+    def fit(cls, values: np.ndarray, pieces: int) -> "Ramps":
+        values = values[np.isfinite(values)]
+        if not len(values):
+            return cls(np.zeros(1, np.float32), 0.0)
+        # Rain is mostly zero, so knots come from the values above the lowest.
+        low = np.quantile(values, 0.002, method="higher")
+        above = values[values > low]
+        shares = np.linspace(0, 0.995, pieces + 1)[1:]
+        upper = np.quantile(above, shares, method="lower") if len(above) else []
+        return cls(np.unique([low, *upper]).astype(np.float32), float(np.median(values)))
+
+    def __call__(self, values: np.ndarray) -> np.ndarray:
+        """One row for each ramp. The outer ones run on a little, for values the past never saw."""
+        values = np.where(np.isnan(values), np.float32(self.fill), values)
+        ramps = (values - self.knots[:-1, None]) / np.diff(self.knots)[:, None]
+        np.maximum(ramps[1:], 0, out=ramps[1:])
+        np.minimum(ramps[:-1], 1, out=ramps[:-1])
+        return np.clip(ramps, -0.5, 1.5, out=ramps)
+
+
+def _numeric(split: Split, context: bool) -> Columns:
+    return split.timeline.numbers | (context_columns(split) if context else {})
+
+
+@shared
+def _ramps(split: Split, context: bool, pieces: int) -> dict[str, Ramps]:
+    rows = split.past[split.sample]
+    return {name: Ramps.fit(x[rows], pieces) for name, x in _numeric(split, context).items()}
+
+
+def spline_basis(split: Split, rows: np.ndarray, context: bool, pieces: int) -> np.ndarray:
+    """Ramps of the numeric covariates and flags of the others, as float32 rows by columns."""
+    columns = _numeric(split, context)
+    blocks = [ramps(columns[name][rows]) for name, ramps in _ramps(split, context, pieces).items()]
+    blocks += category_flags(split, rows).values()
+    return np.vstack([np.empty((0, len(rows))), *blocks], dtype=np.float32).T

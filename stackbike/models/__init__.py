@@ -1,0 +1,1 @@
+"""Level-0 models: one protocol, and a module and a search space for each family."""

@@ -1,0 +1,33 @@
+"""Find families by name: the built-in ones, and those that a workspace's TOML files define."""
+
+from collections.abc import Sequence
+from importlib import import_module
+from pathlib import Path
+
+from stackbike.errors import StackbikeError
+from stackbike.models.family import Family
+from stackbike.models.space import Space, read_space, space_files
+
+
+def family_names(workspace: Path) -> list[str]:
+    return sorted(name for name in space_files(workspace) if not name.startswith("_"))
+
+
+def choose_spaces(workspace: Path, names: Sequence[str] = ()) -> list[Space]:
+    """The spaces of these families, or of the default ones."""
+    known = family_names(workspace)
+    for name in names:
+        if name not in known:
+            raise StackbikeError(
+                f"There is no model family {name!r}. Choose from {', '.join(known)}."
+            )
+    spaces = [read_space(workspace, name) for name in sorted(set(names)) or known]
+    return [space for space in spaces if names or space.by_default]
+
+
+def load_family(name: str, estimator: dict | None = None) -> Family:
+    if estimator is not None:
+        from stackbike.models.custom import custom_family
+
+        return custom_family(name, estimator)
+    return import_module(f"stackbike.models.families.{name}").FAMILY

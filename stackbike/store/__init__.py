@@ -1,0 +1,1 @@
+"""The record of a workspace: JSON and arrays under `runs/`."""

@@ -1,0 +1,1 @@
+"""The search: what to try next, racing each trial, and the loop that stores the results."""
