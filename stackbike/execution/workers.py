@@ -7,7 +7,7 @@ from contextlib import closing
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
-from stackbike.errors import StackbikeError
+from stackbike.errors import StackbikeError, require_extra
 
 if TYPE_CHECKING:
     from stackbike.execution.bench import Bench
@@ -43,6 +43,7 @@ def start_workers(jobs: int | None = None, scheduler: str | None = None) -> clos
     if jobs is not None and not 1 <= jobs <= MOST_JOBS:
         raise StackbikeError(f"--jobs must be from 1 to {MOST_JOBS}, not {jobs}.")
     if scheduler:
+        require_extra("dask", "distributed", "--scheduler")
         from stackbike.execution.cluster import ClusterWorkers
 
         return closing(ClusterWorkers(scheduler, jobs))
