@@ -1,7 +1,6 @@
 """One memory-bounded cache for the work that trials share."""
 
 from collections.abc import Callable
-from dataclasses import is_dataclass
 from functools import partial
 from threading import Lock
 from typing import Any, TypeVar, cast
@@ -14,11 +13,11 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 def _size(value: Any) -> int:
-    if is_dataclass(value):
-        value = vars(value)
-    if isinstance(value, dict):
-        return sum(map(_size, value.values()))
-    return getattr(value, "nbytes", 0)
+    """The bytes of an array, or of the arrays that a value holds."""
+    if isinstance(value, tuple):
+        return sum(map(_size, value))
+    members = value if isinstance(value, dict) else getattr(value, "__dict__", {"": value})
+    return sum(getattr(member, "nbytes", 0) for member in members.values())
 
 
 _results: LRUCache = LRUCache(BUDGET_BYTES, getsizeof=lambda value: _size(value) + 1000)

@@ -95,3 +95,10 @@ def spline_basis(split: Split, rows: np.ndarray, context: bool, pieces: int) -> 
     blocks = [ramps(columns[name][rows]) for name, ramps in _ramps(split, context, pieces).items()]
     blocks += category_flags(split, rows).values()
     return np.vstack([np.empty((0, len(rows))), *blocks], dtype=np.float32).T
+
+
+def spline_owners(split: Split, context: bool, pieces: int) -> np.ndarray:
+    """For each column of the basis, a number for the covariate that it comes from."""
+    sizes = [len(ramps.knots) - 1 for ramps in _ramps(split, context, pieces).values()]
+    sizes += [len(common_categories(split, name)) for name in split.timeline.categories]
+    return np.repeat(np.arange(len(sizes)), np.array(sizes, int))

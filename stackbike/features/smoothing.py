@@ -5,6 +5,9 @@ from scipy.linalg import solveh_banded
 
 TINY = 1e-9
 LEAST_SERIES_TO_SHARE = 8
+# Days. Effects are fitted beside a level this nimble, so that growth cannot pass for a season or
+# for warm weather.
+SHORT_WIDTH = 7
 
 
 def totals(group: np.ndarray, values: np.ndarray | None, shape: tuple[int, int]) -> np.ndarray:

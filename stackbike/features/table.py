@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from stackbike.features.baseline import YEAR, Recipe, fit_baseline
+from stackbike.features.baseline import Recipe, fit_baseline
 from stackbike.features.cache import shared
 from stackbike.features.covariates import (
     Columns,
@@ -14,6 +14,7 @@ from stackbike.features.covariates import (
 )
 from stackbike.features.lags import lag_columns
 from stackbike.features.problem import Problem
+from stackbike.features.seasons import YEAR
 from stackbike.features.timeline import DAY
 
 BINS = 127

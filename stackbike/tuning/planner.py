@@ -13,7 +13,7 @@ import numpy as np
 
 from stackbike.blending.truth import Truth
 from stackbike.blending.weights import USUAL_SHRINKAGE, Blender, combine
-from stackbike.features.baseline import DAYS_FOR_YEARLY
+from stackbike.features.seasons import DAYS_FOR_YEARLY
 from stackbike.models.family import Params
 from stackbike.models.registry import load_family
 from stackbike.models.space import Space
