@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
     from stackbike.blending.entry import Entry
+    from stackbike.report.build import Report
     from stackbike.task.initialise import Inference
     from stackbike.task.measures import Scores
     from stackbike.task.submission import Verdict
@@ -174,6 +175,12 @@ class Workspace:
                 horizon=horizon,
                 covariates=_source(covariates),
             )
+
+    def report(self, out: File | None = None) -> Report:
+        """Write one offline HTML page on what the workspace has so far, by default report.html."""
+        from stackbike.report.build import write_report
+
+        return write_report(self.folder, _path(out))
 
     def check(self, file: File) -> Verdict:
         """Raise StackbikeError unless the competition would accept the file."""

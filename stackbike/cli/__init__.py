@@ -7,6 +7,7 @@ import click
 from stackbike.cli.blending import blend, forecast, predict, refit
 from stackbike.cli.competition import submissions, submit
 from stackbike.cli.regress import regress
+from stackbike.cli.report import report
 from stackbike.cli.task import check, init, score
 from stackbike.cli.trips import trips
 from stackbike.cli.tuning import demo, status, tune
@@ -32,6 +33,6 @@ def main() -> None:
 
 for command in (
     *(init, tune, status, blend, check, score, demo),
-    *(predict, forecast, refit, submit, submissions, trips, regress),
+    *(predict, forecast, refit, submit, submissions, trips, report, regress),
 ):
     main.add_command(command)

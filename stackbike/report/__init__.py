@@ -1,0 +1,1 @@
+"""The HTML report: `summaries` compute, `plots` draw, `sections` explain, `templates` lay out."""

@@ -1,0 +1,165 @@
+"""The everyday charts. Each takes labelled numbers from pandas."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from stackbike.report.plots.figure import (
+    BLUE,
+    COLOURS,
+    DIVERGING,
+    GREY,
+    RISING,
+    Figure,
+    Spec,
+    titled,
+)
+
+LONGEST_LABEL = 22
+FEW_POINTS = 40
+
+
+def lines(table: pd.DataFrame, x: str, y: str, colours: Sequence[str] = COLOURS) -> Figure:
+    """A line for each column. It breaks where a value is missing."""
+    traces = [
+        {
+            "x": table.index,
+            "y": values,
+            "name": str(name),
+            "mode": "lines+markers" if len(table) <= FEW_POINTS or _has_strays(values) else "lines",
+            "line": {"width": 2 if len(table) < 200 else 1.3, "color": colours[i % len(colours)]},
+            "marker": {"size": 5 if len(table) <= FEW_POINTS else 2},
+        }
+        for i, (name, values) in enumerate(table.items())
+    ]
+    layout = _axes(table.index, x, y) | {"hovermode": "x unified", "showlegend": len(traces) > 1}
+    return Figure(traces, layout)
+
+
+def columns(
+    table: pd.DataFrame, x: str, y: str, colours: Sequence[str] = COLOURS, mode: str = "group"
+) -> Figure:
+    traces = [
+        {"type": "bar", "x": table.index, "y": values, "name": str(name), "marker": {"color": c}}
+        for (name, values), c in zip(table.items(), np.resize(colours, table.shape[1]), strict=True)
+    ]
+    layout = {"barmode": mode, "hovermode": "x unified", "showlegend": len(traces) > 1}
+    return Figure(traces, _axes(table.index, x, y) | layout | {"bargap": 0.15 * (len(table) < 200)})
+
+
+def ranking(values: pd.Series, x: str, form: str = ",.3~r", colour: Any = BLUE) -> Figure:
+    """Bars from the top down, each with its number."""
+    trace = {
+        "type": "bar",
+        "orientation": "h",
+        "x": values,
+        "y": range(len(values)),
+        "customdata": values.index,
+        "marker": {"color": colour},
+        "texttemplate": f"%{{x:{form}}}",
+        "textposition": "outside",
+        "cliponaxis": False,
+        "hovertemplate": f"%{{customdata}}: %{{x:{form}}}<extra></extra>",
+    }
+    low, high = min(values.min(), 0), max(values.max(), 0)
+    room = 0.22 * (high - low) or 1
+    extent = [low - room * (low < 0), high + room]
+    layout = {"xaxis": titled(x, showticklabels=False, range=extent), "yaxis": _rows(values.index)}
+    return Figure([trace], layout | {"bargap": 0.3}, height=60 + 26 * len(values))
+
+
+def heat_map(
+    table: pd.DataFrame, x: str = "", form: str = ",.3~r", signed: bool = False, **trace: Any
+) -> Figure:
+    cells = {
+        "type": "heatmap",
+        "z": table.to_numpy(float),
+        "y": range(len(table)),
+        "text": [[f"{row} · {column}" for column in table.columns] for row in table.index],
+        "colorscale": DIVERGING if signed else RISING,
+        "colorbar": {"thickness": 8, "outlinewidth": 0, "xpad": 4, "tickformat": form},
+        "hovertemplate": f"%{{text}}: %{{z:{form}}}<extra></extra>",
+        "hoverongaps": False,
+        "xgap": 1,
+        "ygap": 1,
+    }
+    height, across = 110 + 24 * len(table), titled(x)
+    if pd.api.types.is_numeric_dtype(table.columns):
+        cells["x"] = table.columns
+    else:
+        across |= _ticks(table.columns, 14) | {"tickangle": -45}
+        height += 40
+    cells |= {"zmin": -1, "zmax": 1} if signed else {}
+    return Figure([cells | trace], {"xaxis": across, "yaxis": _rows(table.index)}, height)
+
+
+def dots(name: str, x: Any, y: Any, colour: str, text: Any = None, **marker: Any) -> Spec:
+    return {
+        "x": x,
+        "y": y,
+        "name": name,
+        "mode": "markers",
+        "text": text,
+        "marker": {"color": colour, "size": 7} | marker,
+    }
+
+
+def guide(x: Any, y: Any, name: str = "", **line: Any) -> Spec:
+    """A line to read other marks against."""
+    trace = {"x": x, "y": y, "name": name, "mode": "lines", "hoverinfo": "skip"}
+    return trace | {"showlegend": bool(name), "line": {"color": GREY, "width": 1.5} | line}
+
+
+def scatter(traces: list[Spec], x: str, y: str, **both_axes: Any) -> Figure:
+    layout = {"xaxis": titled(x, **both_axes), "yaxis": titled(y, **both_axes)}
+    named = sum(trace.get("showlegend", True) for trace in traces)
+    return Figure(traces, layout | {"showlegend": named > 1}, height=330)
+
+
+def correlogram(values: pd.Series, x: str, y: str, noise: float) -> Figure:
+    """Correlations by lag, over the band that chance alone would fill."""
+    figure = columns(values.to_frame(y), x, y)
+    band = {"type": "rect", "xref": "paper", "x0": 0, "x1": 1, "y0": -noise, "y1": noise}
+    band |= {"fillcolor": GREY, "opacity": 0.35, "line": {"width": 0}}
+    return replace(figure, layout=figure.layout | {"shapes": [band]}, height=260)
+
+
+def timetable(spans: pd.DataFrame, colours: dict[str, str]) -> Figure:
+    """Stretches of time. `spans` has the columns row, kind, start and end."""
+    rows = pd.Index(spans["row"].unique())
+    traces = [
+        {
+            "x": [t for pair in zip(own["start"], own["end"], strict=True) for t in (*pair, None)],
+            "y": np.repeat(rows.get_indexer(own["row"]), 3),
+            "name": kind,
+            "mode": "lines",
+            "line": {"width": 16, "color": colours[kind]},
+            "hoverinfo": "x+name",
+        }
+        for kind, own in spans.groupby("kind", sort=False)
+    ]
+    return Figure(traces, {"yaxis": _rows(rows)}, height=90 + 28 * len(rows))
+
+
+def _has_strays(values: pd.Series) -> bool:
+    """A value with no neighbour would be invisible on a line."""
+    return bool((values.notna() & values.shift(1).isna() & values.shift(-1).isna()).mean() > 0.02)
+
+
+def _axes(index: pd.Index, x: str, y: str) -> Spec:
+    # Left to itself, Plotly would read labels like "007" as numbers.
+    kind = {"type": "category"} if pd.api.types.is_string_dtype(index) else {}
+    return {"xaxis": titled(x, **kind), "yaxis": titled(y, hoverformat=",.4~r")}
+
+
+def _ticks(labels: pd.Index, longest: int) -> Spec:
+    half = longest // 2
+    short = [t if len(t) <= longest else f"{t[:half]}…{t[1 - half :]}" for t in map(str, labels)]
+    return {"tickvals": range(len(labels)), "ticktext": short, "showgrid": False}
+
+
+def _rows(labels: pd.Index) -> Spec:
+    return _ticks(labels, LONGEST_LABEL) | {"range": [len(labels) - 0.5, -0.5], "fixedrange": True}

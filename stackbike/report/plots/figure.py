@@ -1,0 +1,71 @@
+"""A figure, the page's colours, and the one place where text is made safe for Plotly."""
+
+import html
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+BLUE, ORANGE, GREY, INK, PALE = "#21659c", "#dd7a2e", "#a3adb8", "#1c2733", "#eef1f4"
+COLOURS = (BLUE, ORANGE, "#3a9b86", "#8a6bb1", "#c4566b", "#b39b2e", "#5fb0d9", "#6b7785")
+RISING = [[0, "#f3f7fa"], [0.35, "#a5c8e1"], [0.7, "#3d83b8"], [1, "#123a5e"]]
+DIVERGING = [[0, ORANGE], [0.5, "#f7f7f5"], [1, BLUE]]
+DIGITS = 5
+
+Spec = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Figure:
+    traces: list[Spec]
+    layout: Spec
+    height: int = 300
+    caption: str = ""
+
+    @property
+    def spec(self) -> Spec:
+        return _plain({"data": self.traces, "layout": _merged(_style(), self.layout)})
+
+
+def titled(text: str, **axis: Any) -> Spec:
+    return {"title": {"text": text}, **axis}
+
+
+def _style() -> Spec:
+    axis = {"automargin": True, "gridcolor": PALE, "zeroline": False, "title": {"standoff": 8}}
+    return {
+        "font": {"family": "system-ui, sans-serif", "size": 12, "color": "#55616e"},
+        "colorway": COLOURS,
+        "margin": {"l": 8, "r": 12, "t": 8, "b": 8},
+        "legend": {"orientation": "h", "x": 0, "y": 1.01, "yanchor": "bottom"},
+        "hoverlabel": {"bgcolor": "white", "bordercolor": GREY, "font": {"color": INK}},
+        "xaxis": axis | {"showgrid": False},
+        "yaxis": axis | {"ticklabelstandoff": 4},
+    }
+
+
+def _merged(base: Spec, changes: Spec) -> Spec:
+    nested = {k: _merged(base[k], v) for k, v in changes.items() if isinstance(base.get(k), dict)}
+    return base | changes | nested
+
+
+def _plain(value: Any) -> Any:
+    """Ready for JSON. Plotly reads tags in any label, so all text is escaped.
+
+    Hover templates are the exception, and so must never hold a user's text.
+    """
+    match value:
+        case dict():
+            return {k: v if k == "hovertemplate" else _plain(v) for k, v in value.items()}
+        case str():
+            return html.escape(value, quote=False)
+        case float() | np.floating():
+            return float(f"{value:.{DIGITS}g}") if np.isfinite(value) else None
+        case np.integer():
+            return int(value)
+        case pd.Timestamp():
+            return value.isoformat(" ").removesuffix(" 00:00:00")
+        case list() | tuple() | range() | np.ndarray() | pd.Series() | pd.Index():
+            return [_plain(item) for item in value]
+    return value

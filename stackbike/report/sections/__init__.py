@@ -1,0 +1,1 @@
+"""The cards of each section: a summary, its chart, and a sentence on what it says."""

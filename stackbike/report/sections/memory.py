@@ -1,0 +1,98 @@
+"""How much the past of a series, or of its neighbours, says about its future."""
+
+import numpy as np
+import pandas as pd
+
+from stackbike.report import words
+from stackbike.report.page import Section, View, Views, card_for_each
+from stackbike.report.plots import charts
+from stackbike.report.summaries import memory
+from stackbike.report.summaries.history import History, on_grid
+
+GRANGER_SERIES = 6
+TOO_LITTLE = View(f"This needs {memory.LEAST_VALUES} or more values that vary.")
+BAND = "Chance alone would stay inside the grey band 95 times in 100."
+
+
+def section(histories: dict[str, History]) -> Section:
+    cards = [
+        card_for_each(histories, "Autocorrelation (ACF)", lambda h: echoes(h.total, h.task.step)),
+        card_for_each(histories, "Partial autocorrelation (PACF)", partial),
+        card_for_each(histories, "Stationarity (ADF test)", stationarity),
+        card_for_each(histories, "Which series lead (Granger tests)", granger),
+    ]
+    return Section("Memory", "How much the past says about what comes next.", cards)
+
+
+def echoes(values: pd.Series, step: np.timedelta64) -> View:
+    if not memory.has_memory(values):
+        return TOO_LITTLE
+    by_lag = memory.autocorrelation(on_grid(values, step), step)
+    if by_lag.empty:
+        return TOO_LITTLE
+    noise = memory.noise_level(values)
+    first = words.duration(by_lag.index[0] * step)
+    sentence = f"Values {first} apart have a correlation of {by_lag.iloc[0]:.2f}."
+    peaks = by_lag[(by_lag.diff() > 0) & (by_lag > 2 * noise)]
+    if len(peaks):
+        lag = words.duration(peaks.idxmax() * step)
+        sentence += f" The strongest later echo is {peaks.max():.2f}, after {lag}."
+    return View(sentence, charts.correlogram(by_lag, _lags(step), "correlation", noise), note=BAND)
+
+
+def partial(history: History) -> Views:
+    if not memory.has_memory(history.total):
+        return TOO_LITTLE
+    by_lag, noise = memory.partial_autocorrelation(history.total), memory.noise_level(history.total)
+    strongest = [f"{lag} ({by_lag[lag]:+.2f})" for lag in by_lag.abs().nlargest(3).index]
+    return View(
+        f"{(by_lag.abs() > noise).sum()} of {len(by_lag)} lags add something to the shorter ones. "
+        f"The strongest are {', '.join(strongest)}.",
+        charts.correlogram(by_lag, _lags(history.task.step), "partial correlation", noise),
+        note="Gaps in the history are closed up for this chart and for the ADF test.",
+    )
+
+
+def stationarity(history: History) -> Views:
+    total = history.total
+    if not memory.has_memory(total):
+        return TOO_LITTLE
+    statistic, p = memory.dickey_fuller(total)
+    verdict = (
+        "rejects a unit root: demand returns toward a level, though that may move with the season"
+        if p < 0.05
+        else "cannot reject a unit root: the level may wander, so recent days matter most"
+    )
+    span = total.index[-1] - total.index[0]
+    period = next((name for name, days in (("M", 365), ("W", 56)) if span.days > days), "D")
+    groups = total.groupby(total.index.to_period(period).start_time)
+    table = pd.DataFrame({"mean": groups.mean(), "standard deviation": groups.std()})
+    return View(
+        f"The augmented Dickey-Fuller test ({statistic:.1f}, {words.p_value(p)}) {verdict}.",
+        charts.lines(table.dropna(axis=1, how="all"), "", history.unit),
+    )
+
+
+def granger(history: History) -> Views:
+    if not history.is_panel:
+        return None
+    tests = memory.granger_tests(history, GRANGER_SERIES)
+    if tests.empty:
+        return View("No two of the busiest series share enough varying history to test.")
+    tests["clear"] = tests["p"] < 0.05 / len(tests)
+    best = tests.loc[tests["gain"].idxmax()]
+    names = tests["leader"].unique()
+    gains = tests.pivot(index="leader", columns="follower", values="gain")
+    return View(
+        f"In {tests['clear'].sum()} of {len(tests)} pairs, one series' past helps to predict the "
+        f"other. The strongest is from {best['leader']} to {best['follower']}: "
+        f"{words.percent(best['gain'])} less squared error ({words.p_value(best['p'])}).",
+        charts.heat_map(gains.reindex(index=names, columns=names), form=".1%", zmin=0),
+        note=f"Rows lead, and columns follow. F-tests on {memory.GRANGER_LAGS} lags, without the "
+        "weekly profile, at 5% with Bonferroni's correction. Leading is not causing.",
+    )
+
+
+def _lags(step: np.timedelta64) -> str:
+    unit = words.step_name(step)
+    return f"lag, in {unit}s" + f" of {words.duration(step)}" * (unit == "step")

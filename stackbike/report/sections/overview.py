@@ -1,0 +1,44 @@
+"""The top of the page: a few figures, and the findings that matter most."""
+
+from stackbike.report import words
+from stackbike.report.page import Fact, Section
+from stackbike.report.summaries.history import History
+from stackbike.report.summaries.models import Blend
+from stackbike.task.task import Task
+
+HEADLINES = (
+    "Through the week",
+    "Weather and other covariates",
+    "Where trips start",
+    "Blend weights",
+    "Predictions",
+)
+
+
+def facts(task: Task, history: History, blend: Blend | None) -> list[Fact]:
+    time, series = task.train.time, words.counted(len(task.series_names), "series")
+    found = [
+        Fact("Train rows", f"{len(time):,}", f"{series}, in steps of {words.duration(task.step)}"),
+        Fact("Mean demand", words.number(history.total.mean()), history.unit),
+    ]
+    if blend is None:
+        days = words.counted(len(set(task.train.day)), "day")
+        return [*found, Fact("History", days, f"{words.date(time[0])} to {words.date(time[-1])}")]
+    scores = blend.stack.facts
+    low, high = map(words.score, scores["cv_range"])
+    kind = "One-step" if task.settings.one_step else "Held-out"
+    gap, _, side = words.compared(scores["cv"], scores["naive_cv"]).rpartition(" ")
+    return [
+        *found,
+        Fact(
+            f"{kind} {task.metric.label}", words.score(scores["cv"]), f"90% range {low} to {high}"
+        ),
+        Fact("Against a naive model", gap, f"{side} the error of a mean by time of week"),
+    ]
+
+
+def findings(task: Task, sections: list[Section]) -> list[str]:
+    time = task.train.time
+    cards = {card.title: card for section in sections for card in section.cards if card.views}
+    told = [cards[title].sentence for title in HEADLINES if title in cards]
+    return [f"The history runs from {words.date(time[0])} to {words.date(time[-1])}.", *told]

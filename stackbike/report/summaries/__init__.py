@@ -1,0 +1,1 @@
+"""The numbers behind the charts. Nothing here knows how they are drawn."""

@@ -1,0 +1,127 @@
+"""How demand moves with the calendar and the covariates."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from pandas.api.types import is_numeric_dtype
+from scipy.stats import ks_2samp
+from sklearn.tree import DecisionTreeRegressor
+
+from stackbike.report.summaries.history import History
+from stackbike.report.words import number
+from stackbike.task.task import Task
+
+MOST_ROWS = 50_000
+BINS = 12
+TREE_DEPTH = 3
+
+
+@dataclass(frozen=True)
+class Node:
+    rule: str
+    mean: float
+    share: float
+    children: list["Node"]
+
+    def leaves(self) -> list[tuple[list[str], "Node"]]:
+        """Each leaf, with the rules that lead to it."""
+        below = [([c.rule, *path], leaf) for c in self.children for path, leaf in c.leaves()]
+        return below or [([], self)]
+
+
+def sampled(frame: pd.DataFrame, most: int = MOST_ROWS) -> pd.DataFrame:
+    return frame.sample(most, random_state=0) if len(frame) > most else frame
+
+
+def binned(values: pd.Series) -> pd.Series:
+    """Common categories as they are; numbers as the median of their quantile bin."""
+    if not is_numeric_dtype(values):
+        return values.where(values.isin(values.value_counts().index[:BINS]))
+    if values.nunique() <= BINS:
+        return values
+    # The least value gets a bin of its own, or a mostly dry rain column would have just one.
+    edges = values[values > values.min()].quantile(np.arange(1, BINS) / BINS)
+    position = np.searchsorted(np.unique([values.min(), *edges]), values)
+    return values.groupby(position).transform("median").where(values.notna())
+
+
+def covariate_effects(history: History) -> dict[str, pd.DataFrame]:
+    """Actual and usual demand in each covariate's bins, the most telling covariate first."""
+    rows = sampled(pd.DataFrame({"actual": history.rows["value"], "usual": history.usual}), 200_000)
+    effects, strength = {}, {}
+    for name, values in history.task.train.covariates.loc[rows.index].items():
+        groups = rows.groupby(binned(values))
+        means, sizes = groups.mean(), groups.size()
+        means = means[sizes >= min(10, len(rows) / 20)]
+        gaps = means["actual"] - means["usual"]
+        # A column that only names the series or the kind of day has nothing left to explain.
+        if len(means) > 1 and not np.allclose(gaps, 0):
+            effects[name], strength[name] = means, (sizes * gaps**2).sum()
+    return {name: effects[name] for name in sorted(effects, key=lambda name: -strength[name])}
+
+
+def correlations(history: History, most: int) -> pd.DataFrame:
+    """Rank correlations among the target, first, and the numbers most related to it."""
+    numbers = history.task.train.covariates.select_dtypes("number")
+    table = sampled(pd.concat([history.task.outcomes[history.target], numbers], axis=1))
+    matrix = table.loc[:, table.nunique() > 1].rank().corr()
+    if history.target not in matrix:
+        return pd.DataFrame()
+    others = matrix[history.target].drop(history.target).abs().dropna().nlargest(most).index
+    return matrix.loc[[history.target, *others], [history.target, *others]]
+
+
+def shifts(task: Task) -> dict[str, tuple[float, pd.Series, pd.Series]]:
+    """Each column's distance from train to test, from 0 to 1, and both samples; largest first."""
+    train, test = (
+        sampled(pd.DataFrame({"month of the year": pd.DatetimeIndex(r.time).month, **r.covariates}))
+        for r in (task.train, task.test)
+    )
+    found = {}
+    for name in train:
+        before, after = train[name].dropna(), test[name].dropna()
+        if len(before) and len(after):
+            found[name] = (_distance(before, after), before, after)
+    return dict(sorted(found.items(), key=lambda item: -item[1][0]))
+
+
+def _distance(before: pd.Series, after: pd.Series) -> float:
+    if is_numeric_dtype(before):
+        return ks_2samp(before, after, method="asymp").statistic
+    shares = [values.value_counts(normalize=True) for values in (before, after)]
+    return shares[0].sub(shares[1], fill_value=0).abs().sum() / 2
+
+
+def shallow_tree(history: History) -> tuple[Node, float]:
+    """A small regression tree, and the share of variance that it explains on its own rows."""
+    rows = sampled(history.rows)
+    numbers = {"hour": rows["hour"], "month": rows["time"].dt.month, "year": rows["time"].dt.year}
+    flags = {("working day", "day off"): rows["off"]} if history.has_weekdays else {}
+    if history.is_panel:
+        numbers["series' mean"] = rows.groupby("series")["value"].transform("mean")
+    for name, values in history.task.train.covariates.loc[rows.index].items():
+        if is_numeric_dtype(values):
+            numbers[name] = values.fillna(values.median()).fillna(0)
+        else:
+            common = values.value_counts().index[:BINS]
+            flags |= {(f"{name} is not {x}", f"{name} is {x}"): values == x for x in common}
+    names = [*numbers, *flags]
+    features = np.column_stack([*numbers.values(), *flags.values()]).astype(float)
+    model = DecisionTreeRegressor(max_depth=TREE_DEPTH, min_samples_leaf=0.01, random_state=0)
+    tree = model.fit(features, rows["value"]).tree_
+
+    def rules(node: int) -> tuple[str, str]:
+        name, values = names[tree.feature[node]], features[:, tree.feature[node]]
+        if isinstance(name, tuple):
+            return name
+        edge = values[values > tree.threshold[node]].min()
+        shown = f"{edge:.0f}" if edge.is_integer() else number(edge)
+        return f"{name} < {shown}", f"{name} ≥ {shown}"
+
+    def grow(node: int, rule: str) -> Node:
+        sides = (tree.children_left[node], tree.children_right[node])
+        children = list(map(grow, sides, rules(node))) if sides[0] > 0 else []
+        return Node(rule, tree.value[node].item(), tree.n_node_samples[node] / len(rows), children)
+
+    return grow(0, "all rows"), model.score(features, rows["value"])

@@ -1,0 +1,107 @@
+"""What matters: which parameters to the search, and which inputs to a model."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+from sklearn.ensemble import RandomForestRegressor
+
+from stackbike.execution.bench import Bench
+from stackbike.features.folds import Fold
+from stackbike.models.member import predict
+from stackbike.report.summaries.models import Blend
+from stackbike.store.records import Candidate
+from stackbike.task.task import Task
+
+LEAST_TRIALS = 8
+REFIT_SECONDS = 12  # for all refits together, going by the trial's recorded cost
+LEAST_COLUMNS = 3
+SHUFFLES = 5
+
+
+def parameter_importance(trials: list[Candidate]) -> tuple[pd.Series, float]:
+    """A forest's importances for the rank of each trial's merit, and its out-of-bag R²."""
+    table = pd.DataFrame([{"family": t.member.family} | t.member.params for t in trials])
+    # Across families, a parameter that only one of them has would stand in for the family.
+    owners = table.notna().groupby(table["family"]).any().sum()
+    table = table.loc[:, owners >= min(2, table["family"].nunique())]
+    codes = pd.DataFrame(
+        {
+            name: x.rank() if pd.api.types.is_numeric_dtype(x) else pd.factorize(x.astype(str))[0]
+            for name, x in table.items()
+        }
+    )
+    merit = pd.Series([trial.merit for trial in trials]).rank()
+    forest = RandomForestRegressor(
+        60, min_samples_leaf=2, max_features=0.5, oob_score=True, random_state=0
+    ).fit(codes.fillna(-1), merit)
+    importance = pd.Series(forest.feature_importances_, codes.columns)
+    return importance[importance > 0].sort_values(ascending=False), forest.oob_score_
+
+
+@dataclass(frozen=True)
+class Permutations:
+    member: str
+    rows: int
+    score: float
+    covariates: pd.Series  # the rise in the score when each is shuffled, largest first
+    calendar: pd.Series
+
+
+def permutation_importance(blend: Blend, covariates: list[str]) -> Permutations:
+    """Shuffle inputs on one fold's held-out rows, for as many of `covariates` as time allows.
+
+    A model fits and predicts in one call, so each covariate costs a fit.
+    """
+    task, folds = blend.project.task, blend.project.folds
+    fold = Bench(task, folds).heat or folds.folds[0]
+    share = len(fold.past) / len(folds.folds[0].past)
+    fits = {
+        each.name: int(REFIT_SECONDS * each.folds_fitted / (share * each.seconds + 1e-6))
+        for each in blend.leaders
+    }
+    leader = max(blend.leaders, key=lambda each: min(fits[each.name], len(covariates) + 1))
+    actual = task.metric.to_scale(task.targets[fold.held])
+    weights = task.row_weights(task.train.time[fold.held])
+
+    def fitted(variant: Task) -> np.ndarray:
+        return np.maximum(predict(leader.member, Bench(variant).fold_targets(fold)), task.floor)
+
+    def scored(guess: np.ndarray) -> float:
+        return task.metric.score_scaled(actual, guess, weights)
+
+    guess, chosen = fitted(task), covariates[: max(LEAST_COLUMNS, fits[leader.name] - 1)]
+    by_column = {name: scored(fitted(_shuffled(task, fold, name))) for name in chosen}
+    by_calendar = {
+        name: np.mean([scored(guess[order]) for order in orders])
+        for name, orders in _exchanges(task, fold).items()
+    }
+    rises = (
+        pd.Series(scores, dtype=float).sort_values(ascending=False) - scored(guess)
+        for scores in (by_column, by_calendar)
+    )
+    return Permutations(leader.name, len(fold.held), scored(guess), *rises)
+
+
+def _shuffled(task: Task, fold: Fold, name: str) -> Task:
+    order = np.arange(len(task.train))
+    order[fold.held] = np.random.default_rng(0).permutation(fold.held)
+    covariates = task.train.covariates.copy(deep=False)
+    covariates[name] = covariates[name].array[order]
+    return replace(task, train=replace(task.train, covariates=covariates))
+
+
+def _exchanges(task: Task, fold: Fold) -> dict[str, list[np.ndarray]]:
+    """Rows that differ in one key swap all their inputs, and so their predictions: no refit."""
+    time, day = task.train.time[fold.held], task.train.day[fold.held]
+    clock = time.view(np.int64) % 86_400
+    keys = pd.DataFrame({"time of day": clock, "date": day, "series": task.train.series[fold.held]})
+    random, position = np.random.default_rng(0), pd.Series(range(len(keys)))
+    orders: dict[str, list[np.ndarray]] = {}
+    for name in keys.columns[keys.nunique() > 1]:
+        group = position.groupby([keys[other] for other in keys if other != name]).ngroup()
+        rank = np.argsort(np.lexsort([position, group]))
+        orders[name] = [
+            np.lexsort([random.random(len(keys)), group])[rank] for _ in range(SHUFFLES)
+        ]
+    return orders

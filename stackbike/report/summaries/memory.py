@@ -1,0 +1,77 @@
+"""What a series' past says of its future: autocorrelation, stationarity and Granger tests."""
+
+from itertools import permutations
+
+import numpy as np
+import pandas as pd
+from scipy.signal import correlate
+from statsmodels.regression.linear_model import OLS
+from statsmodels.tsa.stattools import adfuller, pacf
+
+from stackbike.report.summaries.history import DAY, History, on_grid
+
+LEAST_VALUES, MOST_VALUES = 30, 20_000
+MOST_LAGS, MOST_PARTIAL_LAGS = 700, 50
+GRANGER_LAGS = 3
+
+
+def has_memory(values: pd.Series) -> bool:
+    return values.count() >= LEAST_VALUES and values.nunique() > 2
+
+
+def noise_level(values: pd.Series) -> float:
+    """Independent values give a correlation within this, 95 times in 100."""
+    return 1.96 / np.sqrt(values.count())
+
+
+def autocorrelation(grid: pd.Series, step: np.timedelta64) -> pd.Series:
+    """By lag in time, from the pairs that exist: eight days of lags, or more for longer steps."""
+    lags = min(int(8 * DAY / step) if step < DAY else 60, MOST_LAGS, len(grid) // 3)
+    centred, present = (grid - grid.mean()).fillna(0), grid.notna().astype(float)
+    products, pairs = (
+        correlate(x, x, method="fft")[len(grid) - 1 : len(grid) + lags] for x in (centred, present)
+    )
+    covariance = pd.Series(products / np.where(pairs > 9.5, pairs, np.nan))
+    return (covariance[1:] / covariance[0]).clip(-1, 1).dropna()
+
+
+def partial_autocorrelation(values: pd.Series) -> pd.Series:
+    """Of the latest values, with their gaps closed up."""
+    recent = values.dropna()[-MOST_VALUES:]
+    return pd.Series(pacf(recent, min(MOST_PARTIAL_LAGS, len(recent) // 4), method="ldb"))[1:]
+
+
+def dickey_fuller(values: pd.Series) -> tuple[float, float]:
+    """The augmented test's statistic and p-value, with Schwert's rule for the number of lags."""
+    recent = values.dropna()[-MOST_VALUES:]
+    lags = min(int(12 * (len(recent) / 100) ** 0.25), len(recent) // 4)
+    statistic, p, *_ = adfuller(recent, lags, autolag=None)
+    return statistic, p
+
+
+def granger_tests(history: History, count: int) -> pd.DataFrame:
+    """For pairs of busy series: the share of one's unexplained variance that the other explains.
+
+    Each series first loses its mean by time of week, or a shared rush hour would link them all.
+    """
+    surprises = {}
+    for series in history.busiest(count):
+        own = history.rows[history.rows["series"] == series]
+        usual = own.groupby(["weekday", "hour"])["value"].transform("mean")
+        surprise = (own["value"] - usual).groupby(own["time"]).mean()[-MOST_VALUES:]
+        if has_memory(surprise):
+            surprises[series] = on_grid(surprise, history.task.step)
+    pasts = {
+        series: pd.concat([values.shift(lag + 1) for lag in range(GRANGER_LAGS)], axis=1)
+        for series, values in surprises.items()
+    }
+    tests = []
+    for leader, follower in permutations(surprises, 2):
+        parts = [surprises[follower], pasts[follower], pasts[leader]]
+        table = pd.concat(parts, axis=1, join="inner").dropna().to_numpy()
+        design = np.column_stack([np.ones(len(table)), table[:, 1:]])
+        if len(table) >= LEAST_VALUES and np.linalg.matrix_rank(design) == design.shape[1]:
+            alone, helped = (OLS(table[:, 0], x).fit() for x in (design[:, :-GRANGER_LAGS], design))
+            names = history.series_labels[[leader, follower]]
+            tests.append((*names, 1 - helped.ssr / alone.ssr, helped.compare_f_test(alone)[1]))
+    return pd.DataFrame(tests, columns=["leader", "follower", "gain", "p"])

@@ -1,0 +1,100 @@
+"""The trials and their blend, as the store has them. Nothing here writes to it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from stackbike.blending.learn import learn_stack
+from stackbike.blending.stack import Stack
+from stackbike.blending.truth import Truth
+from stackbike.execution.bench import Bench
+from stackbike.features.folds import final_blocks
+from stackbike.models.member import can_fit, predict
+from stackbike.store.project import Project
+from stackbike.store.records import Candidate
+
+
+@dataclass(frozen=True, eq=False)
+class Blend:
+    project: Project
+    candidates: list[Candidate]
+    stack: Stack
+    saved: bool  # otherwise it is what `blend` would learn now
+
+    @classmethod
+    def of(cls, project: Project, candidates: list[Candidate]) -> "Blend":
+        stack = Stack.load(project.run)
+        return cls(project, candidates, stack or learn_stack(project), stack is not None)
+
+    @cached_property
+    def weights(self) -> pd.Series:
+        """The latest weights, averaged over targets, largest first."""
+        names = [member.name for member in self.stack.members]
+        weights = pd.Series(self.stack.weights[-1].mean(axis=1), names)
+        return weights[weights != 0].sort_values(ascending=False)
+
+    @cached_property
+    def truth(self) -> Truth:
+        return Truth.of(self.project.task, self.project.folds)
+
+    @cached_property
+    def oof(self) -> dict[str, np.ndarray]:
+        """Empty after `refit`, whose members were scored on other data."""
+        run, names = self.project.run, [member.name for member in self.stack.members]
+        stored = all(run.has_arrays(f"oof/{name}") for name in names)
+        return {name: run.oof(name) for name in names if stored}
+
+    @cached_property
+    def held_out(self) -> np.ndarray:
+        task = self.project.task
+        return self._mixed(self.oof, task.train.time[self.project.folds.rows])
+
+    @cached_property
+    def leaders(self) -> list[Candidate]:
+        """The members that can be fitted again, by weight."""
+        trials = {each.name: each for each in self.candidates}
+        members = [trials[name] for name in self.weights.index if name in trials]
+        return [each for each in members if can_fit(each.member)]
+
+    def error_correlations(self, most: int) -> pd.DataFrame:
+        names = self.weights.index[:most]
+        return pd.DataFrame({n: (self.oof[n] - self.truth.values).ravel() for n in names}).corr()
+
+    def forecast(self) -> tuple[str, np.ndarray] | None:
+        """Who predicts the test rows, and what. One fit is the most that a report pays for."""
+        task, run = self.project.task, self.project.run
+        names = [each.name for each in self.stack.members if run.has_arrays(f"test/{each.name}")]
+        stored = {name: run.arrays(f"test/{name}")["values"] for name in names}
+        source, values = "the blend", self._mixed(stored, task.test.time)
+        if np.isnan(values).any():
+            if not self.leaders or len(final_blocks(task)) > 1:
+                return None
+            leader = self.leaders[0].member
+            source, values = leader.name, predict(leader, Bench(task).test_targets(0))
+        return source, np.maximum(task.metric.from_scale(values), task.floor)
+
+    def _mixed(self, predictions: dict[str, np.ndarray], time: np.ndarray) -> np.ndarray:
+        """NaN where a member has weight but no prediction."""
+        periods, mixed = self.stack.periods(time), np.zeros((len(time), 1))
+        for i, member in enumerate(self.stack.members):
+            weight = self.stack.weights[periods, i]
+            mixed = mixed + np.where(weight != 0, weight * predictions.get(member.name, np.nan), 0)
+        return np.maximum(mixed, self.project.task.floor)
+
+
+def fold_spans(project: Project) -> pd.DataFrame:
+    """Unbroken stretches of days, by fold and by what the fold does with them."""
+    task, days = project.task, {}
+    train_day = task.train.day
+    for number, fold in enumerate(project.folds.folds, start=1):
+        days[f"fold {number}", "learned from"] = train_day[fold.past]
+        days[f"fold {number}", "held out"] = train_day[fold.held]
+    days |= {("final fit", "learned from"): train_day, ("final fit", "to predict"): task.test.day}
+    spacing, spans = max(1, task.step // np.timedelta64(1, "D")), []
+    for labels, own in days.items():
+        own = np.unique(own)
+        for stretch in np.split(own, np.flatnonzero(np.diff(own) > 1.5 * spacing) + 1):
+            spans.append((*labels, *pd.to_datetime([stretch[0], stretch[-1] + spacing], unit="D")))
+    return pd.DataFrame(spans, columns=["row", "kind", "start", "end"])

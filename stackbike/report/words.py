@@ -1,0 +1,60 @@
+"""Numbers, dates and durations as a reader would say them."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
+UNITS = {"week": 604_800, "day": 86_400, "hour": 3600, "minute": 60, "second": 1}
+
+
+def number(value: float) -> str:
+    if not np.isfinite(value):
+        return "n/a"
+    return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
+
+
+def score(value: float) -> str:
+    return f"{value:,.1f}" if abs(value) >= 100 else f"{value:.4f}"
+
+
+def percent(share: float) -> str:
+    return f"{share:.1%}" if 0 < min(abs(share), abs(1 - share)) < 0.1 else f"{share:.0%}"
+
+
+def counted(count: float, noun: str) -> str:
+    return f"{count:,.0f} {noun}{'' if count == 1 or noun.endswith('s') else 's'}"
+
+
+def compared(value: float, base: float) -> str:
+    """Such as `12% above`. A ratio means nothing at or below zero, so there it is a difference."""
+    if np.isclose(value, base, rtol=5e-4):
+        return "level with"
+    gap = percent(abs(value / base - 1)) if base > 0 and value >= 0 else number(abs(value - base))
+    return f"{gap} {'above' if value > base else 'below'}"
+
+
+def p_value(p: float) -> str:
+    return "p < 0.001" if p < 0.001 else f"p = {p:.3f}"
+
+
+def date(moment: Any) -> str:
+    stamp = pd.Timestamp(moment)
+    return f"{stamp.day} {stamp:%b %Y}"
+
+
+def clock(hour: float) -> str:
+    return f"{int(hour):02d}:00"
+
+
+def duration(span: np.timedelta64) -> str:
+    seconds = int(span / np.timedelta64(1, "s"))
+    unit = next(name for name, length in UNITS.items() if seconds % length == 0)
+    return counted(seconds // UNITS[unit], unit)
+
+
+def step_name(step: np.timedelta64) -> str:
+    """`hour`, `day` or `week`; anything else is a `step`."""
+    count, unit = duration(step).split()
+    return unit if count == "1" else "step"
