@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
     from stackbike.blending.entry import Entry
+    from stackbike.blending.exchange import Exported, Imported
+    from stackbike.models.catalogue import Catalogue
     from stackbike.report.build import Report
     from stackbike.task.initialise import Inference
     from stackbike.task.measures import Scores
@@ -181,6 +183,35 @@ class Workspace:
         from stackbike.report.build import write_report
 
         return write_report(self.folder, _path(out))
+
+    def models(self) -> Catalogue:
+        """The model families: the built-in ones, and the workspace's own."""
+        from stackbike.models.catalogue import Catalogue
+
+        return Catalogue.read(self.folder)
+
+    def copy_space(self, name: str) -> Path:
+        """Copy a built-in search space into the workspace, where it takes the original's place."""
+        from stackbike.models.catalogue import copy_space
+
+        return copy_space(self.folder, name)
+
+    def export_predictions(
+        self, out: File, *, everything: bool = False, jobs: int | None = None
+    ) -> Exported:
+        """Write the folds and the predictions of the blend's members, or of every trial, as CSV."""
+        with start_workers(jobs) as workers:
+            from stackbike.blending.exchange import export_predictions
+
+            return export_predictions(self.folder, workers, Path(out), everything)
+
+    def import_predictions(
+        self, source: File, *, name: str | None = None, past_only: bool = False
+    ) -> Imported:
+        """Check a teammate's predictions against the folds, and keep them for `blend`."""
+        from stackbike.blending.exchange import import_predictions
+
+        return import_predictions(self.folder, Path(source), name, past_only)
 
     def check(self, file: File) -> Verdict:
         """Raise StackbikeError unless the competition would accept the file."""

@@ -6,6 +6,7 @@ import click
 
 from stackbike.cli.blending import blend, forecast, predict, refit
 from stackbike.cli.competition import submissions, submit
+from stackbike.cli.exchange import export, import_, models
 from stackbike.cli.regress import regress
 from stackbike.cli.report import report
 from stackbike.cli.task import check, init, score
@@ -34,5 +35,6 @@ def main() -> None:
 for command in (
     *(init, tune, status, blend, check, score, demo),
     *(predict, forecast, refit, submit, submissions, trips, report, regress),
+    *(models, export, import_),
 ):
     main.add_command(command)

@@ -5,8 +5,10 @@ from importlib import import_module
 from pathlib import Path
 
 from stackbike.errors import StackbikeError
+from stackbike.models.custom import check_estimator, custom_family
 from stackbike.models.family import Family
-from stackbike.models.space import Space, read_space, space_files
+from stackbike.models.space import Space
+from stackbike.models.space_files import read_space, space_files
 
 
 def family_names(workspace: Path) -> list[str]:
@@ -22,12 +24,14 @@ def choose_spaces(workspace: Path, names: Sequence[str] = ()) -> list[Space]:
                 f"There is no model family {name!r}. Choose from {', '.join(known)}."
             )
     spaces = [read_space(workspace, name) for name in sorted(set(names)) or known]
-    return [space for space in spaces if names or space.by_default]
+    chosen = [space for space in spaces if names or space.by_default]
+    for space in chosen:
+        if space.estimator is not None:
+            check_estimator(space)
+    return chosen
 
 
 def load_family(name: str, estimator: dict | None = None) -> Family:
     if estimator is not None:
-        from stackbike.models.custom import custom_family
-
         return custom_family(name, estimator)
     return import_module(f"stackbike.models.families.{name}").FAMILY

@@ -13,8 +13,13 @@ PASSED_ON = ("n_estimators", "max_features", "min_samples_leaf")
 def predict(problem: Problem, params: Params, seed: int) -> np.ndarray:
     from sklearn.ensemble import RandomForestRegressor
 
+    return grow(RandomForestRegressor, problem, params, seed)
+
+
+def grow(kind: type, problem: Problem, params: Params, seed: int) -> np.ndarray:
     lesson = make_lesson(problem, params, binned)
-    forest = RandomForestRegressor(
+    forest = kind(
+        bootstrap=True,
         max_samples=max(1, round(params["max_samples"] * len(lesson.target))),
         random_state=seed,
         **{name: params[name] for name in PASSED_ON},
