@@ -1,3 +1,4 @@
+import sys
 from pathlib import Path
 
 import pytest
@@ -6,6 +7,15 @@ from click.testing import CliRunner
 from stackbike.cli import main
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
+
+
+def _stay_on_loopback(event, arguments):
+    address = arguments[1] if event == "socket.connect" else None
+    if isinstance(address, tuple) and address[0] not in ("127.0.0.1", "::1", "localhost"):
+        pytest.fail(f"a test tried to reach {address[0]}")
+
+
+sys.addaudithook(_stay_on_loopback)
 
 
 @pytest.fixture
