@@ -23,7 +23,7 @@ def read_estimator(path: Path, table: dict[str, Any], workspace: Path) -> dict[s
 
     A trial thus holds all that it takes to fit it again: on another machine, or after an edit.
     """
-    estimator = {"arguments": {}, "features": FEATURES[0]} | table
+    estimator: dict[str, Any] = {"arguments": {}, "features": FEATURES[0]} | table
     if fault := _fault(estimator):
         raise StackbikeError(f"{path}: [estimator] {fault}.")
     relative = Path(*estimator["class"].split(".")[:-1]).with_suffix(".py")

@@ -86,7 +86,7 @@ def _read(path: Path) -> dict[str, Any]:
             raise StackbikeError(f"{path}: unknown key `{key}`. Use {', '.join(KEYS)}.")
         kind, form = KEYS[key]
         if not isinstance(value, kind) or (
-            kind is list and any(type(v) is not dict for v in value)
+            kind is list and any(type(v) is not dict for v in content[key])
         ):
             raise StackbikeError(f"{path}: `{key}` must be {form}.")
     return content

@@ -13,7 +13,9 @@ CHUNK_ROWS = 20_000
 
 def predict(problem: Problem, params: Params, seed: int) -> np.ndarray:
     lesson = make_lesson(problem, params, standardised)
-    left, right = _promising_pairs(lesson, params["products"])
+    # Rows of one day share their weather, so a short history supports few products.
+    days = len(np.unique(problem.timeline.day[problem.split.past]))
+    left, right = _promising_pairs(lesson, min(params["products"], days // 2))
 
     def design(features: np.ndarray) -> np.ndarray:
         products = features[:, left] * features[:, right]
@@ -30,9 +32,10 @@ def predict(problem: Problem, params: Params, seed: int) -> np.ndarray:
     table = table[:, kept]
     slopes = np.linalg.solve(table.T @ table, table.T @ target)
 
-    chunks = np.array_split(lesson.future, len(lesson.future) // CHUNK_ROWS + 1)
+    # Products run away on rows unlike any in the past, so inputs and outputs keep to its range.
+    future = np.clip(lesson.future, lesson.features.min(axis=0), lesson.features.max(axis=0))
+    chunks = np.array_split(future, len(future) // CHUNK_ROWS + 1)
     predicted = np.concatenate([design(chunk)[:, kept] @ slopes for chunk in chunks])
-    # Products run away on rows unlike any in the past.
     return lesson.answer(np.clip(predicted, lesson.target.min(), lesson.target.max()))
 
 

@@ -1,0 +1,236 @@
+"""What every registered family must do."""
+
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import pytest
+from threadpoolctl import threadpool_limits
+
+from stackbike.errors import StackbikeError
+from stackbike.execution.bench import Bench
+from stackbike.features.folds import make_folds
+from stackbike.files.tables import read_table
+from stackbike.models.member import predict
+from stackbike.models.registry import choose_spaces, family_names, load_family
+from stackbike.simulation import simulate_city
+from stackbike.store.project import Project
+from stackbike.store.records import Member
+from stackbike.task.loading import build_task
+from stackbike.task.settings import METRIC_NAMES, Settings
+from stackbike.task.sources import Sources
+from stackbike.tuning.planner import task_traits
+
+NO_WORKSPACE = Path(__file__).parent
+EFFORT = {"rounds": 8, "max_iter": 5, "n_estimators": 4, "epochs": 3, "updates": 4, "landmarks": 30}
+SETTINGS = Settings(
+    "train",
+    "test",
+    time=("time",),
+    targets=("rides",),
+    parts=("members", "visitors"),
+    series=("station",),
+    covariates=("temperature", "rain", "sky"),
+    country="US",
+    peak_hours=(8, 9, 17, 18),
+)
+
+
+def city(days, step, series=2):
+    frame = simulate_city(days, series, start="2022-03-01", step=step)
+    frame["sky"] = np.where(frame["humidity"] > 70, "grey", "blue")
+    outage = frame["time"].dt.normalize() == "2022-03-09"
+    frame.loc[outage, ["members", "visitors", "rides"]] = 0
+    return frame
+
+
+def task_of(frame, held_out, **settings):
+    test = frame[held_out].drop(columns=["members", "visitors", "rides"])
+    sources = Sources(read_table(frame[~held_out]), read_table(test), None)
+    return build_task(replace(SETTINGS, **settings), sources)
+
+
+def forward(**settings):
+    frame = city(36, "3h")
+    return task_of(frame, frame["time"] >= "2022-04-03", **settings)
+
+
+def interleaved():
+    frame = city(45, "3h", series=3)
+    return task_of(frame, frame["time"].dt.day.between(12, 14))
+
+
+def daily():
+    frame = city(460, "1D")
+    return task_of(frame, frame["time"] >= "2023-05-20")
+
+
+def untidy():
+    """Missing covariates and rows; in the test, an unseen category and a new series too."""
+    frame = city(36, "3h").sample(frac=0.9, random_state=0)
+    held_out = frame["time"] >= "2022-04-03"
+    frame.loc[frame.index % 5 == 0, ["temperature", "sky"]] = np.nan
+    frame.loc[held_out, "rain"] = np.nan
+    frame.loc[held_out & (frame.index % 3 == 0), "sky"] = "hail"
+    frame.loc[held_out & (frame["station"] == "station-2"), "station"] = "station-new"
+    return task_of(frame, held_out)
+
+
+TASKS = {
+    "forward": forward,
+    "interleaved": interleaved,
+    "daily": daily,
+    "one step": lambda: forward(one_step=True),
+    "untidy": untidy,
+    **{metric: lambda metric=metric: forward(metric=metric) for metric in METRIC_NAMES[1:]},
+}
+
+
+@cache
+def bench_for(kind):
+    task = TASKS[kind]()
+    return Bench(task, make_folds(task))
+
+
+@pytest.fixture(scope="module", autouse=True)
+def offline_on_one_thread():
+    with pytest.MonkeyPatch.context() as patch, threadpool_limits(1):
+        patch.setenv("HF_HUB_OFFLINE", "1")
+        yield
+
+
+@pytest.fixture(scope="module", params=family_names(NO_WORKSPACE))
+def space(request):
+    if request.param == "chronos":
+        hub = pytest.importorskip("huggingface_hub", reason="needs the neural extra")
+        if not isinstance(hub.try_to_load_from_cache("amazon/chronos-2", "model.safetensors"), str):
+            pytest.skip("needs amazon/chronos-2 in the local model cache")
+    space = choose_spaces(NO_WORKSPACE, [request.param])[0]
+    if reason := objection(space, "forward") and objection(space, "one step"):
+        assert "extra" in reason
+        pytest.skip(reason)
+    return space
+
+
+def objection(space, kind):
+    try:
+        return load_family(space.name).objection(bench_for(kind).task)
+    except StackbikeError as error:
+        return str(error)
+
+
+def served(space, kind):
+    if reason := objection(space, kind):
+        pytest.skip(f"{space.name} declines this task: {reason}")
+    return bench_for(kind)
+
+
+def least_effort(space):
+    if space.name == "chronos":
+        return {"context": 32}
+    return {key: value for key, value in EFFORT.items() if key in space.parameters}
+
+
+def cheap(space, **changes):
+    return space.defaults | least_effort(space) | changes
+
+
+def member(space, params):
+    return Member("trial", space.name, load_family(space.name).version, params, seed=7)
+
+
+def first_fold(space, params, bench):
+    return predict(member(space, params), bench.fold_targets(bench.folds.folds[0]))
+
+
+def with_outcomes_changed(bench, rows):
+    outcomes = bench.task.outcomes.copy()
+    outcomes.iloc[rows] = outcomes.iloc[rows].to_numpy()[::-1] * 3 + 50
+    return Bench(replace(bench.task, outcomes=outcomes), bench.folds)
+
+
+def switched_on(space):
+    """Every optional feature at once, so that each has its chance to leak."""
+    last = {key: p.choices[-1] for key, p in space.parameters.items() if p.choices}
+    flags = {key: True for key, value in last.items() if isinstance(value, bool)}
+    return (
+        space.defaults
+        | {key: last[key] for key in last.keys() - {"baseline"}}
+        | flags
+        | least_effort(space)
+    )
+
+
+@pytest.mark.parametrize("kind", ["forward", "interleaved", "daily"])
+def test_held_out_targets_never_reach_their_predictions(space, kind):
+    bench = served(space, kind)
+    changed = with_outcomes_changed(bench, bench.folds.folds[0].held)
+    for params in (cheap(space), switched_on(space)):
+        assert np.array_equal(first_fold(space, params, bench), first_fold(space, params, changed))
+
+
+def test_one_step_ahead_a_row_sees_only_earlier_targets(space):
+    bench = served(space, "one step")
+    held = bench.folds.folds[0].held
+    time = bench.task.train.time[held]
+    moment = time[len(time) // 2]
+    changed = with_outcomes_changed(bench, held[time >= moment])
+    before, after = (first_fold(space, switched_on(space), each) for each in (bench, changed))
+    np.testing.assert_allclose(before[time <= moment], after[time <= moment], atol=1e-5)
+
+
+def test_predictions_repeat_and_follow_the_past(space):
+    bench, params = served(space, "forward"), cheap(space)
+    first = first_fold(space, params, bench)
+    assert np.array_equal(first, first_fold(space, params, Bench(bench.task, bench.folds)))
+    busier = with_outcomes_changed(bench, bench.folds.folds[0].past)
+    assert first_fold(space, params, busier).mean() > first.mean()
+
+
+@pytest.mark.parametrize("kind", ["untidy", "daily", *METRIC_NAMES[1:]])
+def test_every_test_row_gets_a_finite_prediction(space, kind):
+    bench = served(space, kind)
+    values = predict(member(space, cheap(space)), bench.test_targets(0))
+    assert values.shape == (len(bench.task.test), 1)
+    assert np.isfinite(values).all()
+    assert values.min() >= 0 and values.max() > 0
+
+
+def test_every_declared_parameter_reaches_the_model(space):
+    @cache
+    def fit(kind, *changes):
+        return first_fold(space, cheap(space, **dict(changes)), bench_for(kind))
+
+    def reaches(key, parameter):
+        kinds = [
+            kind
+            for kind in ("forward", "daily", "one step", "interleaved")
+            if parameter.needs in (None, *traits(kind)) and not objection(space, kind)
+        ]
+        usual = cheap(space)[key]
+        others = (
+            [usual + 2]
+            if key in least_effort(space)
+            else [v for v in parameter.edges if v != usual]
+        )
+        # Some parameters matter only beside a certain choice of another.
+        choices = [(k, v) for k, p in space.parameters.items() if k != key for v in p.choices]
+        return any(
+            not np.array_equal(fit(kind, *beside), fit(kind, *beside, (key, value)))
+            for beside in [(), *([choice] for choice in choices)]
+            for kind in kinds
+            for value in others
+        )
+
+    assert [key for key, parameter in space.parameters.items() if not reaches(key, parameter)] == []
+
+
+def traits(kind):
+    bench = bench_for(kind)
+    return task_traits(Project(NO_WORKSPACE, bench.task, bench.folds, run=None))
+
+
+def test_each_start_has_a_cost(space):
+    family = load_family(space.name)
+    assert all(0 < family.cost(start) < 1000 for start in space.portfolio(traits("forward")))
