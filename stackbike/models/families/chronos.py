@@ -20,20 +20,19 @@ GROUP = 32  # series that are read together, and inform each other
 
 def predict(problem: Problem, params: Params, seed: int) -> np.ndarray:
     panel, pipeline = Panel(problem), _pipeline()
-    table = panel.lay(problem.values)
+    past = panel.lay(problem.values)
     covariates = _covariates(panel, params["covariates"])
     # Series share a call, and its covariates, unless a covariate such as a price tells them apart.
     alike = not any(
         (np.fmax.reduce(x, 1) > np.fmin.reduce(x, 1)).any() for x in covariates.values()
     )
     size = GROUP if alike else 1
-    forecasts = np.full(panel.shape, np.nan)
+    table, forecasts = past.copy(), np.full(panel.shape, np.nan)
 
     def forecast(series: np.ndarray, before: slice, ahead: slice) -> np.ndarray:
         known = {name: np.fmax.reduce(x[:, series], 1) for name, x in covariates.items()}
-        context = np.where(np.isnan(table[before]), forecasts[before], table[before])
         given = {
-            "target": context[:, series].T,
+            "target": table[before, series].T,
             "past_covariates": {name: x[before] for name, x in known.items()},
         }
         if not problem.timeline.settings.past_only:  # every step attends to all the others
@@ -50,7 +49,9 @@ def predict(problem: Problem, params: Params, seed: int) -> np.ndarray:
             ahead = slice(origin, min(stop, origin + longest))
             for first in range(0, len(series), size):
                 group = series[first : first + size]
-                forecasts[ahead, group] = forecast(group, before, ahead)
+                table[ahead, group] = forecast(group, before, ahead)
+        # A block longer than one call builds on its own forecasts, but the next block must not.
+        forecasts[start:stop], table[start:stop] = table[start:stop], past[start:stop]
     values = panel.at_future(forecasts)
     return np.where(np.isnan(values), profile(problem)[panel.known :], values)
 
