@@ -13,7 +13,7 @@ from stackbike.files.times import read_times
 from stackbike.formula import Formula
 from stackbike.task.columns import covariate, require
 from stackbike.task.inference.series import infer_series
-from stackbike.task.inference.targets import _parts_of
+from stackbike.task.inference.targets import parts_of
 from stackbike.task.inference.time import infer_time
 from stackbike.task.keys import joint_codes
 from stackbike.task.settings import SETTINGS_FILE, Settings
@@ -105,7 +105,7 @@ def _refuse_giveaways(table: Table, formula: Formula, columns: dict[str, pd.Seri
     if both := [target for target in targets if target in terms]:
         raise StackbikeError(f"The formula explains {both[0]} by itself. Remove it from one side.")
     for total in [*targets, *terms]:
-        parts = _parts_of(columns[total], columns)
+        parts = parts_of(columns[total], columns)
         if opposite := [part for part in parts if part in (terms if total in targets else targets)]:
             culprits = opposite if total in targets else [total]
             raise StackbikeError(

@@ -14,6 +14,7 @@ from stackbike.blending.refits import Prediction
 from stackbike.blending.stack import Stack
 from stackbike.store.entries import entry_name, record_entry, weights_path, write_record
 from stackbike.store.project import Project
+from stackbike.store.records import IMPORTED
 from stackbike.task.metrics import METRICS
 from stackbike.task.submission import render, write_submission
 from stackbike.task.task import Task
@@ -67,9 +68,10 @@ class Entry:
         record = self.record
         priors = "used; they are outside data (init --no-priors turns them off)"
         later = f"used: {record['later_data']} (init --past-only forbids it)"
+        absent = {False: "not used", None: "unknown, since the blend has imported members"}
         lines = [
-            f"Holiday priors: {priors if record['used_priors'] else 'not used'}",
-            f"Later data: {later if record['used_later_data'] else 'not used'}",
+            f"Holiday priors: {priors if record['used_priors'] else absent[record['used_priors']]}",
+            f"Later data: {later if record['used_later_data'] else absent[record['used_later_data']]}",
             *record["notes"],
         ]
         if record["one_step"]:
@@ -126,6 +128,8 @@ def _record(task: Task, stack: Stack, prediction: Prediction) -> dict[str, Any]:
         "unfamiliar": unfamiliar_days(task),
         "notes": task.notes,
     }
+    if families[IMPORTED]:  # files cannot show what their models saw
+        record |= {"used_priors": None, "used_later_data": True if later else None}
     if len(targets := task.settings.targets) > 1:
         record["weights_by_target"] = dict(zip(targets, map(named, by_target.T), strict=True))
     if len(stack.since) > 1:

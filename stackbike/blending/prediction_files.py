@@ -14,7 +14,7 @@ from stackbike.files.tables import Table, read_table
 from stackbike.files.times import read_times
 from stackbike.task.columns import require, times_of
 from stackbike.task.keys import joint_codes, number_labels, series_names, tidy
-from stackbike.task.submission import _as_text
+from stackbike.task.submission import as_text
 from stackbike.task.task import Task
 
 SAME_FOLDS = "Use the same data and settings, and the folds in the folds.csv of `stackbike export`."
@@ -41,7 +41,7 @@ class Sheet:
     def write(self, path: Path, scaled: np.ndarray) -> None:
         task = self.task
         raw = np.maximum(task.metric.from_scale(scaled.astype(float)), task.floor)
-        values = pd.DataFrame(raw, columns=[_as_text(name) for name in task.settings.targets])
+        values = pd.DataFrame(raw, columns=[as_text(name) for name in task.settings.targets])
         frame = pd.concat([self._keys, values], axis=1)
         write_text(path, frame.to_csv(index=False, float_format="%.9g", lineterminator="\n"))
 
@@ -57,7 +57,7 @@ class Sheet:
 
     @cached_property
     def _keys(self) -> pd.DataFrame:
-        names = np.array([_as_text(name) for name in self.task.series_names])
+        names = np.array([as_text(name) for name in self.task.series_names])
         keys = pd.DataFrame({"time": self.time, "series": names[self.series]}).astype("str")
         if (repeat := keys.groupby(["time", "series"]).cumcount()).any():
             keys["repeat"] = repeat
@@ -111,7 +111,7 @@ class Sheet:
         return np.concatenate([own[self.series], theirs])
 
     def _column(self, table: Table, target: str) -> np.ndarray:
-        column = table.find(_as_text(target)) or require(table, target)
+        column = table.find(as_text(target)) or require(table, target)
         values, floor = table.numbers(column).to_numpy(), self.task.floor
         if (wrong := ~((np.abs(values) < 1e30) & (values >= floor))).any():
             rule = "a finite number" + (", zero or more" if floor == 0 else "")

@@ -51,6 +51,11 @@ def _foundation(problem: Problem) -> tuple[Grid, np.ndarray]:
     return grid, covariate_effect(grid)
 
 
+def steadiness(problem: Problem) -> np.ndarray:
+    """A weight for each past row: low at the hours and in the series that are mostly noise."""
+    return 1 / _foundation(problem)[0].noise
+
+
 @shared
 def trust(problem: Problem) -> np.ndarray:
     """A weight for each past row: 1 on ordinary days, near 0 in an outage or a storm."""

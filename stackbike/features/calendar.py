@@ -20,6 +20,7 @@ class Calendar:
     first: int
     weekday: np.ndarray  # Monday is 0
     holiday: np.ndarray
+    national: np.ndarray  # kept by the whole country, or named in `days_off`
     event: np.ndarray  # a position in event_names, or -1
     event_names: tuple[str, ...]
 
@@ -31,7 +32,10 @@ class Calendar:
 def make_calendar(settings: Settings, first: int, last: int) -> Calendar:
     """Cover the days from `first` to `last`, counted from 1970, and one more on each side."""
     dates = [EPOCH + timedelta(day) for day in range(first - 1, last + 2)]
-    holidays = holiday_names(settings.country, range(dates[0].year - 1, dates[-1].year + 2))
+    years = range(dates[0].year - 1, dates[-1].year + 2)
+    holidays = holiday_names(settings.country, years)
+    nation = settings.country and settings.country.partition("-")[0]
+    national = {*holiday_names(nation, years), *settings.days_off}
     events = _holiday_events(holidays)
     events |= {day: name for name, days in settings.events.items() for day in days}
     names = tuple(dict.fromkeys(events[day] for day in dates if day in events))
@@ -41,6 +45,7 @@ def make_calendar(settings: Settings, first: int, last: int) -> Calendar:
         first=first - 1,
         weekday=np.array([day.weekday() for day in dates], np.int8),
         holiday=np.array([day in days_off for day in dates]),
+        national=np.array([day in national for day in dates]),
         event=np.array([position[events[day]] if day in events else -1 for day in dates]),
         event_names=names,
     )

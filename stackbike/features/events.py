@@ -12,8 +12,10 @@ from stackbike.features.baseline import Recipe, fit_baseline
 from stackbike.features.priors import likeness, measure_habits, prior
 from stackbike.features.problem import Problem
 from stackbike.features.smoothing import TINY, totals
+from stackbike.features.timeline import DAY
 
 PARTS_OF_DAY = 8
+ORDINARY = -1
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,66 +29,73 @@ class EventEffects:
 
 def event_effects(problem: Problem, parts: list[Problem]) -> EventEffects:
     timeline, rows, known = problem.timeline, problem.split.rows, len(problem.demand)
-    effect = np.zeros(len(rows), np.float32)
-    # A date that falls on a working day one year and on a day off the next is two events.
-    event = np.where(timeline.event[rows] < 0, -1, 2 * timeline.event[rows] + timeline.off[rows])
-    if timeline.step > 86_400 or event.max() < 0:
-        return EventEffects(effect[:known], effect[known:], False)
+    effect, used_priors = np.zeros(len(rows), np.float32), False
+    if timeline.step > DAY:
+        return EventEffects(effect[:known], effect[known:], used_priors)
 
+    # A date that falls on a working day one year and on a day off the next is two events.
+    named = timeline.event[rows]
+    event = np.where(named < 0, ORDINARY, 2 * named + timeline.off[rows])
     expected = fit_baseline(problem, Recipe()).total
     gain = 1 - np.exp(-np.maximum(expected, 0)) if problem.multiplicative else np.ones(len(rows))
     residual = problem.to_link(problem.demand) - expected[:known]
-    parts_of_day = min(PARTS_OF_DAY, timeline.slots)
-    for count in dict.fromkeys([1, parts_of_day]):
-        part = timeline.slot[rows] * count // timeline.slots
-        left = residual - effect[:known]
-        effect += gain * _learned(problem, left, gain[:known], event, part, count)
 
-    used_priors = False
-    if timeline.settings.priors and problem.multiplicative:
-        unseen = np.flatnonzero((event >= 0) & ~np.isin(event, event[:known]))
-        effect[unseen] = _borrowed(problem, parts, rows[unseen], gain[unseen])
-        used_priors = bool(effect[unseen].any())
+    steps = [(event, gain, 1)]
+    if timeline.slots > 1:
+        # Many people work on some holidays. Local ones learn this together, then each by itself.
+        local = np.where(timeline.local_holiday[rows], 0, ORDINARY)
+        swap = _to_other_day_type(problem, rows) * (timeline.weekday[rows] < 5)
+        day = timeline.day[rows] - timeline.day[rows].min()
+        swap -= np.bincount(day, swap)[day] / np.bincount(day)[day]
+        steps = [(local, swap, 1), (event, swap, 1), *steps, (event, gain, PARTS_OF_DAY)]
+    for group, pattern, parts_of_day in steps:
+        effect += _learned(problem, residual - effect[:known], group, pattern, parts_of_day)
+
+    unseen = np.flatnonzero((event != ORDINARY) & ~np.isin(event, event[:known]))
+    if timeline.settings.priors and problem.multiplicative and len(unseen):
+        borrowed = _borrowed(problem, parts, rows[unseen], gain[unseen])
+        effect[unseen] += borrowed
+        used_priors = bool(borrowed.any())
     return EventEffects(effect[:known], effect[known:], used_priors)
 
 
-def _learned(
-    problem: Problem,
-    residual: np.ndarray,
-    gain: np.ndarray,
-    event: np.ndarray,
-    part: np.ndarray,
-    parts: int,
-) -> np.ndarray:
-    """Each event's mean effect in each part of the day, kept where it stands out from other days."""
-    known = len(residual)
-    _, first, day = np.unique(
-        problem.timeline.day[problem.split.past], return_index=True, return_inverse=True
-    )
-    cell, shape = day * parts + part[:known], (len(first), parts)
-    weight = totals(cell, gain**2, shape)
-    daily, seen = totals(cell, gain * residual, shape) / (weight + TINY), weight > 0
-    noise = (np.abs(daily).sum(axis=0) / np.maximum(seen.sum(axis=0), 1) * 1.25) ** 2
+def _to_other_day_type(problem: Problem, rows: np.ndarray) -> np.ndarray:
+    """What each row would gain if its working day were a day off, or the other way round."""
+    timeline, usual = problem.timeline, fit_baseline(problem, Recipe()).usual
+    to_day_off = (usual[:, 1] - usual[:, 0])[timeline.series[rows], timeline.slot[rows]]
+    return np.where(timeline.off[rows], -to_day_off, to_day_off)
 
-    sums, count = np.zeros((2, event.max() + 2, parts))
-    np.add.at(sums, event[first], daily)
-    np.add.at(count, event[first], seen)
+
+def _learned(
+    problem: Problem, residual: np.ndarray, group: np.ndarray, pattern: np.ndarray, parts: int
+) -> np.ndarray:
+    """Each group of days gets as much of `pattern` as stands out from the noise of other days."""
+    timeline, rows, known = problem.timeline, problem.split.rows, len(residual)
+    part = timeline.slot[rows] * parts // timeline.slots
+    day = timeline.day[rows[:known]] - timeline.day[rows[0]]
+    cell, shape = day * parts + part[:known], (day[-1] + 1, parts)
+    weight = totals(cell, pattern[:known] ** 2, shape)
+    daily, seen = totals(cell, pattern[:known] * residual, shape) / (weight + TINY), weight > TINY
+    # The mean absolute value gives a standard deviation that one storm cannot inflate.
+    noise = (1.25 * np.abs(daily * seen).sum(axis=0) / np.maximum(seen.sum(axis=0), 1)) ** 2
+
+    group_of_day = np.full(len(daily), ORDINARY)
+    group_of_day[day] = group[:known]
+    sums, count = np.zeros((2, group.max() + 2, parts))
+    np.add.at(sums, group_of_day, daily * seen)
+    np.add.at(count, group_of_day, seen)
     mean = sums / np.maximum(count, 1)
-    kept = np.maximum(0, 1 - 2 * noise / (count * mean**2 + TINY))
-    kept[-1] = 0  # ordinary days
-    return (mean * kept)[event, part]
+    mean *= np.maximum(0, 1 - 2 * noise / (count * mean**2 + TINY)) * (count > 0)
+    mean[ORDINARY] = 0
+    return pattern * mean[group, part]
 
 
 def _borrowed(
     problem: Problem, parts: list[Problem], rows: np.ndarray, gain: np.ndarray
 ) -> np.ndarray:
     timeline, effect = problem.timeline, np.zeros(len(rows))
-    if not len(rows):
-        return effect
-    habits = measure_habits(problem)
-    usual = fit_baseline(problem, Recipe()).usual
-    slot = timeline.slot[rows]
-    to_day_off = (usual[:, 1] - usual[:, 0])[timeline.series[rows], slot] * ~timeline.off[rows]
+    habits, slot = measure_habits(problem), timeline.slot[rows]
+    to_day_off = _to_other_day_type(problem, rows) * ~timeline.off[rows]
     for event in np.unique(timeline.event[rows]):
         if found := prior(timeline.calendar.event_names[event], habits, timeline.slots):
             off_share, by_slot = found

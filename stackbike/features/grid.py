@@ -9,7 +9,7 @@ HOLIDAY = 7  # a kind of day beside the seven weekdays
 
 
 class Grid:
-    """Arrays cover the past rows and then the future ones, but `linked` and the weights only the past."""
+    """Indexes and `gain` cover the past rows, then the future ones. The rest cover the past."""
 
     def __init__(self, problem: Problem, weights: np.ndarray) -> None:
         self.split, timeline, rows = problem.split, problem.timeline, problem.split.rows
@@ -34,7 +34,8 @@ class Grid:
         self.gain = np.ones(len(rows))
         if problem.multiplicative:
             self.gain = 1 - np.exp(-np.maximum(usual.ravel()[self.cell], 0.01))
-        self.precision = weights * self.gain[:known] ** 2 / self._noise(self.linked - rough[:known])
+        self.noise = self._noise(self.linked - rough[:known]).astype(np.float32)
+        self.precision = (weights * self.gain[:known] ** 2 / self.noise).astype(np.float32)
 
     def profile(self, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Means by series, refined by slot, by days off, and by each weekday.

@@ -51,6 +51,7 @@ class Timeline:
         past_only = self.settings.past_only
         known_until = self.seconds if past_only else self.seconds + DAY
         self.holiday = self.calendar.holiday[date] | (flagged_from[date] <= known_until)
+        self.local_holiday = self.holiday & ~self.calendar.national[date]
         self.off = self.holiday | self.calendar.off[date]
         self.off_yesterday = off[date - 1]
         self.off_tomorrow = (self.calendar.off if past_only else off)[date + 1]

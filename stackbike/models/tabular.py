@@ -6,12 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from stackbike.features.baseline import Recipe, fit_baseline, trust
+from stackbike.features.baseline import Recipe, fit_baseline, steadiness, trust
 from stackbike.features.problem import Problem
 from stackbike.models.family import Params
 
 Encoder = Callable[[Problem, tuple[str, ...]], np.ndarray]
 OPTIONAL_GROUPS = ("context", "season", "lags")
+CLIP = 4  # standard deviations
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,13 +73,17 @@ def make_lesson(problem: Problem, params: Params, encode: Encoder) -> Lesson:
 
     weights = metric.emphasis(truth, offset[:known]) * unit[:known] ** metric.power
     weights = weights * problem.timeline.weight[split.past[sample]] + 1e-9
-    if params["outages"] == "discount":
+    if metric.log:
+        weights *= steadiness(problem)[sample]
+    if params["outliers"] == "discount":
         weights *= trust(problem)[sample]
     if params["half_life"] and split.is_forward:
         age = problem.timeline.day[split.past[-1]] - problem.timeline.day[split.past[sample]]
         weights *= 0.02 + 0.5 ** (age / params["half_life"])
     weights /= weights.mean()
     spread = np.sqrt(np.average(target**2, weights=weights)) + 1e-9
+    if params["outliers"] == "clip" and params["baseline"] != "none":
+        target = np.clip(target, -CLIP * spread, CLIP * spread)
 
     groups = ("calendar", "covariates", "profile", *(g for g in OPTIONAL_GROUPS if params[g]))
     features = encode(problem, groups)

@@ -55,8 +55,8 @@ def write_submission(path: Path, frame: pd.DataFrame, task: Task) -> None:
         written[name] = [_rounded(value) for value in values.tolist()]
     if not task.layout.from_sample:
         for name in task.layout.ids.columns:
-            written[name] = [_as_text(cell) for cell in written[name]]
-        written = written.rename(columns=_as_text)
+            written[name] = [as_text(cell) for cell in written[name]]
+        written = written.rename(columns=as_text)
     write_text(path, written.to_csv(index=False, lineterminator="\n"))
 
 
@@ -64,7 +64,7 @@ def check(folder: Path, file: Path) -> Verdict:
     """Fail unless the file is one that the competition would accept."""
     task, table = load_or_infer(folder), read_table(file)
     layout = task.layout
-    expected = (lambda cell: cell) if layout.from_sample else _as_text
+    expected = (lambda cell: cell) if layout.from_sample else as_text
     header = [expected(name) for name in layout.header]
     # The header is taken as a competition's server would, with no allowance for other formats.
     with file.open(encoding="utf-8-sig", errors="replace", newline="") as text:
@@ -147,5 +147,5 @@ def _rounded(value: float) -> str:
     return f"{value + 0.0:.6g}" if abs(value) < 1e5 else f"{value:.0f}"
 
 
-def _as_text(cell: str) -> str:
+def as_text(cell: str) -> str:
     return f"'{cell}" if re.match(FORMULA_START, cell) else cell

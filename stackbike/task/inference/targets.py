@@ -27,7 +27,7 @@ def find_targets_and_parts(ledger: Ledger, known: list[str], earlier: tuple[str,
     if not ledger.having("target"):
         ledger.give("target", *_evident_targets(candidates, earlier))
     if len(targets := ledger.having("target")) == 1:
-        parts = _parts_of(ledger.train.values(targets[0]), ledger.values(candidates))
+        parts = parts_of(ledger.train.values(targets[0]), ledger.values(candidates))
         ledger.give("part", parts, f"{' + '.join(parts)} = {targets[0]}")
     # A renamed column looks withheld, and may be the very reason that no target is evident.
     check_renames(ledger.sources, ledger.roles)
@@ -65,7 +65,7 @@ def _evident_targets(
         return tuple(called), "its name says so"
     measured = [name for name in numbers if not suggests(name, WEATHER)]
     named = [name for name in measured if suggests(name, TARGET)]
-    parts = {name: _parts_of(numbers[name], numbers) for name in measured}
+    parts = {name: parts_of(numbers[name], numbers) for name in measured}
     # A total does not outrank a column named like demand, unless that is one of its parts.
     totals = [
         name
@@ -83,7 +83,7 @@ def _evident_targets(
     )
 
 
-def _parts_of(total: pd.Series, candidates: dict[str, pd.Series]) -> tuple[str, ...]:
+def parts_of(total: pd.Series, candidates: dict[str, pd.Series]) -> tuple[str, ...]:
     """Columns that add up to `total` on every row that has one."""
     if not is_numeric(total) or total.nunique() < 3:
         return ()
