@@ -68,7 +68,7 @@ def write_report(folder: Path, out: Path | None = None) -> Report:
         findings.insert(
             1,
             f"Selectors cover {len(histories)} of the {len(task.settings.targets)} targets. Scores "
-            f"are means over all of them; the rest of this summary is about {next(iter(histories))}.",
+            f"are means over all; the rest of this summary is about {next(iter(histories))}.",
         )
     facts = overview.facts(task, next(iter(histories.values())), blend)
     write_text(path, render(folder.name, facts, findings, sections))

@@ -20,7 +20,7 @@ def score(value: float) -> str:
 
 
 def percent(share: float) -> str:
-    return f"{share:.1%}" if 0 < min(abs(share), abs(1 - share)) < 0.1 else f"{share:.0%}"
+    return f"{share:.1%}" if 0 < share < 0.1 or 0.99 < share < 1 else f"{share:.0%}"
 
 
 def counted(count: float, noun: str) -> str:
@@ -44,7 +44,11 @@ def date(moment: Any) -> str:
     return f"{stamp.day} {stamp:%b %Y}"
 
 
-def clock(hour: float) -> str:
+def weekday(position: int) -> str:
+    return WEEKDAYS[position]
+
+
+def clock(hour: int) -> str:
     return f"{int(hour):02d}:00"
 
 

@@ -39,14 +39,12 @@ def lines(table: pd.DataFrame, x: str, y: str, colours: Sequence[str] = COLOURS)
     return Figure(traces, layout)
 
 
-def columns(
-    table: pd.DataFrame, x: str, y: str, colours: Sequence[str] = COLOURS, mode: str = "group"
-) -> Figure:
+def columns(table: pd.DataFrame, x: str, y: str, colours: Sequence[str] = COLOURS) -> Figure:
     traces = [
         {"type": "bar", "x": table.index, "y": values, "name": str(name), "marker": {"color": c}}
         for (name, values), c in zip(table.items(), np.resize(colours, table.shape[1]), strict=True)
     ]
-    layout = {"barmode": mode, "hovermode": "x unified", "showlegend": len(traces) > 1}
+    layout = {"hovermode": "x unified", "showlegend": len(traces) > 1}
     return Figure(traces, _axes(table.index, x, y) | layout | {"bargap": 0.15 * (len(table) < 200)})
 
 
@@ -66,7 +64,7 @@ def ranking(values: pd.Series, x: str, form: str = ",.3~r", colour: Any = BLUE) 
     }
     low, high = min(values.min(), 0), max(values.max(), 0)
     room = 0.22 * (high - low) or 1
-    extent = [low - room * (low < 0), high + room]
+    extent = [low - 2 * room * (low < 0), high + room]
     layout = {"xaxis": titled(x, showticklabels=False, range=extent), "yaxis": _rows(values.index)}
     return Figure([trace], layout | {"bargap": 0.3}, height=60 + 26 * len(values))
 
@@ -80,17 +78,17 @@ def heat_map(
         "y": range(len(table)),
         "text": [[f"{row} · {column}" for column in table.columns] for row in table.index],
         "colorscale": DIVERGING if signed else RISING,
-        "colorbar": {"thickness": 8, "outlinewidth": 0, "xpad": 4, "tickformat": form},
+        "colorbar": {"thickness": 8, "outlinewidth": 0, "xpad": 4, "tickformat": form, "nticks": 5},
         "hovertemplate": f"%{{text}}: %{{z:{form}}}<extra></extra>",
         "hoverongaps": False,
         "xgap": 1,
         "ygap": 1,
     }
-    height, across = 110 + 24 * len(table), titled(x)
+    height, across = max(280, 80 + 24 * len(table)), titled(x)
     if pd.api.types.is_numeric_dtype(table.columns):
         cells["x"] = table.columns
     else:
-        across |= _ticks(table.columns, 14) | {"tickangle": -45}
+        across |= _ticks(table.columns, 18) | {"tickangle": -45}
         height += 40
     cells |= {"zmin": -1, "zmax": 1} if signed else {}
     return Figure([cells | trace], {"xaxis": across, "yaxis": _rows(table.index)}, height)
@@ -113,9 +111,9 @@ def guide(x: Any, y: Any, name: str = "", **line: Any) -> Spec:
     return trace | {"showlegend": bool(name), "line": {"color": GREY, "width": 1.5} | line}
 
 
-def scatter(traces: list[Spec], x: str, y: str, **both_axes: Any) -> Figure:
-    layout = {"xaxis": titled(x, **both_axes), "yaxis": titled(y, **both_axes)}
-    named = sum(trace.get("showlegend", True) for trace in traces)
+def scatter(traces: list[Spec], x: str, y: str) -> Figure:
+    layout = {"xaxis": titled(x), "yaxis": titled(y)}
+    named = sum(trace.get("showlegend", len(trace["x"]) > 0) for trace in traces)
     return Figure(traces, layout | {"showlegend": named > 1}, height=330)
 
 
@@ -152,12 +150,16 @@ def _has_strays(values: pd.Series) -> bool:
 def _axes(index: pd.Index, x: str, y: str) -> Spec:
     # Left to itself, Plotly would read labels like "007" as numbers.
     kind = {"type": "category"} if pd.api.types.is_string_dtype(index) else {}
-    return {"xaxis": titled(x, **kind), "yaxis": titled(y, hoverformat=",.4~r")}
+    from_zero = {"rangemode": "tozero", "zeroline": True, "zerolinecolor": GREY}
+    return {"xaxis": titled(x, **kind), "yaxis": titled(y, hoverformat=",.4~r", **from_zero)}
 
 
 def _ticks(labels: pd.Index, longest: int) -> Spec:
-    half = longest // 2
-    short = [t if len(t) <= longest else f"{t[:half]}…{t[1 - half :]}" for t in map(str, labels)]
+    tail = longest // 3
+    short = [
+        text if len(text) <= longest else f"{text[: longest - tail - 1]}…{text[-tail:]}"
+        for text in map(str, labels)
+    ]
     return {"tickvals": range(len(labels)), "ticktext": short, "showgrid": False}
 
 

@@ -11,7 +11,7 @@ BLUE, ORANGE, GREY, INK, PALE = "#21659c", "#dd7a2e", "#a3adb8", "#1c2733", "#ee
 COLOURS = (BLUE, ORANGE, "#3a9b86", "#8a6bb1", "#c4566b", "#b39b2e", "#5fb0d9", "#6b7785")
 RISING = [[0, "#f3f7fa"], [0.35, "#a5c8e1"], [0.7, "#3d83b8"], [1, "#123a5e"]]
 DIVERGING = [[0, ORANGE], [0.5, "#f7f7f5"], [1, BLUE]]
-DIGITS = 5
+DIGITS = 6
 
 Spec = dict[str, Any]
 
@@ -33,15 +33,16 @@ def titled(text: str, **axis: Any) -> Spec:
 
 
 def _style() -> Spec:
-    axis = {"automargin": True, "gridcolor": PALE, "zeroline": False, "title": {"standoff": 8}}
+    axis: Spec = {"automargin": True, "gridcolor": PALE, "zeroline": False, "ticks": ""}
+    axis |= {"ticklabelstandoff": 4, "title": {"standoff": 8, "font": {"size": 12}}}
     return {
         "font": {"family": "system-ui, sans-serif", "size": 12, "color": "#55616e"},
         "colorway": COLOURS,
-        "margin": {"l": 8, "r": 12, "t": 8, "b": 8},
+        "margin": {"l": 8, "r": 16, "t": 8, "b": 8},
         "legend": {"orientation": "h", "x": 0, "y": 1.01, "yanchor": "bottom"},
         "hoverlabel": {"bgcolor": "white", "bordercolor": GREY, "font": {"color": INK}},
         "xaxis": axis | {"showgrid": False},
-        "yaxis": axis | {"ticklabelstandoff": 4},
+        "yaxis": axis,
     }
 
 

@@ -24,7 +24,6 @@ def zone_map(zones: pd.DataFrame, shapes: dict[str, Any] | None) -> Figure:
         "thickness": 8,
         "outlinewidth": 0,
         "len": 0.6,
-        "title": {"text": "trips"},
     }
     labels = zones["label"] + zones["trips"].map(": {:,} trips".format)
     if shapes:
@@ -38,7 +37,7 @@ def zone_map(zones: pd.DataFrame, shapes: dict[str, Any] | None) -> Figure:
         stations = dots("", x, y, GREY, labels, **scale, color=level, size=9, line=edge)
         traces = [stations | {"hoverinfo": "text"}]
     layout = {"xaxis": {"visible": False}, "yaxis": {"visible": False, "scaleanchor": "x"}}
-    return Figure(traces, layout | {"showlegend": False}, height=560)
+    return Figure(traces, layout | {"showlegend": False}, height=560, caption="Trips by zone")
 
 
 def _outlines(shapes: dict[str, Any], labels: pd.Series, colours: dict[str, str]) -> list[Spec]:

@@ -58,10 +58,10 @@ def through_the_week(history: History) -> Views:
     if not history.has_weekdays:
         return None
     if not history.has_hours:
-        means = total.groupby(total.index.weekday).mean().rename(WEEKDAYS.__getitem__)
+        means = total.groupby(total.index.day_of_week).mean().rename(words.weekday)
         chart = charts.columns(means.rename(lambda day: day[:3]).to_frame("mean"), "", history.unit)
         return View(_extremes(means), chart)
-    means = total.groupby([total.index.weekday, total.index.hour]).mean()
+    means = total.groupby([total.index.day_of_week, total.index.hour]).mean()
     (day, hour), (quiet_day, quiet_hour) = means.idxmax(), means.idxmin()
     return View(
         f"The week peaks on {WEEKDAYS[day]} at {clock(hour)}, with {number(means.max())} "
@@ -99,7 +99,7 @@ def seasons(history: History) -> Views:
         return View(sentence, charts.columns(table, "", history.unit))
     table = total.groupby([total.index.hour, total.index.month % 12 // 3]).mean().unstack()
     table = table.rename(columns=SEASONS.__getitem__)
-    sentence = f"{_extremes(table.mean())} By month: {sentence}"
+    sentence += f" Of the seasons, {table.mean().idxmax()} leads."
     return View(sentence, charts.lines(table, "hour of day", history.unit))
 
 
@@ -134,7 +134,7 @@ def parts(history: History) -> Views:
         means = table.groupby(table.index.month).mean().rename(month_abbr.__getitem__)
         peaks, axis = "in " + means.idxmax(), ""
     told = [f"{name} is {percent(shares[name])} and peaks {peaks[name]}" for name in table]
-    chart = charts.columns(means, axis, history.unit, mode="stack")
+    chart = charts.lines(means, axis, history.unit)
     return View(f"Of {history.target}, {'; '.join(told)}.", chart)
 
 
@@ -153,12 +153,16 @@ def busiest_series(history: History) -> Views:
     table.index = history.series_labels[busiest]
     sentence = f"The busiest series is {table.index[0]}, with a mean of "
     sentence += f"{number(own['value'][own['series'] == busiest[0]].mean())} {history.unit}."
-    if len(busiest) < len(history.series_labels) and rows["value"].min() >= 0 < rows["value"].sum():
+    if len(busiest) < len(history.series_labels) and history.task.floor == 0 and own["value"].any():
         share = percent(own["value"].sum() / rows["value"].sum())
         sentence += (
             f" These {len(busiest)} of {len(history.series_labels):,} hold {share} of it all."
         )
-    return View(sentence, charts.heat_map(table, axis))
+    views = {"Mean demand": View(sentence, charts.heat_map(table, axis))}
+    if history.task.floor == 0:
+        shapes = charts.heat_map(table.div(table.max(axis=1), axis=0), axis, ".0%")
+        views = {"Share of own peak": View(sentence, shapes)} | views
+    return views
 
 
 def _extremes(means: pd.Series) -> str:

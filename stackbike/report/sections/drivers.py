@@ -12,6 +12,7 @@ from stackbike.report.words import compared, counted, number, percent
 from stackbike.task.task import Task
 
 MOST_COLUMNS = 12
+PANEL_NOTE = "Demand is summed over the series, and covariates are averaged."
 
 
 def section(task: Task, histories: dict[str, History]) -> Section:
@@ -46,7 +47,7 @@ def _effect(name: str, means: pd.DataFrame, history: History) -> View:
         charts.lines(effect.to_frame(axis), name, axis)
         if pd.api.types.is_numeric_dtype(effect.index)
         else charts.ranking(effect.sort_values(ascending=False), axis, "+.1f", colours),
-        note="Usual is the series' mean for that hour and kind of day. The season is not taken out.",
+        note="Usual is the series' mean for that hour and kind of day. Season is left in.",
     )
 
 
@@ -61,7 +62,7 @@ def _distribution(name: str, values: pd.Series) -> View:
         low, median, high = map(number, values.quantile([0.05, 0.5, 0.95]))
         sentence = f"The median of {name} is {median}, and 90% of rows lie from {low} to {high}."
         if zeros := (values == 0).mean():
-            sentence += f" {percent(zeros)} are zero."
+            sentence += f" It is zero in {percent(zeros)}."
         chart = charts.columns(shares, name, "% of rows")
     else:
         common = shares[name].nlargest(MOST_COLUMNS) / 100
@@ -69,7 +70,7 @@ def _distribution(name: str, values: pd.Series) -> View:
         sentence += f"{common.index[0]}, in {percent(common.iloc[0])} of rows."
         chart = charts.ranking(common, "share of rows", ".1%")
     if blank := values.isna().mean():
-        sentence += f" {percent(blank)} are blank."
+        sentence += f" It is blank in {percent(blank)}."
     return View(sentence, chart)
 
 
@@ -79,8 +80,10 @@ def correlations(history: History) -> Views:
         return None
     return View(
         f"Of the numeric columns, {matrix.index[1]} follows {history.target} most closely, with a "
-        f"rank correlation of {matrix.iloc[0, 1]:+.2f}.",
+        f"rank correlation of {matrix.iloc[0, 1]:+.2f}"
+        + (", which is next to none." if abs(matrix.iloc[0, 1]) < 0.1 else "."),
         charts.heat_map(matrix, form=".2f", signed=True),
+        note=PANEL_NOTE * history.is_panel,
     )
 
 
@@ -101,7 +104,8 @@ def tree(history: History) -> Views:
         f"These rules explain {percent(explained)} of the variance. Demand is highest, at "
         f"{number(highest.mean)}, for: {', '.join(path)}.",
         branch(root),
-        note=f"Each line has its share of rows and their mean {history.target}.",
+        note=f"Each line has its share of rows and their mean {history.target}. "
+        + PANEL_NOTE * history.is_panel,
     )
 
 
@@ -115,19 +119,17 @@ def missing(task: Task) -> Views:
     daily = steps.groupby(steps.index.floor("D")).sum()
     worst = daily["missing"].idxmax()
     sentence = (
-        f"{absent:,.0f} of {cells:,.0f} possible rows ({percent(absent / cells)}) are in neither "
+        f"{absent:,.0f} of {cells:,.0f} possible rows ({percent(absent / cells)}) are in no "
         f"file. The worst day is {words.date(worst)}, with {daily['missing'].max():,.0f}."
     )
-    if len(daily) > 200:
-        daily = daily.resample("W").sum()
-    chart = charts.columns(daily[["missing"]], "", "missing rows", [ORANGE])
-    return View(sentence, chart, note="Bars are days, or weeks for a long history.")
+    bars, span = (daily.resample("W").sum(), "week") if len(daily) > 200 else (daily, "day")
+    return View(sentence, charts.columns(bars[["missing"]], "", f"missing per {span}", [ORANGE]))
 
 
 def train_against_test(task: Task) -> Views:
     if not task.settings.test:
         return None
-    views = {}
+    views: dict[str, View] = {}
     for name, (distance, train, test) in list(drivers.shifts(task).items())[:MOST_COLUMNS]:
         verdict = "much alike" if distance < 0.1 else "apart" if distance < 0.3 else "far apart"
         sentence = f"In {name}, train and test are {verdict}: a distance of {distance:.2f}."

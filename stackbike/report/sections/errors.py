@@ -17,6 +17,7 @@ from stackbike.report.words import WEEKDAYS, compared, number, percent, score
 
 MOST_DAYS, MOST_SERIES, MOST_DOTS, MOST_STEPS = 7, 12, 2500, 3000
 ANOMALY = 3  # robust standard deviations
+LOG_NOTE = "A log metric rewards predictions below the mean, most of all for small counts."
 
 
 def cards(errors: dict[str, Errors]) -> list[Card]:
@@ -49,7 +50,8 @@ def over_time(errors: Errors) -> Views:
         f"{history.unit} on average, and their mean is {compared(predicted.mean(), actual.mean())} "
         f"the actual {number(actual.mean())}.",
         chart,
-        note="The latest days are shown. Double-click to see more." * history.has_hours,
+        note="The latest days are shown. Double-click to see more. " * history.has_hours
+        + LOG_NOTE * errors.metric.log,
     )
 
 
@@ -79,7 +81,8 @@ def by_size(errors: Errors) -> Views:
 
 def by_time(errors: Errors) -> Views:
     views, label = {}, errors.metric.label
-    for key, name in {"hour": words.clock, "weekday": WEEKDAYS.__getitem__}.items():
+    for key in ("hour", "weekday"):
+        name = words.clock if key == "hour" else words.weekday
         if len(table := errors.by(key)["score"]) > 1:
             shown = table if key == "hour" else table.rename(lambda day: WEEKDAYS[day][:3])
             views[f"By {key}"] = View(
@@ -134,9 +137,9 @@ def anomalies(errors: Errors) -> Views:
         )
     ]
     return View(
-        f"{odd.sum()} of {len(days):,} days ran more than {ANOMALY} deviations above or below "
-        f"their prediction. The oddest is {words.date(oddest)}, when demand was "
-        f"{compared(*days.loc[oddest, ['value', 'predicted']])} it.",
+        f"{odd.sum()} of {len(days):,} days lie over {ANOMALY} deviations from the usual residual. "
+        f"The oddest is {words.date(oddest)}, at {surprise[oddest]:+.1f}: its mean was "
+        f"{number(days['value'][oddest])}, with {number(days['predicted'][oddest])} predicted.",
         charts.scatter(traces, "", "mean residual, in deviations"),
         note="The deviation is a robust one, from the median absolute deviation of all days.",
     )

@@ -67,6 +67,7 @@ def stationarity(history: History) -> Views:
     period = next((name for name, days in (("M", 365), ("W", 56)) if span.days > days), "D")
     groups = total.groupby(total.index.to_period(period).start_time)
     table = pd.DataFrame({"mean": groups.mean(), "standard deviation": groups.std()})
+    table = table[groups.size() > groups.size().median() / 2]  # a part week would look like a dip
     return View(
         f"The augmented Dickey-Fuller test ({statistic:.1f}, {words.p_value(p)}) {verdict}.",
         charts.lines(table.dropna(axis=1, how="all"), "", history.unit),

@@ -5,6 +5,7 @@ from collections import Counter
 import numpy as np
 import pandas as pd
 
+from stackbike.errors import StackbikeError
 from stackbike.report.page import Card, Table, View, Views, card
 from stackbike.report.plots import charts
 from stackbike.report.plots.figure import BLUE, COLOURS, GREY, INK, ORANGE
@@ -50,7 +51,7 @@ def tuning_history(candidates: list[Candidate], metric: str, colours: dict[str, 
         [(t.number, t.name, t.member.family, t.score) for t in trials if t.state == "complete"],
         columns=["number", "name", "family", "score"],
     )
-    if table.empty:
+    if len(table) < 2:
         return None
     traces = [charts.guide(table["number"], table["score"].cummin(), color=INK, shape="hv")]
     for family, own in table.groupby("family", sort=False):
@@ -119,11 +120,13 @@ def weights(blend: Blend, colours: dict[str, str]) -> Views:
         "mean by time of week": facts["naive_cv"],
     }
     return View(
-        f"The blend has {counted(len(blend.weights), 'member')}, and {by_family.idxmax()} carries "
-        f"{percent(by_family.max())} of the weight. Its error is "
+        f"The blend has {counted(len(blend.weights), 'member')}, and {percent(by_family.max())} "
+        f"of its weight is on the {by_family.idxmax()} family. Its error is "
         f"{compared(facts['cv'], scores['best single'])} the best single model's.",
         charts.ranking(shown, "weight", ".1%", bars),
-        Table(("", blend.project.task.metric.label), [(k, score(v)) for k, v in scores.items()]),
+        note=f"{blend.project.task.metric.label} on days that the weights never saw: "
+        + "; ".join(f"{name} {score(value)}" for name, value in scores.items())
+        + ".",
     )
 
 
@@ -135,16 +138,19 @@ def agreement(blend: Blend) -> Views:
     if pairs.empty:
         return None
     return View(
-        f"Members' errors correlate at {pairs.mean():.2f} on average. {' and '.join(pairs.idxmin())} "
-        f"differ most, at {pairs.min():.2f}; such differences are what a blend gains from.",
-        charts.heat_map(matrix, form=".2f"),
+        f"Members' errors correlate at {pairs.mean():.2f} on average. The lower, the more "
+        f"a blend gains. {' and '.join(pairs.idxmin())} differ most, at {pairs.min():.2f}.",
+        charts.heat_map(matrix, form=".3~f"),
     )
 
 
 def permutations(blend: Blend, covariates: list[str]) -> Views:
     if not blend.leaders:
         return View("No member of this blend can be fitted again here.")
-    result = importance.permutation_importance(blend, covariates[:MOST_BARS])
+    try:
+        result = importance.permutation_importance(blend, covariates[:MOST_BARS])
+    except StackbikeError as obstacle:
+        return View(str(obstacle))
     metric = blend.project.task.metric.label
     method = (
         f"{result.member}, fitted again on one fold and scored on {result.rows:,} held-out rows."
@@ -160,9 +166,11 @@ def permutations(blend: Blend, covariates: list[str]) -> Views:
         label: View(
             f"Shuffling {rises.index[0]} hurts most: {metric} goes from {score(result.score)} to "
             f"{score(result.score + rises.iloc[0])}."
-            if rises.iloc[0] > 0
+            if rises.iloc[0] >= 1e-4
             else f"No shuffle raises {metric} above its {score(result.score)}.",
-            charts.ranking(rises, f"rise in {metric}", ",.2~r"),
+            charts.ranking(
+                rises.round(4), f"rise in {metric}", ",.1f" if result.score >= 100 else ".4f"
+            ),
             note=f"{method} {how}",
         )
         for label, (rises, how) in kinds.items()

@@ -27,13 +27,14 @@ def facts(task: Task, history: History, blend: Blend | None) -> list[Fact]:
     scores = blend.stack.facts
     low, high = map(words.score, scores["cv_range"])
     kind = "One-step" if task.settings.one_step else "Held-out"
-    gap, _, side = words.compared(scores["cv"], scores["naive_cv"]).rpartition(" ")
+    gain = 1 - scores["cv"] / scores["naive_cv"] if scores["naive_cv"] else 0
+    change = f"{words.percent(abs(gain))} {'less' if gain >= 0 else 'more'}"
     return [
         *found,
         Fact(
             f"{kind} {task.metric.label}", words.score(scores["cv"]), f"90% range {low} to {high}"
         ),
-        Fact("Against a naive model", gap, f"{side} the error of a mean by time of week"),
+        Fact("Against naive", change, "error than a mean by time of week"),
     ]
 
 

@@ -10,7 +10,7 @@ from stackbike.report.page import Card, Section, Table, View, Views, card
 from stackbike.report.plots import charts
 from stackbike.report.plots.figure import BLUE, ORANGE
 from stackbike.report.plots.maps import zone_map
-from stackbike.report.summaries.routes import COSTS, Clusters, cluster_routes
+from stackbike.report.summaries.routes import COSTS, NEAR_ENOUGH, Clusters, cluster_routes
 from stackbike.report.words import clock, counted, number, p_value, percent
 from stackbike.trips.details import TripDetails
 
@@ -31,7 +31,7 @@ def section(details: TripDetails) -> Section:
         card("Tipping", tipping(details.tips), wide=True),
         *route_cards(details, labels),
     ]
-    dropped = ", ".join(f"{count:,} for {why}" for why, count in details.dropped.items() if count)
+    dropped = ", ".join(f"{count:,} ({why})" for why, count in details.dropped.items() if count)
     return Section(
         "Trips", f"{details.kept:,} trips were kept. Dropped: {dropped or 'none'}.", cards
     )
@@ -92,18 +92,18 @@ def route_cards(details: TripDetails, labels: pd.Series) -> list[Card]:
 
 
 def _choice(clusters: Clusters, sampling: int) -> View:
-    trials, count = clusters.trials, clusters.trials["silhouette"].idxmax()
-    cost = f", and {COSTS[clusters.cost]}" if clusters.cost else ""
+    trials, count = clusters.trials, clusters.routes["cluster"].max()
+    cost = f", {COSTS[clusters.cost]}" if clusters.cost else ""
     elbow, silhouette = (
         replace(charts.lines(trials[[name]], "clusters", name), caption=caption, height=240)
         for name, caption in (("inertia", "Elbow"), ("silhouette", "Silhouette"))
     )
     return View(
-        f"Of {trials.index[0]} to {trials.index[-1]} clusters, {count} separate the routes best, "
-        f"with a silhouette of {trials['silhouette'].max():.2f}.",
+        f"{count} clusters have a silhouette of {trials['silhouette'][count]:.2f}. They are the "
+        f"fewest within {NEAR_ENOUGH} of the best, {trials['silhouette'].max():.2f}.",
         elbow,
         silhouette,
-        note=f"K-means on the busiest routes, weighted by trips: period of day, weekend, airport{cost}."
+        note=f"K-means on the busiest routes, weighted by trips: period, weekend, airport{cost}."
         + f" Counts are estimated from one trip in {sampling}." * (sampling > 1),
     )
 

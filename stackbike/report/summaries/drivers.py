@@ -48,7 +48,7 @@ def binned(values: pd.Series) -> pd.Series:
 
 def covariate_effects(history: History) -> dict[str, pd.DataFrame]:
     """Actual and usual demand in each covariate's bins, the most telling covariate first."""
-    rows = sampled(pd.DataFrame({"actual": history.rows["value"], "usual": history.usual}), 200_000)
+    rows = sampled(pd.DataFrame({"actual": history.rows["value"], "usual": history.usual}), 10**6)
     effects, strength = {}, {}
     for name, values in history.task.train.covariates.loc[rows.index].items():
         groups = rows.groupby(binned(values))
@@ -63,8 +63,8 @@ def covariate_effects(history: History) -> dict[str, pd.DataFrame]:
 
 def correlations(history: History, most: int) -> pd.DataFrame:
     """Rank correlations among the target, first, and the numbers most related to it."""
-    numbers = history.task.train.covariates.select_dtypes("number")
-    table = sampled(pd.concat([history.task.outcomes[history.target], numbers], axis=1))
+    rows, covariates = history.steps
+    table = sampled(covariates.select_dtypes("number").assign(**{history.target: rows["value"]}))
     matrix = table.loc[:, table.nunique() > 1].rank().corr()
     if history.target not in matrix:
         return pd.DataFrame()
@@ -95,12 +95,11 @@ def _distance(before: pd.Series, after: pd.Series) -> float:
 
 def shallow_tree(history: History) -> tuple[Node, float]:
     """A small regression tree, and the share of variance that it explains on its own rows."""
-    rows = sampled(history.rows)
+    rows, covariates = history.steps
+    rows = sampled(rows)
     numbers = {"hour": rows["hour"], "month": rows["time"].dt.month, "year": rows["time"].dt.year}
     flags = {("working day", "day off"): rows["off"]} if history.has_weekdays else {}
-    if history.is_panel:
-        numbers["series' mean"] = rows.groupby("series")["value"].transform("mean")
-    for name, values in history.task.train.covariates.loc[rows.index].items():
+    for name, values in covariates.loc[rows.index].items():
         if is_numeric_dtype(values):
             numbers[name] = values.fillna(values.median()).fillna(0)
         else:
@@ -108,7 +107,8 @@ def shallow_tree(history: History) -> tuple[Node, float]:
             flags |= {(f"{name} is not {x}", f"{name} is {x}"): values == x for x in common}
     names = [*numbers, *flags]
     features = np.column_stack([*numbers.values(), *flags.values()]).astype(float)
-    model = DecisionTreeRegressor(max_depth=TREE_DEPTH, min_samples_leaf=0.01, random_state=0)
+    least = max(5, len(rows) // 100)
+    model = DecisionTreeRegressor(max_depth=TREE_DEPTH, min_samples_leaf=least, random_state=0)
     tree = model.fit(features, rows["value"]).tree_
 
     def rules(node: int) -> tuple[str, str]:
@@ -117,6 +117,8 @@ def shallow_tree(history: History) -> tuple[Node, float]:
             return name
         edge = values[values > tree.threshold[node]].min()
         shown = f"{edge:.0f}" if edge.is_integer() else number(edge)
+        if len(levels := np.unique(values)) == 2:
+            return f"{name} = {levels[0]:g}", f"{name} = {levels[1]:g}"
         return f"{name} < {shown}", f"{name} ≥ {shown}"
 
     def grow(node: int, rule: str) -> Node:

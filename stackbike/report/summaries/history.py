@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import is_numeric_dtype
 
 from stackbike.report.words import step_name
 from stackbike.task.task import Task
@@ -39,7 +40,12 @@ class History:
     @cached_property
     def rows(self) -> pd.DataFrame:
         train, time = self.task.train, pd.DatetimeIndex(self.task.train.time)
-        columns = {"time": time, "hour": time.hour, "weekday": time.weekday, "off": self.day_off}
+        columns = {
+            "time": time,
+            "hour": time.hour,
+            "weekday": time.day_of_week,
+            "off": self.day_off,
+        }
         value = self.task.outcomes[self.target]
         return pd.DataFrame(columns | {"series": train.series, "value": value})
 
@@ -55,6 +61,21 @@ class History:
         """For each row, the mean of its series at that hour on that kind of day."""
         keys = ["series", "hour", "off"] if self.has_weekdays else ["series"]
         return self.rows.groupby(keys)["value"].transform("mean")
+
+    @cached_property
+    def steps(self) -> tuple[pd.DataFrame, pd.DataFrame]:
+        """Rows and their covariates. A panel has one row a time, or size would drown all else."""
+        rows, covariates = self.rows, self.task.train.covariates
+        if not self.is_panel:
+            return rows, covariates
+        by_time = covariates.groupby(rows["time"])
+        shared = {
+            name: by_time[name].mean() if is_numeric_dtype(values) else by_time[name].first()
+            for name, values in covariates.items()
+            if is_numeric_dtype(values) or by_time[name].nunique().max() == 1
+        }
+        rows = rows.groupby("time").first().assign(value=self.total, time=self.total.index)
+        return rows, pd.DataFrame(shared, rows.index)
 
     def busiest(self, count: int) -> pd.Index:
         return self.rows.groupby("series")["value"].sum().nlargest(count).index
@@ -89,19 +110,22 @@ def coverage(task: Task) -> pd.DataFrame:
     return pd.DataFrame({"train": known, "test": either - known, "missing": missing})
 
 
-def histogram(samples: dict[str, pd.Series], bins: int = 30) -> pd.DataFrame:
+def histogram(samples: dict[str, pd.Series], bins: int = 40) -> pd.DataFrame:
     """Each sample's percentage in shared bins. The outermost values join the end bins."""
     pooled = pd.concat(samples.values()).dropna()
-    if not pd.api.types.is_numeric_dtype(pooled) or pooled.nunique() <= bins:
+    if not is_numeric_dtype(pooled) or pooled.nunique() <= bins:
         shares = pd.DataFrame({name: x.value_counts(normalize=True) for name, x in samples.items()})
         return 100 * shares.reindex(pooled.value_counts().index[:bins]).fillna(0).sort_index()
     low, high = pooled.quantile([0.001, 0.999], interpolation="nearest")
     width = (high - low) / bins or 1
-    width = np.ceil(width) if (pooled % 1 == 0).all() else width  # or bins would hold unequal sets
+    middle = low + width / 2
+    if (pooled % 1 == 0).all():  # each bin must hold equally many whole numbers
+        width = np.ceil(width)
+        middle = low + (width - 1) / 2
     shares = pd.DataFrame(
         {
             name: ((x.clip(low, high) - low) // width).value_counts(normalize=True)
             for name, x in samples.items()
         }
     )
-    return 100 * shares.fillna(0).sort_index().rename(lambda position: low + position * width)
+    return 100 * shares.fillna(0).sort_index().rename(lambda position: middle + position * width)

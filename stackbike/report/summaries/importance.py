@@ -8,8 +8,7 @@ from sklearn.ensemble import RandomForestRegressor
 
 from stackbike.execution.bench import Bench
 from stackbike.features.folds import Fold
-from stackbike.models.member import predict
-from stackbike.report.summaries.models import Blend
+from stackbike.report.summaries.models import Blend, refit
 from stackbike.store.records import Candidate
 from stackbike.task.task import Task
 
@@ -22,9 +21,10 @@ SHUFFLES = 5
 def parameter_importance(trials: list[Candidate]) -> tuple[pd.Series, float]:
     """A forest's importances for the rank of each trial's merit, and its out-of-bag R²."""
     table = pd.DataFrame([{"family": t.member.family} | t.member.params for t in trials])
-    # Across families, a parameter that only one of them has would stand in for the family.
+    # Across families, a rare parameter or a blank would only stand in for the family.
     owners = table.notna().groupby(table["family"]).any().sum()
     table = table.loc[:, owners >= min(2, table["family"].nunique())]
+    table = table.fillna(table.mode().iloc[0])
     codes = pd.DataFrame(
         {
             name: x.rank() if pd.api.types.is_numeric_dtype(x) else pd.factorize(x.astype(str))[0]
@@ -34,7 +34,7 @@ def parameter_importance(trials: list[Candidate]) -> tuple[pd.Series, float]:
     merit = pd.Series([trial.merit for trial in trials]).rank()
     forest = RandomForestRegressor(
         60, min_samples_leaf=2, max_features=0.5, oob_score=True, random_state=0
-    ).fit(codes.fillna(-1), merit)
+    ).fit(codes, merit)
     importance = pd.Series(forest.feature_importances_, codes.columns)
     return importance[importance > 0].sort_values(ascending=False), forest.oob_score_
 
@@ -65,7 +65,7 @@ def permutation_importance(blend: Blend, covariates: list[str]) -> Permutations:
     weights = task.row_weights(task.train.time[fold.held])
 
     def fitted(variant: Task) -> np.ndarray:
-        return np.maximum(predict(leader.member, Bench(variant).fold_targets(fold)), task.floor)
+        return np.maximum(refit(leader.member, Bench(variant).fold_targets(fold)), task.floor)
 
     def scored(guess: np.ndarray) -> float:
         return task.metric.score_scaled(actual, guess, weights)

@@ -45,8 +45,8 @@ def dickey_fuller(values: pd.Series) -> tuple[float, float]:
     """The augmented test's statistic and p-value, with Schwert's rule for the number of lags."""
     recent = values.dropna()[-MOST_VALUES:]
     lags = min(int(12 * (len(recent) / 100) ** 0.25), len(recent) // 4)
-    statistic, p, *_ = adfuller(recent, lags, autolag=None)
-    return statistic, p
+    test = adfuller(recent, lags, autolag=None, result_object=True)
+    return test.statistic, test.pvalue
 
 
 def granger_tests(history: History, count: int) -> pd.DataFrame:

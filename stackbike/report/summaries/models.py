@@ -9,11 +9,12 @@ import pandas as pd
 from stackbike.blending.learn import learn_stack
 from stackbike.blending.stack import Stack
 from stackbike.blending.truth import Truth
+from stackbike.errors import StackbikeError
 from stackbike.execution.bench import Bench
 from stackbike.features.folds import final_blocks
-from stackbike.models.member import can_fit, predict
+from stackbike.models.member import Target, can_fit, describe_failure, predict
 from stackbike.store.project import Project
-from stackbike.store.records import Candidate
+from stackbike.store.records import Candidate, Member
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,7 +63,7 @@ class Blend:
         names = self.weights.index[:most]
         return pd.DataFrame({n: (self.oof[n] - self.truth.values).ravel() for n in names}).corr()
 
-    def forecast(self) -> tuple[str, np.ndarray] | None:
+    def forecast(self) -> tuple[str, np.ndarray]:
         """Who predicts the test rows, and what. One fit is the most that a report pays for."""
         task, run = self.project.task, self.project.run
         names = [each.name for each in self.stack.members if run.has_arrays(f"test/{each.name}")]
@@ -70,9 +71,9 @@ class Blend:
         source, values = "the blend", self._mixed(stored, task.test.time)
         if np.isnan(values).any():
             if not self.leaders or len(final_blocks(task)) > 1:
-                return None
+                raise StackbikeError("Run `stackbike blend` to see the predictions here.")
             leader = self.leaders[0].member
-            source, values = leader.name, predict(leader, Bench(task).test_targets(0))
+            source, values = leader.name, refit(leader, Bench(task).test_targets(0))
         return source, np.maximum(task.metric.from_scale(values), task.floor)
 
     def _mixed(self, predictions: dict[str, np.ndarray], time: np.ndarray) -> np.ndarray:
@@ -84,6 +85,15 @@ class Blend:
         return np.maximum(mixed, self.project.task.floor)
 
 
+def refit(member: Member, targets: list[Target]) -> np.ndarray:
+    """A model may fail in any way. That should cost the report one chart, not all of them."""
+    try:
+        return predict(member, targets)
+    except Exception as error:
+        cause = describe_failure(error)
+        raise StackbikeError(f"{member.name} could not be fitted again: {cause}") from error
+
+
 def fold_spans(project: Project) -> pd.DataFrame:
     """Unbroken stretches of days, by fold and by what the fold does with them."""
     task, days = project.task, {}
@@ -92,7 +102,7 @@ def fold_spans(project: Project) -> pd.DataFrame:
         days[f"fold {number}", "learned from"] = train_day[fold.past]
         days[f"fold {number}", "held out"] = train_day[fold.held]
     days |= {("final fit", "learned from"): train_day, ("final fit", "to predict"): task.test.day}
-    spacing, spans = max(1, task.step // np.timedelta64(1, "D")), []
+    spacing, spans = max(1, int(task.step // np.timedelta64(1, "D"))), []
     for labels, own in days.items():
         own = np.unique(own)
         for stretch in np.split(own, np.flatnonzero(np.diff(own) > 1.5 * spacing) + 1):

@@ -8,6 +8,7 @@ from sklearn.cluster import KMeans
 from sklearn.metrics import silhouette_score
 
 MOST_CLUSTERS = 10
+NEAR_ENOUGH = 0.03
 SILHOUETTE_ROWS = 1500
 COSTS = {"mean_fare": "fare", "mean_minutes": "minutes"}  # bike trips have no fare
 
@@ -20,7 +21,7 @@ class Clusters:
 
 
 def cluster_routes(routes: pd.DataFrame) -> Clusters | None:
-    """The number of clusters with the best silhouette. None if the routes are too alike."""
+    """The fewest clusters with nearly the best silhouette. None if the routes are too alike."""
     cost = next((name for name in COSTS if name in routes and routes[name].notna().any()), None)
     features = _features(routes, cost)
     trips = routes["trips"].to_numpy(float)
@@ -34,7 +35,8 @@ def cluster_routes(routes: pd.DataFrame) -> Clusters | None:
     if not scores:
         return None
     trials = pd.DataFrame.from_dict(scores, "index", columns=["inertia", "silhouette"])
-    best = labels[trials["silhouette"].idxmax()]
+    silhouette = trials["silhouette"]
+    best = labels[(silhouette >= silhouette.max() - NEAR_ENOUGH).idxmax()]
     by_size = np.argsort(np.argsort(-np.bincount(best, trips))) + 1
     return Clusters(routes.assign(cluster=by_size[best]), cost, trials)
 

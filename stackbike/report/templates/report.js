@@ -4,6 +4,12 @@ function draw(chart) {
   const { data, layout } = JSON.parse(chart.nextElementSibling.textContent);
   // On a phone, a drag has to scroll the page.
   if (touch) layout.dragmode = false;
+  // Beside a narrow chart, a colour bar would take a third of the width.
+  for (const { colorbar } of data.map((trace) => trace.marker ?? trace)) {
+    if (colorbar && chart.clientWidth < 400) {
+      Object.assign(colorbar, { orientation: "h", len: 1, y: 1, nticks: 4, tickangle: 0 });
+    }
+  }
   Plotly.newPlot(chart, data, layout, { displayModeBar: false, showTips: false });
   resized.observe(chart);
 }
