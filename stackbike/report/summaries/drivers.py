@@ -53,7 +53,7 @@ def covariate_effects(history: History) -> dict[str, pd.DataFrame]:
     for name, values in history.task.train.covariates.loc[rows.index].items():
         groups = rows.groupby(binned(values))
         means, sizes = groups.mean(), groups.size()
-        means = means[sizes >= min(10, len(rows) / 20)]
+        means = means[sizes >= max(3, len(rows) / 100)]  # a rarer bin is mostly noise
         gaps = means["actual"] - means["usual"]
         # A column that only names the series or the kind of day has nothing left to explain.
         if len(means) > 1 and not np.allclose(gaps, 0):
