@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from stackbike.blending.entry import Entry
     from stackbike.blending.exchange import Exported, Imported
     from stackbike.models.catalogue import Catalogue
+    from stackbike.regress import Regression
     from stackbike.report.build import Report
     from stackbike.task.initialise import Inference
     from stackbike.task.measures import Scores
@@ -94,7 +95,7 @@ class Workspace:
         jobs: int | None = None,
         scheduler: str | None = None,
     ) -> Status:
-        """Run trials until the workspace has `trials` of them, or `time_limit` seconds have passed."""
+        """Run trials until the workspace has `trials` of them, or for `time_limit` seconds."""
         _require_positive(trials=trials, time_limit=time_limit)
         if seed < 0:
             raise StackbikeError(f"The seed must be 0 or more, not {seed}.")
@@ -183,6 +184,21 @@ class Workspace:
         from stackbike.report.build import write_report
 
         return write_report(self.folder, _path(out))
+
+    def regress(
+        self,
+        formula: str,
+        *,
+        select: str | None = None,
+        data: Data | None = None,
+        date_order: str | None = None,
+    ) -> Regression:
+        """Fit an explanatory linear model on the train file, or on `data`."""
+        from stackbike.regress import regress
+
+        return regress(
+            self.folder, formula, select=select, data=_source(data), date_order=date_order
+        )
 
     def models(self) -> Catalogue:
         """The model families: the built-in ones, and the workspace's own."""

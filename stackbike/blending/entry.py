@@ -1,6 +1,5 @@
-"""An entry: a submission, the weights file beside it, and the summary of both."""
+"""An entry: a submission, and the weights file beside it."""
 
-from collections import Counter
 from dataclasses import asdict, dataclass
 from itertools import count
 from pathlib import Path
@@ -12,13 +11,12 @@ import pandas as pd
 from stackbike.blending.novelty import unfamiliar_days
 from stackbike.blending.refits import Prediction
 from stackbike.blending.stack import Stack
+from stackbike.blending.summary import summarise
 from stackbike.store.entries import entry_name, record_entry, weights_path, write_record
 from stackbike.store.project import Project
 from stackbike.store.records import IMPORTED
-from stackbike.task.metrics import METRICS
-from stackbike.task.submission import render, write_submission
+from stackbike.task.submission import render, typed, write_submission
 from stackbike.task.task import Task
-from stackbike.text import ONE_STEP_LABEL, table
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -37,49 +35,8 @@ class Entry:
         return pd.Series(self.record["weights"], name="weight")
 
     def __repr__(self) -> str:
-        record = self.record
-        kind = "Given weights, scaled to add up to 1" if record["manual"] else "Learned weights"
-        sections = [
-            f"{kind}: {len(record['weights'])} of {record['trials']} completed trials\n"
-            + table((name, f"{weight:.3f}") for name, weight in record["weights"].items()),
-            "By family\n"
-            + table((name, f"{w:.3f}") for name, w in record["weights_by_family"].items()),
-            self._scores(),
-            "\n".join(self._remarks()),
-            f"Wrote {self.shown_as} and {weights_path(Path(self.shown_as))}",
-        ]
-        return "\n\n".join(sections)
-
-    def _scores(self) -> str:
-        record = self.record
-        low, high = record["cv_range"]
-        rows = [
-            ("blend", f"{record['cv']:.4f}", f"90% range {low:.4f} to {high:.4f}"),
-            ("best single", f"{record['best_single']['cv']:.4f}", record["best_single"]["name"]),
-            ("plain mean", f"{record['plain_mean_cv']:.4f}", "of all completed trials"),
-            ("naive", f"{record['naive_cv']:.4f}", "the mean by time of week"),
-        ]
-        title = f"{METRICS[record['metric']].label} on {record['folds']}, from days the weights never saw"
-        if record.get("refitted"):
-            title += " (measured before the data changed)"
-        return f"{title}\n{table(rows)}"
-
-    def _remarks(self) -> list[str]:
-        record = self.record
-        priors = "used; they are outside data (init --no-priors turns them off)"
-        later = f"used: {record['later_data']} (init --past-only forbids it)"
-        absent = {False: "not used", None: "unknown, since the blend has imported members"}
-        lines = [
-            f"Holiday priors: {priors if record['used_priors'] else absent[record['used_priors']]}",
-            f"Later data: {later if record['used_later_data'] else absent[record['used_later_data']]}",
-            *record["notes"],
-        ]
-        if record["one_step"]:
-            lines.append(f"{ONE_STEP_LABEL} The written rows had no true values to follow.")
-        if record["unfamiliar"]:
-            lines.append("CV cannot speak for test days unlike any in training:")
-            lines += [f"  {line}" for line in record["unfamiliar"]]
-        return lines
+        files = f"{self.shown_as} and {weights_path(Path(self.shown_as))}"
+        return f"{summarise(self.record)}\n\nWrote {files}"
 
 
 def write_entry(
@@ -95,7 +52,7 @@ def write_entry(
     write_submission(path, frame, task)
     write_record(weights_path(path), record)
     record_entry(folder, path)
-    return Entry(path, frame, record, entry_name(folder, path))
+    return Entry(path, typed(frame, task), record, entry_name(folder, path))
 
 
 def _unused_path(folder: Path) -> Path:
@@ -110,17 +67,16 @@ def _record(task: Task, stack: Stack, prediction: Prediction) -> dict[str, Any]:
 
     rows = np.bincount(stack.periods(task.test.time), minlength=len(stack.since))
     by_target = np.average(stack.weights, axis=0, weights=rows)
-    weights, families = named(by_target.mean(axis=1)), Counter[str]()
-    for member in stack.members:
-        families[member.family] += weights.get(member.name, 0)
+    weights = named(by_target.mean(axis=1))
+    family = {member.name: member.family for member in stack.members}
+    families = pd.Series(weights).groupby(family).sum().sort_values(ascending=False, kind="stable")
+    score = f"{task.metric.label} {stack.facts['cv']:.5f}"
     later = _later_data(task)
     record = {
         "weights": weights,
-        "weights_by_family": {name: round(weight, 8) for name, weight in families.most_common()},
+        "weights_by_family": families.round(8).to_dict(),
         **stack.facts,
-        "description": (
-            f"stackbike blend of {len(weights)} models, CV {task.metric.label} {stack.facts['cv']:.5f}"
-        ),
+        "description": f"stackbike blend of {len(weights)} models, CV {score}",
         "used_priors": prediction.used_priors,
         "used_later_data": later is not None,
         "later_data": later,
@@ -128,7 +84,7 @@ def _record(task: Task, stack: Stack, prediction: Prediction) -> dict[str, Any]:
         "unfamiliar": unfamiliar_days(task),
         "notes": task.notes,
     }
-    if families[IMPORTED]:  # files cannot show what their models saw
+    if IMPORTED in families:  # files cannot show what their models saw
         record |= {"used_priors": None, "used_later_data": True if later else None}
     if len(targets := task.settings.targets) > 1:
         record["weights_by_target"] = dict(zip(targets, map(named, by_target.T), strict=True))

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import TypeAlias
 
 import pandas as pd
 
@@ -14,9 +15,9 @@ from stackbike.execution.workers import Workers
 from stackbike.store.fingerprint import fingerprint
 from stackbike.store.project import Project
 from stackbike.task.loading import load_task
-from stackbike.task.submission import render, write_submission
+from stackbike.task.submission import render, typed, write_submission
 
-Source = Path | pd.DataFrame
+Source: TypeAlias = Path | pd.DataFrame
 
 
 def predict_rows(
@@ -46,5 +47,6 @@ def predict_rows(
     frame = render(task, values, quantile_columns(task, values, stack.errors, quantiles))
     if out:
         write_submission(out, frame, task)
+    frame = typed(frame, task)
     frame.attrs["notes"] = notes
     return frame

@@ -30,7 +30,7 @@ def quantile_columns(
     """Columns named like `count_q10`. They never cross, nor fall below the task's floor."""
     shares = np.unique(levels)
     ahead = _days_from_known(task.train.day, task.test.day)
-    columns = {}
+    columns: dict[str, np.ndarray] = {}
     for target, name in enumerate(task.layout.target_columns):
         predicted, residual = _link(task, values[:, target]), errors["residual"][:, target]
         bounds = np.empty((len(shares), len(predicted)))

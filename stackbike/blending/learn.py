@@ -71,7 +71,7 @@ def learn_stack(
 def _growing_weights(
     project: Project, blender: Blender, oof: np.ndarray, truth: Truth
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Weights for each test block from the out-of-fold rows before it; equal while there are none."""
+    """Weights for each test block from the out-of-fold rows before it, or else equal ones."""
     task = project.task
     starts = [task.test.time[block.held[0]] for block in final_blocks(task)]
     time = task.train.time[project.folds.rows]

@@ -33,7 +33,7 @@ def manual_weights(
         trial = families.get(name, name)
         if trial not in weights:
             raise StackbikeError(
-                f"--weights: {name!r} has no completed trial. Name a trial from `stackbike status`, "
+                f"--weights: {name!r} has no completed trial. Name a trial from `status`, "
                 f"or one of {', '.join(sorted(families))}."
             )
         if not isfinite(weight) or (weight < 0 and not allow_negative):

@@ -38,12 +38,9 @@ class Refit:
 def apply_stack(stack: Stack, task: Task, workers: Workers, run: Run | None) -> Prediction:
     """`run` keeps the members' predictions. Give it only for the task's own test rows."""
     periods = stack.periods(task.test.time)
-    weighted = stack.weights.any(axis=2)
-    needed = [
-        (member, weighted[periods, i])
-        for i, member in enumerate(stack.members)
-        if weighted[periods, i].any()
-    ]
+    weighted = np.abs(stack.weights).sum(axis=2).T > 0
+    rows = zip(stack.members, weighted[:, periods], strict=True)
+    needed = [(member, own) for member, own in rows if own.any()]
     fitted = member_predictions(needed, task, workers, run)
     blended = np.zeros((len(task.test), len(task.settings.targets)))
     for i, member in enumerate(stack.members):
@@ -72,7 +69,8 @@ def member_predictions(
                 "version of its family. Run `stackbike tune`, then blend without it."
             )
     last_block = {job.member.name: job.block for job in jobs}
-    workers.share(Bench(task))
+    if jobs:
+        workers.share(Bench(task))
     finished = run_jobs(workers, iter(jobs))
     for job, result in tqdm(
         finished, "Refitting", len(jobs), leave=False, disable=None, unit="fit"

@@ -15,7 +15,7 @@ SHRINKAGES = (0.3, 0.1, 0.03, 0.01, 0.003)  # in units of the best member's loss
 USUAL_SHRINKAGE = 0.03
 LEAST_WEIGHT = 0.01  # a smaller one is not worth its refit
 MOST_ROWS = 100_000
-REWEIGHTINGS = 6
+REWEIGHTINGS = 10
 
 
 def combine(predictions: np.ndarray, weights: np.ndarray) -> np.ndarray:
@@ -34,10 +34,9 @@ class Blender:
 
     def fit(self, predictions: np.ndarray, truth: Truth) -> np.ndarray:
         """Weights as members by targets."""
-        thinned = slice(None)
-        if len(truth.day) > MOST_ROWS:
-            thinned = np.random.default_rng(0).random(len(truth.day)) < MOST_ROWS / len(truth.day)
-        predictions, truth = predictions[:, thinned], truth[thinned]
+        if (rows := len(truth.day)) > MOST_ROWS:
+            kept = np.random.default_rng(0).random(rows) < MOST_ROWS / rows
+            predictions, truth = predictions[:, kept], truth[kept]
         targets = range(predictions.shape[2])
         return np.column_stack([self._fit_target(predictions[..., t], truth, t) for t in targets])
 

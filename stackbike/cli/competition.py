@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-CSV = click.Path(exists=True, dir_okay=False, path_type=Path)
+from stackbike.cli.options import FILE
 
 timeout_option = click.option(
     "--timeout",
@@ -17,7 +17,7 @@ timeout_option = click.option(
 
 
 @click.command()
-@click.argument("file", type=CSV, required=False)
+@click.argument("file", type=FILE, required=False)
 @click.option("--competition", metavar="SLUG", help="Needed once, unless `init --kaggle` ran.")
 @click.option("--message", "-m", help="A description in place of the blend's own.")
 @click.option("--yes", "-y", is_flag=True, help="Do not ask before spending a submission.")
@@ -56,7 +56,7 @@ def submit(
 
 @click.command()
 @click.option(
-    "--add", type=(CSV, float), metavar="FILE SCORE", help="Record the score of a manual upload."
+    "--add", type=(FILE, float), metavar="FILE SCORE", help="Record the score of a manual upload."
 )
 @click.option("--refresh", is_flag=True, help="Fetch every score again, private ones included.")
 @timeout_option

@@ -2,6 +2,9 @@ from pathlib import Path
 
 import click
 
+from stackbike.api import Workspace
+from stackbike.task.settings import DATE_ORDERS
+
 
 @click.command()
 @click.argument("formula")
@@ -15,11 +18,9 @@ import click
 )
 @click.option(
     "--date-order",
-    type=click.Choice(["day-first", "month-first"]),
+    type=click.Choice(DATE_ORDERS),
     help="For dates like 01/02/2024.",
 )
 def regress(formula: str, select: str | None, data: Path | None, date_order: str | None) -> None:
     """Fit an explanatory linear model, such as "count ~ temp + C(hour)", on the train file."""
-    from stackbike.regress import regress
-
-    click.echo(regress(Path.cwd(), formula, select=select, data=data, date_order=date_order))
+    click.echo(Workspace().regress(formula, select=select, data=data, date_order=date_order))

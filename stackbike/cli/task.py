@@ -5,10 +5,10 @@ from typing import Any
 
 import click
 
+from stackbike.api import Workspace
+from stackbike.cli.options import FILE
 from stackbike.errors import StackbikeError
 from stackbike.task.settings import DATE_ORDERS, METRIC_NAMES
-
-FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 
 
 @click.command()
@@ -20,7 +20,7 @@ FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 @click.option("--example", metavar="NAME", help="Download an example: bike-sharing-demand.")
 @click.option("--kaggle", metavar="SLUG", help="Download a Kaggle competition's files.")
 @click.option("--time", multiple=True, metavar="COL", help="The time; repeat for date and hour.")
-@click.option("--target", "targets", multiple=True, metavar="COL", help="A column to predict.")
+@click.option("--target", multiple=True, metavar="COL", help="A column to predict.")
 @click.option("--series", multiple=True, metavar="COL", help="A column that tells series apart.")
 @click.option("--known", multiple=True, metavar="COL", help="A column that is known in advance.")
 @click.option("--country", metavar="CC[-SUB]", help="The holiday calendar, such as FR or US-NY.")
@@ -32,13 +32,14 @@ FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 @click.option("--horizon", help="How far to forecast without a test file.  [default: 7d]")
 @click.option("--date-order", type=click.Choice(DATE_ORDERS), help="How to read 01/02/2024.")
 @click.option("--past-only", is_flag=True, help="Predict each row from earlier data alone.")
+@click.option(
+    "--one-step", is_flag=True, default=None, help="Score rows knowing all earlier values."
+)
 @click.option("--no-priors", is_flag=True, help="Use no holiday effects from other cities.")
 def init(
     data: Path | None, example: str | None, kaggle: str | None, no_priors: bool, **flags: Any
 ) -> None:
     """Infer the task from its files and write stackbike.toml."""
-    from stackbike.task.initialise import initialise
-
     if sum(source is not None for source in (data, example, kaggle)) > 1:
         raise StackbikeError("Give only one of --data, --example and --kaggle.")
     if example is not None:
@@ -49,16 +50,14 @@ def init(
         from stackbike.competition.kaggle import download
 
         data = download(kaggle, Path.cwd())
-    click.echo(initialise(Path.cwd(), data=data, priors=not no_priors, **flags))
+    click.echo(Workspace().init(data, priors=not no_priors, **flags))
 
 
 @click.command()
 @click.argument("file", type=FILE)
 def check(file: Path) -> None:
     """Check a submission's header, ids, order and values."""
-    from stackbike.task import submission
-
-    click.echo(submission.check(Path.cwd(), file))
+    click.echo(Workspace().check(file))
 
 
 @click.command()
@@ -66,6 +65,4 @@ def check(file: Path) -> None:
 @click.option("--solution", type=FILE, required=True, help="The known answers.")
 def score(file: Path, solution: Path) -> None:
     """Score a submission against known answers."""
-    from stackbike.task import submission
-
-    click.echo(submission.score(Path.cwd(), file, solution))
+    click.echo(Workspace().score(file, solution))

@@ -59,15 +59,21 @@ def steadiness(problem: Problem) -> np.ndarray:
 @shared
 def trust(problem: Problem) -> np.ndarray:
     """A weight for each past row: 1 on ordinary days, near 0 in an outage or a storm."""
+    # A first look without covariates, which would bend to explain an outage.
     grid = Grid(problem, np.ones(len(problem.demand)))
-    residual = grid.linked - _backfit(grid, covariate_effect(grid), Recipe()).total[: grid.known]
+    grid = Grid(problem, _day_weights(grid, np.zeros(len(grid.day))))
+    return _day_weights(grid, covariate_effect(grid))
+
+
+def _day_weights(grid: Grid, covariates: np.ndarray) -> np.ndarray:
+    residual = grid.linked - _backfit(grid, covariates, Recipe()).total[: grid.known]
     by_day, shape = grid.by_day(grid.series, grid.series_count)
     past = by_day[: grid.known]
     count = totals(past, None, shape)
     daily = np.abs(totals(past, residual, shape)) / np.maximum(count, 1)
-    usual = daily.sum(axis=1, keepdims=True) / np.maximum((count > 0).sum(axis=1, keepdims=True), 1)
-    limit = 3 * (usual + 0.25 * usual.mean()) + TINY
-    return (np.minimum(1, limit / (daily + TINY)) ** 2).ravel()[past].astype(np.float32)
+    usual = np.ma.median(np.ma.array(daily, mask=count == 0), axis=1).filled(0)[:, None]
+    limit = 4 * (usual + 0.25 * usual.mean()) + TINY
+    return np.clip(limit / (daily + TINY), 0.01, 1).ravel()[past].astype(np.float32) ** 2
 
 
 def _backfit(grid: Grid, covariates: np.ndarray, recipe: Recipe) -> Baseline:
@@ -93,4 +99,5 @@ def _backfit(grid: Grid, covariates: np.ndarray, recipe: Recipe) -> Baseline:
     profile, usual = grid.profile(left(covariates, level))
     if recipe.drift:
         level += shape_drift(grid, left(profile, covariates, level), recipe.drift)
-    return Baseline(*(term.astype(np.float32) for term in (profile, covariates, level)), usual)
+    profile, covariates, level = (x.astype(np.float32) for x in (profile, covariates, level))
+    return Baseline(profile, covariates, level, usual)

@@ -5,7 +5,7 @@ from datetime import date, timedelta
 
 import numpy as np
 
-from stackbike.task.holidays import holiday_names
+from stackbike.task.holidays import holiday_names, weekend_days
 from stackbike.task.settings import Settings
 
 EPOCH = date(1970, 1, 1)
@@ -19,6 +19,7 @@ class Calendar:
 
     first: int
     weekday: np.ndarray  # Monday is 0
+    weekend: np.ndarray
     holiday: np.ndarray
     national: np.ndarray  # kept by the whole country, or named in `days_off`
     event: np.ndarray  # a position in event_names, or -1
@@ -26,7 +27,7 @@ class Calendar:
 
     @property
     def off(self) -> np.ndarray:
-        return self.holiday | (self.weekday >= 5)
+        return self.holiday | self.weekend
 
 
 def make_calendar(settings: Settings, first: int, last: int) -> Calendar:
@@ -41,9 +42,11 @@ def make_calendar(settings: Settings, first: int, last: int) -> Calendar:
     names = tuple(dict.fromkeys(events[day] for day in dates if day in events))
     position = {name: i for i, name in enumerate(names)}
     days_off = {*holidays, *settings.days_off}
+    weekday = np.array([day.weekday() for day in dates], np.int8)
     return Calendar(
         first=first - 1,
-        weekday=np.array([day.weekday() for day in dates], np.int8),
+        weekday=weekday,
+        weekend=np.isin(weekday, list(weekend_days(settings.country))),
         holiday=np.array([day in days_off for day in dates]),
         national=np.array([day in national for day in dates]),
         event=np.array([position[events[day]] if day in events else -1 for day in dates]),

@@ -40,16 +40,18 @@ def event_effects(problem: Problem, parts: list[Problem]) -> EventEffects:
     gain = 1 - np.exp(-np.maximum(expected, 0)) if problem.multiplicative else np.ones(len(rows))
     residual = problem.to_link(problem.demand) - expected[:known]
 
-    steps = [(event, gain, 1)]
+    def learn(group: np.ndarray, pattern: np.ndarray, parts: int = 1) -> np.ndarray:
+        return _share(problem, residual - effect[:known], group, pattern, parts)
+
     if timeline.slots > 1:
-        # Many people work on some holidays. Local ones learn this together, then each by itself.
-        local = np.where(timeline.local_holiday[rows], 0, ORDINARY)
-        swap = _to_other_day_type(problem, rows) * (timeline.weekday[rows] < 5)
+        # Many people work on some holidays. The shape of the day shows it, whatever the weather.
+        swap = _to_other_day_type(problem, rows) * ~timeline.weekend[rows]
         day = timeline.day[rows] - timeline.day[rows].min()
-        swap -= np.bincount(day, swap)[day] / np.bincount(day)[day]
-        steps = [(local, swap, 1), (event, swap, 1), *steps, (event, gain, PARTS_OF_DAY)]
-    for group, pattern, parts_of_day in steps:
-        effect += _learned(problem, residual - effect[:known], group, pattern, parts_of_day)
+        shape = swap - np.bincount(day, swap)[day] / np.bincount(day)[day]
+        for group in (np.where(timeline.local_holiday[rows], 0, ORDINARY), event):
+            effect[:] += swap * learn(group, shape)
+    for parts_of_day in sorted({1, min(timeline.slots, PARTS_OF_DAY)}):
+        effect[:] += gain * learn(event, gain, parts_of_day)
 
     unseen = np.flatnonzero((event != ORDINARY) & ~np.isin(event, event[:known]))
     if timeline.settings.priors and problem.multiplicative and len(unseen):
@@ -66,10 +68,10 @@ def _to_other_day_type(problem: Problem, rows: np.ndarray) -> np.ndarray:
     return np.where(timeline.off[rows], -to_day_off, to_day_off)
 
 
-def _learned(
+def _share(
     problem: Problem, residual: np.ndarray, group: np.ndarray, pattern: np.ndarray, parts: int
 ) -> np.ndarray:
-    """Each group of days gets as much of `pattern` as stands out from the noise of other days."""
+    """How much of `pattern` each row's group of days shows, beyond the noise of other days."""
     timeline, rows, known = problem.timeline, problem.split.rows, len(residual)
     part = timeline.slot[rows] * parts // timeline.slots
     day = timeline.day[rows[:known]] - timeline.day[rows[0]]
@@ -87,7 +89,7 @@ def _learned(
     mean = sums / np.maximum(count, 1)
     mean *= np.maximum(0, 1 - 2 * noise / (count * mean**2 + TINY)) * (count > 0)
     mean[ORDINARY] = 0
-    return pattern * mean[group, part]
+    return mean[group, part]
 
 
 def _borrowed(

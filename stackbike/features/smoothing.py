@@ -24,6 +24,8 @@ def random_walk(
     crosses gaps in a straight line and stays flat past the last day. `pull` draws it toward zero.
     `sums` has one entry for each weight, and may have several columns.
     """
+    if weights.shape[1] == 1:
+        return (sums.T / (weights[:, 0] + pull + TINY)).T
     diagonal = weights + 2 * stiffness + pull + TINY
     diagonal[:, [0, -1]] -= stiffness
     upper = np.full(weights.shape, -float(stiffness))

@@ -32,6 +32,7 @@ class Timeline:
         self.calendar = make_calendar(task.settings, int(self.day.min()), int(self.day.max()))
         date = self.day - self.calendar.first
         self.weekday = self.calendar.weekday[date]
+        self.weekend = self.calendar.weekend[date]
         self.event = self.calendar.event[date].astype(np.int32)
         self._mark_days_off(date, np.concatenate([rows.holiday for rows in both]))
 

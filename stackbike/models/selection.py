@@ -120,16 +120,16 @@ class _Fit:
         root = np.linalg.cholesky(-block[:, group])
         lost = np.linalg.solve(root, block[:, -1])
         if not others.any():
-            return lost @ lost, len(group)
+            return float(lost @ lost), len(group)
         # Redundant columns of other terms step in, and win back what they span.
         spans, sizes, _ = np.linalg.svd(
             np.linalg.solve(root, block[:, :-1][:, others]), full_matrices=False
         )
         regained = lost @ spans[:, sizes**2 > TOLERANCE]
-        return lost @ lost - regained @ regained, len(group) - len(regained)
+        return float(lost @ lost - regained @ regained), len(group) - len(regained)
 
     def _admit(self) -> None:
-        for column in np.flatnonzero(self.redundant):
+        for column in np.flatnonzero(self.redundant).tolist():
             if self.matrix[column, column] > TOLERANCE:
                 self.redundant[column] = False
                 self._sweep(column)

@@ -37,6 +37,11 @@ def holiday_names(country: str | None, years: Iterable[int]) -> dict[date, str]:
     return dict(sorted(_calendar(country, [int(year) for year in years], language).items()))
 
 
+def weekend_days(country: str | None) -> set[int]:
+    """Monday is 0. Saturday and Sunday, unless the country rests on other days."""
+    return {5, 6} if country is None else set(_calendar(country).weekend)
+
+
 def standard_code(country: str) -> str:
     """The usual spelling of a calendar's code: `uk-eng` gives `GB-ENG`."""
     calendar = _calendar(country)

@@ -45,7 +45,10 @@ def check_no_stray_time(
     if gaps.max() < MAX_GAP_YEARS:
         return
     before, after = distinct[gaps.argmax() :][:2]
-    stray = before if (every <= before).mean() < 0.5 else after
+    earlier = (every <= before).mean()
+    if gaps.max() < 5 * MAX_GAP_YEARS and 0.05 < earlier < 0.95:
+        return  # two real periods, with a pause between them
+    stray = before if earlier < 0.5 else after
     for table, time in zip(tables, times, strict=True):
         if (found := time == stray).any():
             raise StackbikeError(

@@ -42,6 +42,17 @@ def render(
     return frame[[*layout.header, *(extra or {})]]
 
 
+def typed(frame: pd.DataFrame, task: Task) -> pd.DataFrame:
+    """A rendered frame as a notebook wants it, with times and whole numbers in place of text."""
+    frame, time = frame.copy(), task.settings.time
+    for name, text in task.layout.ids.items():
+        if len(time) == 1 and name.strip().casefold() == time[0].casefold():
+            frame[name] = task.test.time[task.layout.order]
+        elif text.str.fullmatch(r"0|-?[1-9]\d{0,17}").all():
+            frame[name] = text.astype("int64")
+    return frame
+
+
 def write_submission(path: Path, frame: pd.DataFrame, task: Task) -> None:
     """Write a rendered frame, unless a prediction in it is not one that could be scored."""
     written = frame.copy()

@@ -139,7 +139,7 @@ class Planner:
         return space.defaults | suggest(space.searched(self.traits), history, tried, seed)
 
     def _value(self, candidate: Candidate) -> float:
-        """What Optuna minimises: the change that a trial made to the blend, and a little its cost."""
+        """What Optuna minimises: a trial's effect on the blend's loss, and a little its cost."""
         if candidate.state == "failed":
             return np.inf
         member = candidate.member

@@ -64,7 +64,7 @@ class Status:
         return "\n\n".join(sections + [others] * bool(self.other_runs))
 
     def _tables(self) -> list[str]:
-        metric, families = self.run["metric"], {}
+        metric, families = self.run["metric"], dict[str, list[Candidate]]()
         for each in self.candidates:
             families.setdefault(each.member.family, []).append(each)
         best = [

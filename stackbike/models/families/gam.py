@@ -33,13 +33,13 @@ def predict(problem: Problem, params: Params, seed: int) -> np.ndarray:
         ]
         return np.hstack(blocks, dtype=np.float32)
 
-    gram, moment = 0.0, 0.0
+    gram, moment = np.zeros(()), np.zeros(())
     for chunk in _chunks(known):
         root = np.sqrt(lesson.weights[chunk])
         table = design(lesson.features[chunk], chunk)
         table *= root[:, None]
-        gram += (table.T @ table).astype(float)
-        moment += table.T @ (root * lesson.target[chunk])
+        gram = gram + table.T @ table
+        moment = moment + table.T @ (root * lesson.target[chunk])
     # Rows of one day share their weather, so the penalty grows with the rows in a day.
     penalty = params["alpha"] * np.sqrt(known / len(np.unique(problem.timeline.day[rows[:known]])))
     slopes = solve(gram + penalty * np.eye(len(moment)), moment, assume_a="sym").astype(np.float32)

@@ -1,0 +1,110 @@
+import json
+import shutil
+
+import pandas as pd
+import pytest
+from cities import QUICK, city, workspace_of
+from task_files import append_settings
+
+from stackbike import Workspace
+from stackbike.execution.bench import Bench
+from stackbike.store.project import Project
+from stackbike.tuning.racing import Trial
+
+BROKEN = """
+from sklearn.dummy import DummyRegressor
+
+class Broken(DummyRegressor):
+    def fit(self, X, y, sample_weight=None):
+        raise ValueError("out of order")
+"""
+
+
+def trial_counts(cli):
+    return json.loads(cli("status", "--json").stdout)["trials"]
+
+
+def test_trials_are_a_total_and_a_rerun_resumes(cli, tmp_path):
+    workspace_of(tmp_path, city())
+    assert "No trials yet" in cli("status").stdout
+    result = cli("tune", "--trials", 3, "--models", QUICK)
+    assert "best RMSLE" in result.stderr
+    assert "3 complete" in result.stdout
+    first = Workspace().status().candidates
+    assert "Raise --trials" in cli("tune", "--trials", 3, "--models", QUICK).stderr
+    assert "Resuming after 3" in cli("tune", "--trials", 40, "--models", QUICK).stderr
+
+    counts, candidates = trial_counts(cli), Workspace().status().candidates
+    assert sum(counts.values()) == 40
+    assert all(each in candidates for each in first)
+    assert counts["pruned"] > 0
+    assert all(1 <= each.folds_fitted < 5 for each in candidates if each.state == "pruned")
+
+
+def test_racing_drops_a_harmful_trial_and_keeps_a_helpful_one(tmp_path):
+    workspace = workspace_of(tmp_path, city())
+    member = workspace.tune(1, models="profile").candidates[0].member
+    project = Project.open(tmp_path)
+    bench = Bench(project.task, project.folds)
+    truth = project.task.metric.to_scale(project.task.targets[project.folds.rows])
+    beaten, _ = Trial(1, member, rival=truth)(bench)
+    helpful, _ = Trial(1, member, rival=truth + 1)(bench)
+    assert (beaten.state, beaten.folds_fitted) == ("pruned", 1)
+    assert (helpful.state, helpful.folds_fitted) == ("complete", 5)
+    assert helpful.merit < 0 < beaten.merit
+
+
+def test_a_time_limit_alone_ends_the_run(cli, tmp_path):
+    workspace_of(tmp_path, city())
+    cli("tune", "--trials", 1, "--models", "profile")
+    assert "complete" in cli("tune", "--time-limit", 1, "--models", "profile").stdout
+    assert "above 0" in cli("tune", "--time-limit", "nan", fails=True).stderr
+
+
+def test_changed_data_or_settings_start_a_new_run_and_keep_the_old(cli, tmp_path):
+    workspace_of(tmp_path, city())
+    cli("tune", "--trials", 3, "--models", "profile")
+    train = tmp_path / "data/train.csv"
+    shutil.copy(train, tmp_path / "original.csv")
+    frame = pd.read_csv(train)
+
+    frame.sample(frac=1, random_state=0).to_csv(train, sep=";", decimal=",", index=False)
+    cli("blend")  # the same rows, saved differently
+
+    frame.assign(rain=frame["rain"] + (frame.index == 5)).to_csv(train, index=False)
+    assert "have changed" in cli("blend", fails=True).stderr
+    assert "new run" in cli("tune", "--trials", 1, "--models", "profile").stderr
+    assert trial_counts(cli)["complete"] == 1
+
+    shutil.copy(tmp_path / "original.csv", train)
+    assert "of 3 completed trials" in cli("blend").stdout
+    append_settings(tmp_path, "days_off = [2022-03-09]")
+    assert "have changed" in cli("blend", fails=True).stderr
+
+
+@pytest.mark.parametrize(("models", "fails"), [("broken,profile", False), ("broken", True)])
+def test_failures_are_recorded_with_their_cause(cli, tmp_path, models, fails):
+    workspace_of(tmp_path, city())
+    (tmp_path / "mine.py").write_text(BROKEN)
+    (tmp_path / "search_spaces").mkdir()
+    (tmp_path / "search_spaces/broken.toml").write_text('[estimator]\nclass = "mine.Broken"')
+    result = cli("tune", "--trials", 3, "--models", models, "--jobs", 1, fails=fails)
+    assert ("All 3 trials failed" in result.stderr) == fails
+    assert "ValueError: out of order" in cli("status").stdout
+    assert (trial_counts(cli)["complete"] == 0) == fails
+
+
+def test_mistakes_get_one_message(cli, tmp_path):
+    assert "data" in cli("tune", fails=True).stderr
+    workspace_of(tmp_path, city())
+    assert "no model family 'catboost'" in cli("tune", "--models", "catboost", fails=True).stderr
+    assert "--trials must be above 0" in cli("tune", "--trials", 0, fails=True).stderr
+    assert "--jobs must be from 1" in cli("tune", "--jobs", 0, fails=True).stderr
+    assert "Run `stackbike tune` first" in cli("blend", fails=True).stderr
+
+
+def test_the_demo_says_it_is_simulated_and_spares_other_folders(cli, tmp_path):
+    output = cli("demo", "town", "--trials", 2).stdout
+    assert "simulated" in output
+    assert "Against the simulated answers: RMSLE 0." in output
+    assert "holds other files" in cli("demo", "town/data", fails=True).stderr

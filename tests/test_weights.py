@@ -1,0 +1,75 @@
+import numpy as np
+import pytest
+
+from stackbike.blending.truth import Truth
+from stackbike.blending.weights import Blender, combine, equal_weights
+from stackbike.task.metrics import METRICS
+
+ROWS = 2000
+
+
+def truth_of(values, metric="rmse"):
+    day = np.arange(ROWS) // 20
+    return Truth(METRICS[metric], values, np.ones(ROWS), day, day % 5)
+
+
+def noisy_members(seed, spreads, targets=1):
+    random = np.random.default_rng(seed)
+    values = random.uniform(20, 40, (ROWS, targets))
+    noise = random.normal(size=(len(spreads), ROWS, targets))
+    return values, values + noise * np.reshape(spreads, (len(spreads), 1, -1))
+
+
+@pytest.mark.parametrize("metric", METRICS)
+@pytest.mark.parametrize("seed", range(3))
+def test_weights_are_a_convex_mix_that_beats_the_plain_mean(metric, seed):
+    values, members = noisy_members(seed, [1, 1.5, 2, 4])
+    truth = truth_of(values, metric)
+    weights = Blender().fit(members, truth)
+    assert weights.min() >= 0
+    assert weights.sum() == pytest.approx(1)
+    plain = truth.score(combine(members, equal_weights(members)))
+    assert truth.score(Blender().held_out(members, truth)) < min(plain, truth.score(members[0]))
+
+
+def test_independent_errors_get_inverse_variance_weights_for_each_target():
+    values, members = noisy_members(0, [[1, 2], [2, 1]], targets=2)
+    weights = Blender().fit(members, truth_of(values))
+    np.testing.assert_allclose(weights, [[0.8, 0.2], [0.2, 0.8]], atol=0.05)
+
+
+def test_a_folds_blend_ignores_its_own_answers():
+    values, members = noisy_members(0, [1, 2, 3])
+    truth = truth_of(values)
+    changed = truth_of(np.where(truth.fold[:, None] == 2, members[2], values))
+    before, after = (Blender().held_out(members, each) for each in (truth, changed))
+    np.testing.assert_array_equal(before[truth.fold == 2], after[truth.fold == 2])
+    assert not np.array_equal(before, after)
+
+
+def test_the_metric_sets_the_blenders_loss():
+    values, members = noisy_members(0, [0.1, 1])
+    members[0, ::50] += 30  # right nearly always, and now and then far out
+    assert Blender().fit(members, truth_of(values, "mae"))[0] > 0.7
+    assert Blender().fit(members, truth_of(values, "rmse"))[0] < 0.3
+
+
+def test_negative_weights_are_an_option():
+    values, members = noisy_members(0, [0.1, 0.1])
+    members += np.reshape([1, 2], (2, 1, 1))
+    assert Blender().fit(members, truth_of(values)).min() == 0
+    assert Blender(allow_negative=True).fit(members, truth_of(values)).min() < -0.5
+
+
+def test_identical_and_perfect_members_share_the_weight():
+    values, _ = noisy_members(0, [1])
+    np.testing.assert_allclose(Blender().fit(np.stack([values] * 2), truth_of(values)), 0.5)
+
+
+def test_the_score_range_is_wider_when_whole_days_go_wrong():
+    values, (scattered,) = noisy_members(0, [1])
+    by_day = values + np.repeat(np.random.default_rng(1).normal(size=100), 20)[:, None]
+    truth = truth_of(values)
+    low, high = truth.score_range(scattered)
+    assert low < truth.score(scattered) < high
+    assert np.ptp(truth.score_range(by_day)) > 3 * (high - low)
