@@ -31,14 +31,18 @@ from stackbike.task.settings import DATE_ORDERS, METRIC_NAMES
 )
 @click.option("--horizon", help="How far to forecast without a test file.  [default: 7d]")
 @click.option("--date-order", type=click.Choice(DATE_ORDERS), help="How to read 01/02/2024.")
-@click.option("--past-only", is_flag=True, help="Predict each row from earlier data alone.")
+@click.option(
+    "--past-only/--later-data", default=None, help="Predict each row from earlier data alone."
+)
 @click.option(
     "--one-step", is_flag=True, default=None, help="Score rows knowing all earlier values."
 )
-@click.option("--no-priors", is_flag=True, help="Use no holiday effects from other cities.")
-def init(
-    data: Path | None, example: str | None, kaggle: str | None, no_priors: bool, **flags: Any
-) -> None:
+@click.option(
+    "--priors/--no-priors",
+    default=None,
+    help="Use holiday effects from other cities.  [default: on]",
+)
+def init(data: Path | None, example: str | None, kaggle: str | None, **flags: Any) -> None:
     """Infer the task from its files and write stackbike.toml."""
     if sum(source is not None for source in (data, example, kaggle)) > 1:
         raise StackbikeError("Give only one of --data, --example and --kaggle.")
@@ -50,7 +54,7 @@ def init(
         from stackbike.competition.kaggle import download
 
         data = download(kaggle, Path.cwd())
-    click.echo(Workspace().init(data, priors=not no_priors, **flags))
+    click.echo(Workspace().init(data, **flags))
 
 
 @click.command()

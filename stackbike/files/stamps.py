@@ -26,6 +26,7 @@ _STAMP = (
     rf"(?:(?:t|[\s,_]+(?:at )?)(?P<clock>{_CLOCK})\s*(?P<zone>{_ZONE})?)?$"
 )
 _COMPACT = r"^((?:19|20)\d\d)(\d\d)(\d\d)(?:[t ]?(\d\d):?(\d\d)?:?(\d\d)?)?(z?)$"
+_MONTH = r"^((?:19|20)\d\d[-/](?:0[1-9]|1[0-2]))$"
 _NOT_A_TIME = (
     "which is not a date in the column's format. "
     "Write it like 2024-01-31 17:00, or delete the line if it is not data."
@@ -82,6 +83,7 @@ def split_stamps(cells: pa.Array) -> pa.StructArray:
     if pc.any(pc.match_substring_regex(cells, r"^\d{8}")).as_py():
         cells = pc.replace_substring_regex(cells, _COMPACT, r"\1-\2-\3 \4:\5:\6\7")
         cells = pc.replace_substring_regex(cells, r"[ :]+(z?)$", r"\1")
+    cells = pc.replace_substring_regex(cells, _MONTH, r"\1-01")
     return pc.extract_regex(cells, _STAMP)
 
 

@@ -18,6 +18,8 @@ from stackbike.files.sources import frame_cells, parquet_cells, text_cells
 TABLE_SUFFIXES = (".csv", ".tsv", ".parquet", ".csv.gz", ".csv.zip")
 LARGEST_EXACT_INTEGER = 2**53
 _UNNAMED = re.compile(r"(Unnamed: \d+(\.\d+)?)?")
+_FIGURE = re.compile(r"[-+.]?\d[-\d.,:/ T]*")
+_TOTAL = re.compile(r"(grand )?(totals?|sum):?", re.IGNORECASE)
 
 
 class Table:
@@ -53,6 +55,8 @@ class Table:
         cell = self.text(column).iloc[position]
         shown = "empty" if pd.isna(cell) else repr(cell[:60])
         place = f"{self.name}, line {self.line(position)}"
+        if kind := self._kind_of_extra_row(column, position):
+            problem = f"and the line looks like a row of {kind}, not data. Delete that line."
         return StackbikeError(f"{place}: {column} is {shown}, {problem}")
 
     def distinct(self, column: str) -> tuple[np.ndarray, pa.Array]:
@@ -85,6 +89,23 @@ class Table:
         if not holds(pc.string_is_ascii(cells)).all():
             cells = pa.array([_tidy(cell) for cell in cells.to_pylist()])
         return _spread(cells, codes, column)
+
+    def _kind_of_extra_row(self, column: str, position: int) -> str | None:
+        """Spreadsheets put units under the header, and totals under the last row."""
+        if position not in (0, len(self) - 1) or len(self) < 3:
+            return None
+        row = {name: self.text(name).fillna("").iloc[position].strip() for name in self.columns}
+        if position == 0:
+            return None if any(map(_FIGURE.fullmatch, row.values())) else "units"
+        if row[column] and not _TOTAL.fullmatch(row[column]):
+            return None
+        is_total = any(map(_TOTAL.fullmatch, row.values())) or any(map(self._ends_in_sum, row))
+        return "totals" if is_total else None
+
+    def _ends_in_sum(self, column: str) -> bool:
+        numerals = self._read(column)
+        numbers = numerals.readings[numerals.marks[0]][self._encode(column)[0]]
+        return bool(numbers[-1] and np.isclose(np.nansum(numbers[:-1]), numbers[-1]))
 
     def _encode(self, column: str) -> tuple[np.ndarray, pa.Array]:
         if column not in self._cells:

@@ -9,7 +9,8 @@ import pandas as pd
 from stackbike.errors import StackbikeError
 from stackbike.files.tables import Table
 from stackbike.files.times import read_times
-from stackbike.task.keys import number_labels, tidy
+from stackbike.task.keys import folded, number_labels
+from stackbike.task.limits import MAX_COVARIATE
 from stackbike.task.settings import SETTINGS_FILE, Settings
 from stackbike.task.vocabulary import listed
 
@@ -53,16 +54,23 @@ def holiday_flags(table: Table, name: str | None) -> np.ndarray:
     if name is None:
         return np.zeros(len(table), dtype=bool)
     codes, distinct = pd.factorize(table.text(require(table, name)), use_na_sentinel=False)
-    labels = tidy(pd.Series(distinct)).str.lower()
+    labels = folded(pd.Series(distinct))
     return np.array([not ORDINARY_DAY.fullmatch(label) for label in labels])[codes]
+
+
+def _measurements(table: Table, column: str) -> pd.Series:
+    numbers = table.numbers(column)
+    if (huge := numbers.abs().to_numpy() > MAX_COVARIATE).any():
+        advice = "Empty the cell if it stands for a missing value, or else rescale the column."
+        raise table.fault(column, huge, f"beyond the limit of {MAX_COVARIATE:g}. {advice}")
+    return numbers + 0.0  # turns -0.0 into 0.0, which has other bits
 
 
 def covariate(tables: Sequence[Table], name: str) -> list[pd.Series]:
     """A column of each table, as numbers or as text: the first table decides which."""
     columns = [(table, require(table, name)) for table in tables]
     if is_numeric(values_of(*columns[0])):
-        # Adding zero turns -0.0 into 0.0, which has other bits.
-        return [table.numbers(column) + 0.0 for table, column in columns]
+        return [_measurements(table, column) for table, column in columns]
     labels = number_labels([table.text(column) for table, column in columns])
     names = pd.Series(labels.names, dtype="str").replace("", np.nan)
     texts = [names.take(codes).reset_index(drop=True) for codes in labels.codes]

@@ -10,13 +10,14 @@ from stackbike.files.times import parse_duration
 from stackbike.task.columns import is_numeric
 from stackbike.task.holidays import holiday_names
 from stackbike.task.limits import MAX_GAP_YEARS, MAX_ROWS, check_size
-from stackbike.task.patterns import find_patterns
-from stackbike.task.rows import DAY, hour_of, weekday_of
+from stackbike.task.patterns import day_type, find_patterns
+from stackbike.task.rows import DAY, MONTH, hour_of, months_apart, weekday_of
 from stackbike.task.settings import Settings
 from stackbike.task.task import Rows
-from stackbike.task.vocabulary import listed
+from stackbike.task.vocabulary import WEATHER, listed, suggests
 
 NORMAL_DAYS = 30  # a seasonal normal draws on this many days of the year
+ROUTINE_SHARE = 0.85  # a value this common on its weekday outranks the season
 
 
 def future_rows(
@@ -24,29 +25,47 @@ def future_rows(
 ) -> Rows:
     """A row for every series at every step of the horizon, as yet without covariates."""
     length, series = parse_duration(horizon), int(history.series.max()) + 1
-    if step >= 28 * DAY:
-        raise StackbikeError(
-            "Months have no fixed length. Give the rows to predict in a test file."
-        )
-    if length < step:
+    months = months_apart(history, step)
+    if length < (months * 28 * DAY if months else step):
         raise StackbikeError(
             f"The horizon {horizon} is shorter than the data's step of {step.item()}. "
             "Give a longer --horizon."
         )
     fix = "Give a shorter --horizon."
     check_size("days in the horizon", int(length // DAY), MAX_GAP_YEARS * 366, fix)
-    check_size("rows to forecast", int(length // step) * series, MAX_ROWS, fix)
-    times = end + step * np.arange(1, length // step + 1)
-    # Hours and weekdays that the history never shows are ones when the place is closed.
-    is_open = np.isin(hour_of(times), hour_of(history.time))
-    is_open &= np.isin(weekday_of(times), weekday_of(history.time))
-    time = np.repeat(times[is_open] if is_open.any() else times, series)
+    check_size("rows to forecast", max(int(length // step), 1) * series, MAX_ROWS, fix)
+    if months:
+        time = np.repeat(_later_months(history, end, months, length), series)
+    else:
+        time = np.repeat(_later_steps(history, end, step, length), series)
     years = range(time[0].item().year, time[-1].item().year + 1)
     # A file without a flag has none in its future either.
     marked = holiday_names(settings.country if settings.holiday_flag else None, years)
     holiday = np.isin(time.astype("datetime64[D]"), np.array(list(marked), dtype="datetime64[D]"))
     blank = pd.DataFrame(index=pd.RangeIndex(len(time)))
     return Rows(time, np.resize(np.arange(series), len(time)), blank, holiday)
+
+
+def _later_months(
+    history: Rows, end: np.datetime64, months: int, length: np.timedelta64
+) -> np.ndarray:
+    """Months have no fixed length, so the horizon is rounded to whole ones."""
+    at_end = pd.DatetimeIndex(history.time).is_month_end.all()
+    offsets = (
+        pd.offsets.MonthEnd(count) if at_end else pd.DateOffset(months=count)
+        for count in range(months, max(round(length / MONTH), months) + 1, months)
+    )
+    return np.array([pd.Timestamp(end) + offset for offset in offsets], dtype="datetime64[s]")
+
+
+def _later_steps(
+    history: Rows, end: np.datetime64, step: np.timedelta64, length: np.timedelta64
+) -> np.ndarray:
+    times = end + step * np.arange(1, length // step + 1)
+    # Hours and weekdays that the history never shows are ones when the place is closed.
+    is_open = np.isin(hour_of(times), hour_of(history.time))
+    is_open &= np.isin(weekday_of(times), weekday_of(history.time))
+    return times[is_open] if is_open.any() else times
 
 
 def fill_covariates(future: Rows, history: Rows) -> tuple[Rows, list[str]]:
@@ -59,12 +78,26 @@ def fill_covariates(future: Rows, history: Rows) -> tuple[Rows, list[str]]:
             column = column.fillna(patterns[name].extend(history, past, future))
             computed.append(name)
         elif column.isna().any():
+            if not suggests(name, WEATHER):
+                column = column.fillna(_weekly_routine(history, past, future))
             column = column.fillna(_seasonal_normal(history, past, future))
             normals.append(name)
         columns[name] = column
     sources = {"Computed from the calendar or series": computed, "Seasonal normals": normals}
     notes = [f"{source}: {listed(names)}." for source, names in sources.items() if names]
     return replace(future, covariates=pd.DataFrame(columns, future.covariates.index)), notes
+
+
+def _weekly_routine(history: Rows, values: pd.Series, future: Rows) -> pd.Series:
+    """What a series usually has at that hour and type of day, such as being shut on Sundays."""
+
+    def keys(rows: Rows) -> np.ndarray:
+        return (rows.series * 24 + hour_of(rows.time)) * 8 + day_type(rows)
+
+    past = keys(history)
+    usual = typical(values, past)
+    holds = (values == usual.reindex(past).to_numpy()).groupby(past).mean() >= ROUTINE_SHARE
+    return usual[holds].reindex(keys(future)).reset_index(drop=True)
 
 
 def _seasonal_normal(history: Rows, values: pd.Series, future: Rows) -> pd.Series:

@@ -1,5 +1,6 @@
 """`init`: find the files, infer the task, check that it loads, and write the settings."""
 
+import json
 from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
@@ -11,7 +12,7 @@ from stackbike.errors import StackbikeError
 from stackbike.files.times import parse_duration
 from stackbike.task.columns import holiday_flags, times_of
 from stackbike.task.holidays import match_calendar, standard_code
-from stackbike.task.inference.hints import Hints, with_hints_file
+from stackbike.task.inference.hints import Hints, with_earlier_roles, with_hints_file
 from stackbike.task.inference.ledger import Role
 from stackbike.task.inference.roles import infer_roles
 from stackbike.task.loading import build_task, load_task
@@ -67,21 +68,23 @@ def initialise(
     metric: str | None = None,
     horizon: str | None = None,
     date_order: str | None = None,
-    past_only: bool = False,
-    priors: bool = True,
+    past_only: bool | None = None,
+    priors: bool | None = None,
     one_step: bool | None = None,
 ) -> Inference:
     """Infer the task and write its settings, keeping earlier ones that nothing here decides."""
     earlier = _earlier_settings(folder)
     files = _files(folder, data, earlier)
-    flags = {"metric": metric, "horizon": horizon, "date_order": date_order, "one_step": one_step}
+    rules = {"past_only": past_only, "priors": priors, "one_step": one_step}
+    flags = {"metric": metric, "horizon": horizon, "date_order": date_order, **rules}
     chosen: dict[str, Any] = {
         key: read_setting(key, value) for key, value in flags.items() if value is not None
     }
     chosen |= {"train": files.train, "test": files.test, "sample": files.sample}
-    start = replace(earlier or files, **chosen, past_only=past_only, priors=priors)
+    start = replace(earlier or files, **chosen)
     hints = Hints(tuple(time), tuple(targets), tuple(series), tuple(known), country=country)
-    inference = _infer(folder, start, hints)
+    same_files = earlier and (earlier.train, earlier.test) == (files.train, files.test)
+    inference = _infer(folder, start, hints, keep_roles=bool(same_files) and data is None)
     backup = write_settings(folder, inference.settings)
     remarks = [f"Wrote {SETTINGS_FILE}. Next: stackbike tune"]
     if backup:
@@ -107,11 +110,15 @@ def _files(folder: Path, data: Path | str | None, earlier: Settings | None) -> S
     return find_files(folder, default if data is None else Path(data))
 
 
-def _infer(folder: Path, settings: Settings, flags: Hints) -> Inference:
+def _infer(
+    folder: Path, settings: Settings, flags: Hints, *, keep_roles: bool = False
+) -> Inference:
     parse_duration(settings.horizon)
     hints = with_hints_file(flags, folder / settings.train)
     within = standard_code(hints.country) if hints.country else None
     sources = open_sources(folder, settings)
+    if keep_roles:
+        hints = with_earlier_roles(hints, settings, sources.train)
     settings, roles = infer_roles(sources, settings, hints)
     country, calendar = _choose_calendar(sources, settings, within)
     settings = replace(settings, country=country)
@@ -155,5 +162,13 @@ def _changes(earlier: Settings | None, settings: Settings) -> str:
     if earlier is None:
         return "They could not be read, so none was kept."
     names = [field.name for field in fields(Settings)]
-    changed = [name for name in names if getattr(earlier, name) != getattr(settings, name)]
+    changed = [
+        f"{name} ({_shown(before)} to {_shown(after)})"
+        for name in names
+        if (before := getattr(earlier, name)) != (after := getattr(settings, name))
+    ]
     return f"Changed: {', '.join(changed)}; the rest are kept." if changed else "All are kept."
+
+
+def _shown(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False, default=str)

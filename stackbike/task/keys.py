@@ -20,6 +20,11 @@ def tidy(text: pd.Series) -> pd.Series:
     return spaced.str.replace(WHOLE_NUMBER, r"\1\2", regex=True)
 
 
+def folded(text: pd.Series) -> pd.Series:
+    """The spelling by which text is compared: tidy, in one letter case and one letter width."""
+    return tidy(text.fillna("").astype("str").str.normalize("NFKC")).str.casefold()
+
+
 def joint_codes(columns: Sequence[np.ndarray | pd.Series]) -> np.ndarray:
     """Number the distinct rows of some columns, in sorted order. Missing is a value too."""
     joint = np.zeros(len(columns[0]), dtype=np.int64)
@@ -52,18 +57,19 @@ def number_labels(columns: Sequence[pd.Series]) -> Labels:
     codes = []
     for column in columns:
         raw, distinct = pd.factorize(column, use_na_sentinel=False)
-        spellings = tidy(pd.Series(distinct)).tolist()
+        spellings, keys = tidy(pd.Series(distinct)).tolist(), folded(pd.Series(distinct)).tolist()
         if len(lost := LOST_ON_SAVING & position.keys()) == 1:
             position |= dict.fromkeys(LOST_ON_SAVING, position[lost.pop()])
-        for name in sorted(spellings, key=_natural_order):
-            if position.setdefault(name.casefold(), len(names)) == len(names):
+        for key, name in sorted(zip(keys, spellings, strict=True), key=_natural_order):
+            if position.setdefault(key, len(names)) == len(names):
                 names.append(name)
-        codes.append(np.array([position[name.casefold()] for name in spellings], np.int64)[raw])
+        codes.append(np.array([position[key] for key in keys], np.int64)[raw])
     return Labels(codes, np.array(names, dtype=object))
 
 
-def _natural_order(name: str) -> tuple[int, str, str]:
-    return len(name) if re.fullmatch(r"\d+", name) else 1000, name.casefold(), name
+def _natural_order(label: tuple[str, str]) -> tuple[int, str, str]:
+    key, name = label
+    return len(key) if re.fullmatch(r"\d+", key) else 1000, key, name
 
 
 def number_series(

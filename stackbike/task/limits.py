@@ -10,6 +10,7 @@ from stackbike.files.tables import Table
 MAX_ROWS = 20_000_000
 MAX_COLUMNS = 500
 MAX_SERIES_DAYS = 50_000_000
+MAX_COVARIATE = 1e30  # features are single precision, and their sums must fit
 MAX_GAP_YEARS = 5
 MIN_DAYS = 7
 MIN_TIMES = 8

@@ -5,7 +5,7 @@ import pandas as pd
 
 from stackbike.task.columns import is_numeric
 from stackbike.task.keys import joint_codes
-from stackbike.task.rows import DAY
+from stackbike.task.rows import DAY, months_apart
 from stackbike.task.task import Rows, Task
 
 NOTABLE_SHIFT = 0.5  # standard deviations
@@ -14,7 +14,7 @@ NOTABLE_SHARE = 0.05
 
 def overview(task: Task) -> dict[str, str]:
     lines = {
-        "Train": f"{_extent(task.train)}, {_pace(task.step)}",
+        "Train": f"{_extent(task.train)}, {_pace(task)}",
         "Test" if task.settings.test else "Forecast": _extent(task.test),
         "Split": _split(task),
         "Series": _series(task),
@@ -29,8 +29,10 @@ def _extent(rows: Rows) -> str:
     return f"{len(rows):,} rows on {len(np.unique(rows.day)):,} days, {first} to {last}"
 
 
-def _pace(step: np.timedelta64) -> str:
-    seconds = int(step.astype(np.int64))
+def _pace(task: Task) -> str:
+    if months := months_apart(task.train, task.step):
+        return "every month" if months == 1 else f"every {months} months"
+    seconds = int(task.step.astype(np.int64))
     units = {"week": 604_800, "day": 86_400, "hour": 3600, "minute": 60, "second": 1}
     unit = next(unit for unit, length in units.items() if seconds % length == 0)
     return f"every {unit}" if seconds == units[unit] else f"every {seconds // units[unit]} {unit}s"
@@ -41,6 +43,8 @@ def _split(task: Task) -> str:
     if test.time[0] > train.time[-1]:
         reach = (test.time[-1] - train.time[-1]) / DAY
         return f"forward: the rows to predict reach {reach:.4g} days past the history"
+    if test.time[-1] < train.time[0]:
+        return "backward: the rows to predict come before the history"
     days = np.unique(test.day)
     if shared := int(np.isin(days, train.day).sum()):
         return f"mixed: {shared:,} of the {len(days):,} test days also have train rows"

@@ -21,7 +21,7 @@ def _day_of_month(rows: Rows) -> np.ndarray:
     return (rows.time - rows.time.astype("datetime64[M]")) // DAY
 
 
-def _day_type(rows: Rows) -> np.ndarray:
+def day_type(rows: Rows) -> np.ndarray:
     return np.where(np.isin(rows.day, rows.day[rows.holiday]), 7, weekday_of(rows.time))
 
 
@@ -48,7 +48,7 @@ PATTERNS = (
     Pattern("the hour", lambda rows: hour_of(rows.time)),
     Pattern("the time of day", lambda rows: rows.time.astype(np.int64) % 86_400),
     Pattern("the weekday", lambda rows: weekday_of(rows.time), 13),
-    Pattern("the weekday and holidays", _day_type, 13),
+    Pattern("the weekday and holidays", day_type, 13),
     Pattern(
         "the weekday and hour", lambda rows: weekday_of(rows.time) * 24 + hour_of(rows.time), 13
     ),

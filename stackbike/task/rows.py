@@ -7,6 +7,7 @@ from stackbike.task.keys import joint_codes
 from stackbike.task.task import Rows
 
 DAY = np.timedelta64(86_400, "s")
+MONTH = np.timedelta64(2_629_746, "s")  # on average
 
 
 def take(rows: Rows, positions: np.ndarray) -> Rows:
@@ -32,6 +33,14 @@ def usual_step(rows: Rows) -> np.timedelta64:
         steps if len(steps) else np.diff(np.unique(rows.time)), return_counts=True
     )
     return distinct[counts.argmax()]
+
+
+def months_apart(rows: Rows, step: np.timedelta64) -> int:
+    """The step in calendar months, or 0 if it is a fixed length, as four weeks are."""
+    if step < 28 * DAY:
+        return 0
+    dates = pd.DatetimeIndex(rows.time)
+    return round(step / MONTH) if dates.day.nunique() == 1 or dates.is_month_end.all() else 0
 
 
 def hour_of(time: np.ndarray) -> np.ndarray:

@@ -3,12 +3,14 @@
 import numpy as np
 import pandas as pd
 
+from stackbike.files.tables import Table
 from stackbike.files.times import looks_like_time
 from stackbike.task.columns import is_numeric, values_of
 from stackbike.task.inference.ledger import Ledger
 from stackbike.task.vocabulary import ID, suggests, words
 
 ENOUGH_VALUES = 8
+ROWS_EXAMINED = 1000
 
 
 def find_counters(ledger: Ledger, time: np.ndarray, known: list[str]) -> None:
@@ -16,7 +18,9 @@ def find_counters(ledger: Ledger, time: np.ndarray, known: list[str]) -> None:
     for name in (name for name in ledger.free if name not in known):
         if looks_like_time(ledger.train, name):
             ledger.give("ignored", [name], "another column of times")
-        elif _names_rows(name, values := values_of(ledger.train, name), rows):
+        elif _counts_lines(ledger.train, name) or _names_rows(
+            name, values := values_of(ledger.train, name), rows
+        ):
             ids.append(name)
         elif _counts_time(values, time):
             ledger.give("ignored", [name], "counts the time")
@@ -27,6 +31,14 @@ def find_counters(ledger: Ledger, time: np.ndarray, known: list[str]) -> None:
     )[:1]
     ledger.give("id", chosen, "names each row, so it is never a feature")
     ledger.give("ignored", [name for name in ids if name not in chosen], "numbers the rows")
+
+
+def _counts_lines(table: Table, name: str) -> bool:
+    """Judged on the text, since a damaged cell does no harm in a column that no model reads."""
+    if len(table.distinct(name)[1]) < len(table):
+        return False
+    numbers = pd.to_numeric(table.text(name)[:ROWS_EXAMINED], errors="coerce")
+    return bool((numbers.diff() == 1).mean() > 0.95)
 
 
 def _names_rows(name: str, values: pd.Series, rows: int) -> bool:

@@ -3,8 +3,11 @@
 import json
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
+from typing import Any
 
 from stackbike.errors import StackbikeError
+from stackbike.files.tables import Table
+from stackbike.task.settings import Settings
 
 HINTS_FILE = "columns.json"
 
@@ -18,6 +21,27 @@ class Hints:
     outcomes: tuple[str, ...] = ()  # known only afterwards
     labels: tuple[str, ...] = ()  # for display
     country: str | None = None
+    kept: tuple[str, ...] = ()  # the columns whose roles come from the earlier settings
+
+
+def with_earlier_roles(flags: Hints, earlier: Settings, train: Table) -> Hints:
+    """The flags, completed by the earlier roles as long as the file has all those columns."""
+    roles = {
+        "time": earlier.time,
+        "targets": earlier.targets,
+        "series": earlier.series,
+        "known": earlier.covariates,
+    }
+    if not all(train.find(name) for names in roles.values() for name in names):
+        return flags
+    given = {train.find(name) for role in roles for name in getattr(flags, role)}
+    kept: dict[str, Any] = {
+        role: tuple(name for name in map(train.find, names) if name not in given)
+        for role, names in roles.items()
+        if role == "known" or not getattr(flags, role)
+    }
+    hints = replace(flags, **kept, kept=sum(kept.values(), ()))
+    return replace(hints, known=flags.known + hints.known)
 
 
 def with_hints_file(flags: Hints, train: Path) -> Hints:
@@ -28,7 +52,7 @@ def with_hints_file(flags: Hints, train: Path) -> Hints:
     try:
         written = json.loads(path.read_bytes())
         found = {field.name: written.get(field.name) for field in fields(Hints)}
-        country = found.pop("country")
+        country, _ = found.pop("country"), found.pop("kept")
         roles = {role: tuple(map(str.strip, [] + (names or []))) for role, names in found.items()}
         country = flags.country or (country and country.strip())
     except (ValueError, TypeError, AttributeError):

@@ -16,6 +16,8 @@ from stackbike.task.settings import Settings
 from stackbike.task.sources import Sources
 from stackbike.task.vocabulary import SERIES, suggests
 
+KEPT = "as before; --data infers it afresh"
+
 
 def infer_roles(
     sources: Sources, settings: Settings, hints: Hints
@@ -50,7 +52,9 @@ def infer_roles(
         id=ledger.only("id"),
         holiday_flag=ledger.only("holiday flag"),
     )
-    return settings, ledger.in_file_order()
+    roles = ledger.in_file_order()
+    kept = [name for name in hints.kept if roles[name].reason == GIVEN]
+    return settings, roles | {name: replace(roles[name], reason=KEPT) for name in kept}
 
 
 def _follow_hints(ledger: Ledger, hints: Hints) -> None:
