@@ -71,7 +71,7 @@ def test_init_again_keeps_rules_and_roles_until_told_otherwise(cli, tmp_path):
 def test_months_are_forecast_on_their_own_dates(tmp_path, step, spelling):
     dates = pd.date_range("2019-01-01", periods=50, freq=step)
     history = pd.DataFrame({"month": dates[:26].strftime(spelling), "sales": np.arange(26) % 7})
-    task = initialise(save(tmp_path, history), horizon="365d").task
+    task = initialise(save(tmp_path, history), horizon="12mo").task
     count = {"QS": 4, "28D": 13}.get(step, 12)
     assert task.test.time.tolist() == dates[26 : 26 + count].tolist()
 
@@ -84,3 +84,20 @@ def test_a_shop_that_shuts_on_sundays_stays_shut_in_the_forecast(tmp_path):
     save(tmp_path, frame.assign(open=is_open(frame.date, frame.store == 1).astype(int)))
     future = initialise(tmp_path, known=["open"]).task.test
     assert future.covariates["open"].tolist() == is_open(future.time, future.series == 0).tolist()
+
+
+@pytest.mark.parametrize("placeholders", [{}, {"sales": 0, "customers": 0}])
+def test_a_test_file_that_holds_the_target_vouches_for_no_other_amount(tmp_path, placeholders):
+    frame = shops().rename(columns={"price": "customers"})
+    train, test = split(frame.assign(promo=frame.customers % 2), [])
+    save(tmp_path, train, test.assign(**placeholders))
+    assert initialise(tmp_path).settings.covariates == ("promo",)
+
+
+def test_an_id_of_the_test_file_alone_is_used_and_side_tables_are_named(tmp_path):
+    train, test = split(shops(), ["sales"])
+    save(tmp_path, train, test.assign(Id=range(len(test))))
+    (tmp_path / "data/store.csv").write_text("store,kind\n1,a\n")
+    inference = initialise(tmp_path)
+    assert inference.task.layout.header == ("Id", "sales")
+    assert "Not read: 'store.csv'." in str(inference)

@@ -127,7 +127,7 @@ def test_durations():
     hours = [parse_duration(text) / np.timedelta64(1, "h") for text in ("7d", "2 Weeks", "15min")]
     assert hours == [168, 336, 0.25]
     for text in ("7", "0d", "-1d", "3m", "99999999w"):
-        with pytest.raises(StackbikeError, match="like 15min, 36h, 7d or 2w"):
+        with pytest.raises(StackbikeError, match="like 15min, 36h, 7d, 2w"):
             parse_duration(text)
 
 

@@ -19,6 +19,7 @@ _UNITS = {
     "h|hrs?|hours?": 3600,
     "d|days?": 86_400,
     "w|wks?|weeks?": 604_800,
+    "mo|months?": 2_629_746,  # on average
 }
 _MONTHS = {name.lower(): number for number, name in enumerate(calendar.month_abbr) if name}
 
@@ -64,12 +65,12 @@ def read_times(
 def parse_duration(text: str) -> np.timedelta64:
     """A length of time such as 7d, 36h, 2w or 15min, in seconds."""
     for unit, size in _UNITS.items():
-        match = re.fullmatch(rf"(\d{{1,12}}(?:\.\d+)?)\s*(?:{unit})", text.strip().lower())
+        match = re.fullmatch(rf"(\d{{1,12}}(?:\.\d+)?)\s*(?:{unit})", str(text).strip().lower())
         if match and 1 <= (seconds := round(float(match[1]) * size)) <= MAX_DURATION_DAYS * 86_400:
             return np.timedelta64(seconds, "s")
     raise StackbikeError(
         f"{text!r} is not a duration from a second to a century. "
-        "Write a number and a unit, like 15min, 36h, 7d or 2w."
+        "Write a number and a unit, like 15min, 36h, 7d, 2w or 3mo."
     )
 
 

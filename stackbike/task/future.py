@@ -27,9 +27,10 @@ def future_rows(
     length, series = parse_duration(horizon), int(history.series.max()) + 1
     months = months_apart(history, step)
     if length < (months * 28 * DAY if months else step):
+        shown = f"{months} month(s)" if months else str(step.item()).removesuffix(", 0:00:00")
         raise StackbikeError(
-            f"The horizon {horizon} is shorter than the data's step of {step.item()}. "
-            "Give a longer --horizon."
+            f"The horizon {horizon} is shorter than the data's step of {shown}. "
+            "Give a longer --horizon, such as 2w or 12mo."
         )
     fix = "Give a shorter --horizon."
     check_size("days in the horizon", int(length // DAY), MAX_GAP_YEARS * 366, fix)

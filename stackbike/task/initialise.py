@@ -20,8 +20,9 @@ from stackbike.task.overview import overview
 from stackbike.task.settings import SETTINGS_FILE, Settings
 from stackbike.task.settings_file import check_settings, read_setting, read_settings
 from stackbike.task.settings_template import write_settings
-from stackbike.task.sources import DATA_FOLDER, Sources, find_files, open_sources
+from stackbike.task.sources import DATA_FOLDER, Sources, find_files, open_sources, side_tables
 from stackbike.task.task import Task
+from stackbike.task.vocabulary import listed
 
 RUSH_HOURS = (7, 8, 9, 16, 17, 18)
 
@@ -31,7 +32,7 @@ class Inference:
     task: Task
     roles: dict[str, Role]
     calendar: str  # the holiday calendar, and why
-    remarks: tuple[str, ...] = ()  # what happened to the settings file
+    remarks: tuple[str, ...] = ()  # what happened to the files
 
     @property
     def settings(self) -> Settings:
@@ -87,9 +88,12 @@ def initialise(
     inference = _infer(folder, start, hints, keep_roles=bool(same_files) and data is None)
     backup = write_settings(folder, inference.settings)
     remarks = [f"Wrote {SETTINGS_FILE}. Next: stackbike tune"]
+    if unused := side_tables(folder, inference.settings):
+        advice = "To use their columns, join them to the train and test files."
+        remarks.insert(0, f"Not read: {listed(unused)}. {advice}")
     if backup:
         changes = _changes(earlier, inference.settings)
-        remarks.insert(0, f"The earlier settings are saved as {backup.name}. {changes}")
+        remarks.insert(-1, f"The earlier settings are saved as {backup.name}. {changes}")
     return replace(inference, remarks=tuple(remarks))
 
 

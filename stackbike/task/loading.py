@@ -21,6 +21,7 @@ from stackbike.task.settings import SETTINGS_FILE, Settings
 from stackbike.task.settings_file import read_settings
 from stackbike.task.sources import Sources, open_sources, open_table
 from stackbike.task.task import Layout, Rows, Task
+from stackbike.task.vocabulary import ID, suggests
 
 
 def load_task(
@@ -113,7 +114,12 @@ def _layout(
     test = sources.tables[-1]
     if sources.sample is not None:
         return sample_layout(sources.sample, test, position, settings)
-    return file_layout(test, list(filter(test.find, own_id)) or keys, position, settings)
+    added_id = [
+        name for name in test.columns if suggests(name, ID) and not sources.train.find(name)
+    ]
+    return file_layout(
+        test, list(filter(test.find, own_id)) or added_id[:1] or keys, position, settings
+    )
 
 
 def _read_outcomes(

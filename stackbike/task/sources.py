@@ -68,6 +68,15 @@ def find_files(folder: Path, data: Path) -> Settings:
     return Settings(_relative(train or others[0], folder), test_name, sample_name)
 
 
+def side_tables(folder: Path, settings: Settings) -> list[str]:
+    """The other tables that came with a competition's files, such as one of shops or prices."""
+    if settings.test is None:
+        return []
+    files = sorted((folder / settings.train).parent.iterdir())
+    tables = [file for file in files if file.name.lower().endswith(TABLE_SUFFIXES)]
+    return [file.name for file in tables if _role(file) is None and not file.name.startswith(".")]
+
+
 def _tables_in(place: Path, folder: Path) -> list[Path]:
     """The tables in a zip or a folder; failing those, the ones in its zips or only subfolder."""
     if place.is_file():

@@ -10,6 +10,8 @@ from stackbike.task.patterns import find_patterns
 from stackbike.task.task import Rows
 from stackbike.task.vocabulary import HOLIDAY, ID, NOT_PUBLIC, TARGET, WEATHER, suggests
 
+MOST_CODES = 12  # a column with more distinct numbers measures something
+
 
 def find_holiday_flag(ledger: Ledger) -> None:
     for name in filter(ledger.test.find, ledger.free):
@@ -32,19 +34,33 @@ def find_covariates(ledger: Ledger, time: np.ndarray, known: list[str]) -> None:
         if reason := _why_useless(name, values, series):
             ledger.give("ignored", [name], reason)
     if ledger.sources.test is None:
-        _find_known_in_advance(ledger, time, series)
+        _find_known_in_advance(ledger, time, series, ledger.free)
+    elif set(ledger.having("target")) <= set(ledger.in_test):
+        # A test file that holds the target may hold other outcomes too, such as customers.
+        doubted = [
+            name for name, values in ledger.values(ledger.free).items() if _is_amount(values)
+        ]
+        _find_known_in_advance(ledger, time, series, doubted)
     ledger.give("covariate", ledger.free, "in both files")
 
 
-def _find_known_in_advance(ledger: Ledger, time: np.ndarray, series: np.ndarray) -> None:
+def _is_amount(values: pd.Series) -> bool:
+    return is_numeric(values) and values.nunique() > MOST_CODES
+
+
+def _find_known_in_advance(
+    ledger: Ledger, time: np.ndarray, series: np.ndarray, doubted: list[str]
+) -> None:
     holiday = holiday_flags(ledger.train, ledger.only("holiday flag"))
-    rows = Rows(time, series, pd.DataFrame(ledger.values(ledger.free)), holiday)
+    rows = Rows(time, series, pd.DataFrame(ledger.values(doubted)), holiday)
     for name, pattern in find_patterns(rows).items():
         ledger.give("covariate", [name], f"follows from {pattern.label}")
-    for name in ledger.free:
+    for name in ledger.values(doubted):
         if suggests(name, WEATHER) and not suggests(name, TARGET):
             ledger.give("covariate", [name], "weather, which can be forecast")
-    ledger.give("ignored", ledger.free, "may be known only afterwards; if not, use --known")
+    ledger.give(
+        "ignored", ledger.values(doubted), "may be known only afterwards; if not, use --known"
+    )
 
 
 def _why_useless(name: str, values: pd.Series, series: np.ndarray) -> str | None:
