@@ -14,7 +14,9 @@ from stackbike import Workspace
 
 def coverage(task: Competition, folder: Path) -> float:
     """The share of answers inside the 80% interval."""
-    stackbike(folder, "blend", "--out", "bands.csv", "--quantiles", "0.1,0.9")
+    stackbike(
+        folder, "predict", task.data / "test.csv", "--out", "bands.csv", "--quantiles", "0.1,0.9"
+    )
     bands = pd.read_csv(folder / "bands.csv", index_col=0)
     inside = [
         y.between(bands[f"{name}_q10"], bands[f"{name}_q90"]) for name, y in task.answers.items()

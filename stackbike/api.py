@@ -6,7 +6,7 @@ import time
 from collections.abc import Mapping, Sequence
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from stackbike.errors import StackbikeError
 from stackbike.execution.workers import Deadline, start_workers
@@ -56,8 +56,8 @@ class Workspace:
         metric: str | None = None,
         horizon: str | None = None,
         date_order: str | None = None,
-        past_only: bool = False,
-        priors: bool = True,
+        past_only: bool | None = None,
+        priors: bool | None = None,
         one_step: bool | None = None,
     ) -> Inference:
         """Infer the task and write its settings.
@@ -122,37 +122,36 @@ class Workspace:
         *,
         weights: Mapping[str, float] | str | None = None,
         allow_negative: bool = False,
-        quantiles: Sequence[float] = (),
         jobs: int | None = None,
     ) -> Entry:
         """Learn weights, or take the given ones, and write a submission with its weights file."""
         with start_workers(jobs) as workers:
             from stackbike.blending.blend import blend
 
-            return blend(self.folder, workers, _path(out), weights, allow_negative, quantiles)
+            return blend(self.folder, workers, _path(out), weights, allow_negative)
 
-    def refit(
-        self, out: File | None = None, *, quantiles: Sequence[float] = (), jobs: int | None = None
-    ) -> Entry:
+    def refit(self, out: File | None = None, *, jobs: int | None = None) -> Entry:
         """Fit the last blend's members on today's data, with the same parameters and weights."""
         with start_workers(jobs) as workers:
             from stackbike.blending.blend import refit
 
-            return refit(self.folder, workers, _path(out), quantiles)
+            return refit(self.folder, workers, _path(out))
 
     def predict(
         self,
         rows: Data,
         out: File | None = None,
         *,
-        quantiles: Sequence[float] = (),
+        quantiles: float | Sequence[float] = (),
         jobs: int | None = None,
     ) -> DataFrame:
         """Apply the blend to rows that have the test file's columns."""
         with start_workers(jobs) as workers:
             from stackbike.blending.forecast import predict_rows
 
-            return predict_rows(self.folder, workers, _path(out), quantiles, rows=_source(rows))
+            return predict_rows(
+                self.folder, workers, _path(out), _shares(quantiles), rows=_source(rows)
+            )
 
     def forecast(
         self,
@@ -160,7 +159,7 @@ class Workspace:
         out: File | None = None,
         *,
         covariates: Data | None = None,
-        quantiles: Sequence[float] = (),
+        quantiles: float | Sequence[float] = (),
         jobs: int | None = None,
     ) -> DataFrame:
         """Predict every series past the end of the train file.
@@ -174,7 +173,7 @@ class Workspace:
                 self.folder,
                 workers,
                 _path(out),
-                quantiles,
+                _shares(quantiles),
                 horizon=horizon,
                 covariates=_source(covariates),
             )
@@ -235,23 +234,30 @@ class Workspace:
 
         return check(self.folder, Path(file))
 
-    def score(self, file: File, solution: File) -> Scores:
+    def score(self, file: Data, solution: Data) -> Scores:
         """Score a submission against known answers."""
         from stackbike.task.submission import score
 
-        return score(self.folder, Path(file), Path(solution))
+        return score(self.folder, _source(file), _source(solution))
 
 
 def _names(names: Names) -> tuple[str, ...]:
     return (names,) if isinstance(names, str) else tuple(names)
 
 
+def _shares(shares: float | Sequence[float]) -> list[float]:
+    return [shares] if isinstance(shares, int | float) else list(shares)
+
+
 def _path(file: File | None) -> Path | None:
     return None if file is None else Path(file)
 
 
-def _source(data: Data | None) -> Path | DataFrame | None:
-    return Path(data) if isinstance(data, str | PathLike) else data
+def _source(data: Data | None) -> Any:
+    """A Path, a DataFrame or None."""
+    if isinstance(data, str | PathLike):
+        return Path(data)
+    return data.to_frame() if data is not None and data.ndim == 1 else data
 
 
 def _require_positive(**values: float | None) -> None:

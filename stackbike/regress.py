@@ -13,7 +13,7 @@ from statsmodels.stats.stattools import durbin_watson
 
 from stackbike.errors import StackbikeError
 from stackbike.formula import Design, Formula
-from stackbike.models.selection import CRITERIA, TOLERANCE, Term, eliminate_backward
+from stackbike.models.elimination import CRITERIA, TOLERANCE, Term, eliminate_backward
 from stackbike.observations import Observations, observe
 
 SHAPIRO_ROWS = 5_000  # its p-value is not valid past this

@@ -61,7 +61,6 @@ def test_given_weights_mix_the_members_in_the_metrics_scale(tuned):
         ("--weights gam=-1", "0 or more"),
         ("--weights gam=0", "more than 0"),
         ("--weights gam=1,gam=2", "twice"),
-        ("--quantiles 10,90", "between 0 and 1"),
         ("--out data/train.csv", "one of the input files"),
         ("--out stackbike.toml", "ends in .csv"),
     ],
@@ -81,6 +80,15 @@ def test_predicting_the_test_file_gives_the_submissions_numbers(cli, tuned, tmp_
     predicted = pd.read_csv(tmp_path / "out.csv")
     assert predicted["id"].tolist() == shuffled["id"].tolist()
     assert predicted.sort_values("id")["rides"].tolist() == submitted["rides"].tolist()
+
+
+def test_predict_spares_entries_and_says_what_it_cannot_vouch_for(cli, tuned):
+    rows = ("predict", "data/test.csv", "--out")
+    assert "is an entry" in cli(*rows, "submissions/blend-001.csv", fails=True).stderr
+    assert "between 0 and 1" in cli(*rows, "a.csv", "--quantiles", "10,90", fails=True).stderr
+    assert "seen their answers" in cli("predict", "data/train.csv", "--out", "a.csv").stdout
+    far = cli("forecast", "--horizon", "90d", "--quantiles", "0.1", "--out", "a.csv")
+    assert "likely too narrow" in far.stdout
 
 
 def test_intervals_cover_and_never_cross(tuned, tmp_path):

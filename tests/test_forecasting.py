@@ -1,7 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from cities import city, fit_and_predict, last_days, rmsle, workspace_of
+from cities import PARTS, city, fit_and_predict, last_days, rmsle, workspace_of
 
 from stackbike.execution.bench import Bench
 from stackbike.features.lags import lag_columns
@@ -43,3 +43,38 @@ def test_lags_go_by_time_and_stop_at_each_windows_origin(tmp_path):
     assert lags.loc[[56, 63, 69], "last week"].tolist() == [49, 49, 55]
     assert lags.loc[42:55, "mean of 7 days"].unique().tolist() == [37]  # days 35 to 39
     assert (lags["last week"].dropna() < lags["last week"].dropna().index // 14 * 14).all()
+
+
+def panel_forecast(folder, change):
+    """The last station's forecast and answers, after `change(days from the end, its rides)`."""
+    frame = city(150, series=3, step="1D").drop(columns=PARTS)
+    own = frame["station"] == "station-3"
+    frame.loc[own, "rides"] = change(np.arange(150)[::-1], frame.loc[own, "rides"])
+    workspace_of(folder, frame, last_days(14))
+    task = load_task(folder)
+    return fit_and_predict(task, folder)[task.test.series == 2], frame.loc[own, "rides"].tail(14)
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        pytest.param(lambda ago, rides: rides * (ago < 45), id="opens"),
+        pytest.param(lambda ago, rides: rides * (ago > 45), id="closes"),
+        pytest.param(lambda ago, rides: rides * np.where(ago < 60, 3, 1), id="triples"),
+    ],
+)
+def test_a_lasting_change_in_one_series_is_followed(tmp_path, change):
+    assert rmsle(*panel_forecast(tmp_path, change)) < 0.3
+
+
+def test_the_sales_of_an_intermittent_series_are_not_taken_for_outliers(tmp_path):
+    forecast, _ = panel_forecast(tmp_path, lambda ago, rides: 2 * (ago % 5 == 0))
+    assert np.log1p(forecast).mean() == pytest.approx(np.log(3) / 5, rel=0.5)
+
+
+def test_test_rows_inside_train_days_borrow_from_their_neighbours(tmp_path):
+    frame, random = city(60, step="1h").drop(columns=PARTS), np.random.default_rng(0)
+    frame["rides"] *= np.repeat(random.lognormal(0, 0.6, 60), 24)
+    held_out = random.random(len(frame)) < 0.25
+    workspace_of(tmp_path, frame, lambda _: held_out)
+    assert rmsle(frame["rides"][held_out], fit_and_predict(load_task(tmp_path), tmp_path)) < 0.45

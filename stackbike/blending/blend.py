@@ -1,12 +1,11 @@
 """Write an entry: from newly learned weights, or from the last blend on new history."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
 from stackbike.blending.destination import check_destination
 from stackbike.blending.entry import Entry, write_entry
-from stackbike.blending.intervals import check_levels, quantile_columns
 from stackbike.blending.learn import learn_stack
 from stackbike.blending.refits import apply_stack
 from stackbike.blending.stack import Stack
@@ -23,21 +22,17 @@ def blend(
     out: Path | None,
     weights: Mapping[str, float] | str | None,
     allow_negative: bool,
-    quantiles: Sequence[float],
 ) -> Entry:
-    check_levels(quantiles)
     project = Project.open(folder)
     check_destination(project, out)
     stack = learn_stack(project, weights, allow_negative)
-    return _enter(project, stack, workers, out, quantiles)
+    return _enter(project, stack, workers, out)
 
 
-def refit(folder: Path, workers: Workers, out: Path | None, quantiles: Sequence[float]) -> Entry:
-    check_levels(quantiles)
+def refit(folder: Path, workers: Workers, out: Path | None) -> Entry:
     project = Project.open(folder)
     check_destination(project, out)
-    blended = [run for run in Run.all(folder) if (run.folder / "blend.json").exists()]
-    source = max(blended, key=lambda run: (run.folder / "blend.json").stat().st_mtime, default=None)
+    source = Run.last_blended(folder)
     if source is None or (stack := Stack.load(source)) is None:
         raise StackbikeError(
             "There is no blend to refit. Run `stackbike tune` and `stackbike blend`."
@@ -56,16 +51,14 @@ def refit(folder: Path, workers: Workers, out: Path | None, quantiles: Sequence[
             for m in stack.members
         ]
         stack = replace(stack, members=renamed, facts=stack.facts | {"refitted": True})
-    return _enter(project, stack, workers, out, quantiles)
+    return _enter(project, stack, workers, out)
 
 
-def _enter(
-    project: Project, stack: Stack, workers: Workers, out: Path | None, quantiles: Sequence[float]
-) -> Entry:
+def _enter(project: Project, stack: Stack, workers: Workers, out: Path | None) -> Entry:
     with exclusive(project.folder, "blend"):
         prediction = apply_stack(stack, project.task, workers, project.run)
-        extra = quantile_columns(project.task, prediction.values, stack.errors, quantiles)
-        entry = write_entry(project, stack, prediction, extra, out)
+        entry = write_entry(project, stack, prediction, out)
         stack.save(project.run)
         project.make_latest()
+        project.run.mark_blended()
     return entry

@@ -12,7 +12,8 @@ from stackbike.blending.novelty import unfamiliar_days
 from stackbike.blending.refits import Prediction
 from stackbike.blending.stack import Stack
 from stackbike.blending.summary import summarise
-from stackbike.store.entries import entry_name, record_entry, weights_path, write_record
+from stackbike.files.records import write_record
+from stackbike.store.entries import entry_name, record_entry, weights_path
 from stackbike.store.project import Project
 from stackbike.store.records import IMPORTED
 from stackbike.task.submission import render, typed, write_submission
@@ -43,12 +44,11 @@ def write_entry(
     project: Project,
     stack: Stack,
     prediction: Prediction,
-    extra: dict[str, np.ndarray],
     out: Path | None,
 ) -> Entry:
     folder, task = project.folder, project.task
     path = out or _unused_path(folder / "submissions")
-    frame, record = render(task, prediction.values, extra), _record(task, stack, prediction)
+    frame, record = render(task, prediction.values), _record(task, stack, prediction)
     write_submission(path, frame, task)
     write_record(weights_path(path), record)
     record_entry(folder, path)

@@ -17,7 +17,7 @@ def held_out_errors(task: Task, folds: Folds, blended: np.ndarray) -> dict[str, 
     """What `quantiles` needs to know of each out-of-fold row."""
     day = task.train.day
     ahead = np.concatenate([_days_from_known(day[f.past], day[f.held]) for f in folds.folds])
-    predicted = _link(task, np.maximum(task.metric.from_scale(blended), task.floor))
+    predicted = _link(task, task.to_raw(blended))
     residual = _link(task, task.targets[folds.rows]) - predicted
     kept = np.random.default_rng(0).random(len(ahead)) < MOST_KEPT / len(ahead)
     errors = {"predicted": predicted, "residual": residual, "ahead": ahead}
@@ -43,6 +43,20 @@ def quantile_columns(
             f"{name}_q{100 * share:g}": row for share, row in zip(shares, bounds, strict=True)
         }
     return columns
+
+
+def caveats(task: Task, errors: dict[str, np.ndarray]) -> list[str]:
+    """Where the held-out errors cannot vouch for these rows' quantiles."""
+    tested = int(errors["ahead"].max())
+    lines = []
+    if _days_from_known(task.train.day, task.test.day).max() > 2 * tested:
+        lines.append(
+            f"Quantiles come from errors up to {tested} days ahead, and are likely too narrow "
+            "further out. For a longer reach, run init --horizon without a test file, and tune."
+        )
+    if task.settings.past_only and task.train.time[-1] > task.test.time[0]:
+        lines.append("Quantiles, unlike the predictions, draw on the whole train period.")
+    return lines
 
 
 def check_levels(levels: Sequence[float]) -> None:

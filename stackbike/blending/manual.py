@@ -30,7 +30,7 @@ def manual_weights(
     families = {each.member.family: each.name for each in worst_first}
     weights = {each.name: 0.0 for each in candidates}
     for name, weight in (parse_weights(given) if isinstance(given, str) else given).items():
-        trial = families.get(name, name)
+        trial = name if name in weights else families.get(name.lower(), name.lower())
         if trial not in weights:
             raise StackbikeError(
                 f"--weights: {name!r} has no completed trial. Name a trial from `status`, "

@@ -40,7 +40,7 @@ class Sheet:
 
     def write(self, path: Path, scaled: np.ndarray) -> None:
         task = self.task
-        raw = np.maximum(task.metric.from_scale(scaled.astype(float)), task.floor)
+        raw = task.to_raw(scaled.astype(float))
         values = pd.DataFrame(raw, columns=[as_text(name) for name in task.settings.targets])
         frame = pd.concat([self._keys, values], axis=1)
         write_text(path, frame.to_csv(index=False, float_format="%.9g", lineterminator="\n"))

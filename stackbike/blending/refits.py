@@ -1,5 +1,6 @@
 """Apply a stack to a task's test rows, fitting only the members and blocks that have weight."""
 
+from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
@@ -46,7 +47,7 @@ def apply_stack(stack: Stack, task: Task, workers: Workers, run: Run | None) -> 
     for i, member in enumerate(stack.members):
         if member.name in fitted:
             blended += stack.weights[periods, i] * np.nan_to_num(fitted[member.name].values)
-    values = np.maximum(task.metric.from_scale(blended), task.floor)
+    values = task.to_raw(blended)
     return Prediction(values, any(each.used_priors for each in fitted.values()))
 
 
@@ -68,7 +69,7 @@ def member_predictions(
                 f"{job.member.name} cannot predict new rows: it was imported, or made by another "
                 "version of its family. Run `stackbike tune`, then blend without it."
             )
-    last_block = {job.member.name: job.block for job in jobs}
+    waiting = Counter(job.member.name for job in jobs)
     if jobs:
         workers.share(Bench(task))
     finished = run_jobs(workers, iter(jobs))
@@ -81,7 +82,8 @@ def member_predictions(
         values, used_priors = fitted[name].values, fitted[name].used_priors or result[1]
         values[blocks[job.block].held] = result[0]
         fitted[name] = Prediction(values, used_priors)
-        if run and job.block == last_block[name]:
+        waiting[name] -= 1
+        if run and not waiting[name]:
             run.save_arrays(f"test/{name}", values=values, used_priors=used_priors)
     return fitted
 

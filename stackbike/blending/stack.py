@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from stackbike.store.entries import read_record, write_record
+from stackbike.files.records import read_record, write_record
 from stackbike.store.records import Member
 from stackbike.store.run import Run
 

@@ -11,8 +11,13 @@ from scipy.optimize import nnls
 
 from stackbike.blending.truth import Truth
 
-SHRINKAGES = (0.3, 0.1, 0.03, 0.01, 0.003)  # in units of the best member's loss
-USUAL_SHRINKAGE = 0.03
+# Strongest first, in units of the best member's loss times the number of members.
+SHRINKAGES = (0.1, 0.03, 0.01, 0.003, 0.001, 0.0003)
+USUAL_SHRINKAGE = 0.01
+# Racing chose the members on these same days, which flatters sharp weights. So a weaker shrinkage
+# has to lower the held-out loss by this much.
+MARGIN = 0.02
+WORST_DAY = 3  # times the median day's loss: no outage may count for more
 LEAST_WEIGHT = 0.01  # a smaller one is not worth its refit
 MOST_ROWS = 100_000
 REWEIGHTINGS = 10
@@ -25,6 +30,13 @@ def combine(predictions: np.ndarray, weights: np.ndarray) -> np.ndarray:
 def equal_weights(predictions: np.ndarray) -> np.ndarray:
     members, _, targets = predictions.shape
     return np.full((members, targets), 1 / members)
+
+
+def _day_weights(day: np.ndarray, losses: np.ndarray) -> np.ndarray:
+    """Less weight for the days that every member gets badly wrong."""
+    day = np.unique(day, return_inverse=True)[1]
+    best = np.min([np.bincount(day, own) for own in losses], axis=0) / np.bincount(day) + 1e-12
+    return np.clip(WORST_DAY * np.median(best) / best, 1e-3, 1)[day]
 
 
 @dataclass(frozen=True)
@@ -53,10 +65,11 @@ class Blender:
         errors = predictions - values
         folds = [truth.fold == fold for fold in np.unique(truth.fold)]
         weights = np.full(len(errors), 1 / len(errors))
+        trusted = truth.weights * _day_weights(truth.day, np.abs(errors) ** metric.power)
         # Any other loss becomes a weighted squared one, reweighted until it settles.
         for _ in range(1 if metric.root else REWEIGHTINGS):
             error = weights @ errors
-            emphasis = truth.weights * metric.emphasis(values, values + error)
+            emphasis = trusted * metric.emphasis(values, values + error)
             if metric.power == 1:
                 emphasis /= np.maximum(np.abs(error), 0.1 * np.abs(error).mean() + 1e-12)
             weighted = errors * np.sqrt(emphasis)
@@ -73,12 +86,13 @@ class Blender:
             fits = [self._solve(total - own, shrinkage) for own in products]
             return sum(fit @ own @ fit for fit, own in zip(fits, products, strict=True))
 
-        return min(SHRINKAGES, key=held_out_loss)
+        losses = np.array([held_out_loss(shrinkage) for shrinkage in SHRINKAGES])
+        return SHRINKAGES[np.argmax(losses <= (1 + MARGIN) * losses.min())]
 
     def _solve(self, products: np.ndarray, shrinkage: float) -> np.ndarray:
-        """Minimise w'Pw + shrinkage * w'w, where P holds the products of the members' errors."""
+        """Minimise w'Pw plus a penalty on w'w, where P holds products of the members' errors."""
         size = len(products)
-        penalised = products / (products.diagonal().min() + 1e-12) + shrinkage * np.eye(size)
+        penalised = products / (products.diagonal().min() + 1e-12) + shrinkage * size * np.eye(size)
         # With weights that add up to 1, this is the same as solving Aw = 1 and rescaling.
         if self.allow_negative:
             weights = np.linalg.solve(penalised, np.ones(size))

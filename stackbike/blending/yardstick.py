@@ -3,9 +3,10 @@
 import numpy as np
 
 from stackbike.features.folds import Folds
+from stackbike.features.timeline import DAY
 from stackbike.task.task import Task
 
-WEEK = 7 * 86_400
+WEEK = 7 * DAY
 
 
 def weekly_means(task: Task, folds: Folds) -> np.ndarray:

@@ -21,7 +21,6 @@ out_option = click.option("--out", type=OUTPUT, required=True, help="The CSV fil
     "--weights", metavar="rf=0.2,gbm=0.8", help="Blend these trials, or these families' best."
 )
 @click.option("--allow-negative", is_flag=True, help="Let weights fall below zero.")
-@quantiles_option
 @jobs_option
 def blend(**flags: Any) -> None:
     """Learn the weights, and write the submission and its weights file."""
@@ -30,7 +29,6 @@ def blend(**flags: Any) -> None:
 
 @click.command()
 @entry_option
-@quantiles_option
 @jobs_option
 def refit(**flags: Any) -> None:
     """Fit the last blend on new history, without tuning again."""

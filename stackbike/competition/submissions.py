@@ -9,6 +9,7 @@ from stackbike.competition.tracking import look_up
 from stackbike.errors import StackbikeError
 from stackbike.store.entries import entries
 from stackbike.store.uploads import Ledger, Upload, content_hash
+from stackbike.text import table
 
 HEADER = ("file", "metric", "cv", "public", "private", "ref", "status")
 OPEN = ("unconfirmed", "pending")
@@ -36,10 +37,8 @@ class Submissions:
     def __str__(self) -> str:
         if not self.rows:
             return "No entries yet. `stackbike blend` writes one."
-        table = [HEADER, *(row.cells() for row in self.rows)]
-        widths = [max(map(len, column)) for column in zip(*table, strict=True)]
-        lines = ["  ".join(map(str.ljust, cells, widths)).rstrip() for cells in table]
-        return "\n".join([*lines, self.note]).rstrip()
+        listing = table([HEADER, *(row.cells() for row in self.rows)])
+        return f"{listing}\n{self.note}".rstrip()
 
 
 def submissions(

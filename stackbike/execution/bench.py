@@ -8,7 +8,7 @@ import numpy as np
 from stackbike.features.folds import Fold, Folds, final_blocks
 from stackbike.features.problem import Split
 from stackbike.features.timeline import Timeline
-from stackbike.models.member import Target, make_targets
+from stackbike.models.targets import Target, make_targets
 from stackbike.task.task import Task
 
 HEAT_ROWS = 15_000

@@ -106,7 +106,9 @@ def _import_path() -> str:
     """Ours, but with the current folder last, so that a `lightgbm.py` there hides nothing."""
     folders = [Path(entry).resolve() for entry in sys.path]
     here, home = Path.cwd(), Path(__file__).resolve().parents[2]
-    return os.pathsep.join(map(str, sorted(folders, key=lambda folder: folder == here != home)))
+    if here != home:
+        folders.sort(key=lambda folder: folder == here)
+    return os.pathsep.join(map(str, folders))
 
 
 def _serve() -> None:

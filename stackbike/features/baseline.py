@@ -10,10 +10,10 @@ import numpy as np
 from stackbike.features.cache import shared
 from stackbike.features.grid import Grid
 from stackbike.features.levels import own_terms, shape_drift, shared_terms, slow_level
+from stackbike.features.outages import day_weights
 from stackbike.features.problem import Problem
 from stackbike.features.regression import covariate_effect
 from stackbike.features.seasons import growth, yearly_waves
-from stackbike.features.smoothing import TINY, totals
 
 
 @dataclass(frozen=True)
@@ -61,19 +61,9 @@ def trust(problem: Problem) -> np.ndarray:
     """A weight for each past row: 1 on ordinary days, near 0 in an outage or a storm."""
     # A first look without covariates, which would bend to explain an outage.
     grid = Grid(problem, np.ones(len(problem.demand)))
-    grid = Grid(problem, _day_weights(grid, np.zeros(len(grid.day))))
-    return _day_weights(grid, covariate_effect(grid))
-
-
-def _day_weights(grid: Grid, covariates: np.ndarray) -> np.ndarray:
-    residual = grid.linked - _backfit(grid, covariates, Recipe()).total[: grid.known]
-    by_day, shape = grid.by_day(grid.series, grid.series_count)
-    past = by_day[: grid.known]
-    count = totals(past, None, shape)
-    daily = np.abs(totals(past, residual, shape)) / np.maximum(count, 1)
-    usual = np.ma.median(np.ma.array(daily, mask=count == 0), axis=1).filled(0)[:, None]
-    limit = 4 * (usual + 0.25 * usual.mean()) + TINY
-    return np.clip(limit / (daily + TINY), 0.01, 1).ravel()[past].astype(np.float32) ** 2
+    first = _backfit(grid, np.zeros(len(grid.day)), Recipe())
+    grid = Grid(problem, day_weights(problem, grid, first.total))
+    return day_weights(problem, grid, _backfit(grid, covariate_effect(grid), Recipe()).total)
 
 
 def _backfit(grid: Grid, covariates: np.ndarray, recipe: Recipe) -> Baseline:

@@ -40,8 +40,8 @@ def event_effects(problem: Problem, parts: list[Problem]) -> EventEffects:
     gain = 1 - np.exp(-np.maximum(expected, 0)) if problem.multiplicative else np.ones(len(rows))
     residual = problem.to_link(problem.demand) - expected[:known]
 
-    def learn(group: np.ndarray, pattern: np.ndarray, parts: int = 1) -> np.ndarray:
-        return _share(problem, residual - effect[:known], group, pattern, parts)
+    def learn(group: np.ndarray, pattern: np.ndarray, parts_of_day: int = 1) -> np.ndarray:
+        return _share(problem, residual - effect[:known], group, pattern, parts_of_day)
 
     if timeline.slots > 1:
         # Many people work on some holidays. The shape of the day shows it, whatever the weather.

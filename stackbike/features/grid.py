@@ -4,6 +4,7 @@ import numpy as np
 
 from stackbike.features.problem import Problem
 from stackbike.features.smoothing import TINY, shrunk_means, totals
+from stackbike.features.timeline import DAY
 
 HOLIDAY = 7  # a kind of day beside the seven weekdays
 
@@ -27,7 +28,7 @@ class Grid:
         self.day = timeline.day[rows] - self.first_day
         self.days = int(self.day.max()) + 1
         self.span = int(np.ptp(self.day[:known])) + 1
-        self.step_days = max(1, timeline.step / 86_400)
+        self.step_days = max(1, timeline.step / DAY)
 
         rough, usual = self.profile(self.linked)
         # In log1p, a series near zero moves less than a busy one when demand changes by a factor.
@@ -69,6 +70,9 @@ class Grid:
         if self.slots > 1:
             daily = np.bincount(day, residual) / np.maximum(np.bincount(day), 1)
             residual = residual - daily[day] * self.gain[:known]
-        variance = totals(group, residual**2, shape) / np.maximum(totals(group, None, shape), 1)
-        variance = variance.ravel()[group] + TINY
+        # From each row's change since the last in its group, so that a new level is not noise.
+        order = np.argsort(group, kind="stable")
+        change = np.diff(residual[order], prepend=0) * (np.diff(group[order], prepend=-1) == 0)
+        sums, counts = (totals(group[order], x, shape) for x in (change**2, None))
+        variance = (sums / np.maximum(counts, 1)).ravel()[group] + TINY
         return variance / variance.mean() + 0.3

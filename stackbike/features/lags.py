@@ -21,7 +21,7 @@ def lag_columns(split: Split, values: np.ndarray) -> Columns:
     day = timeline.day[rows].astype(np.int64)
     horizon = max(1, day[-1] + 1 - end)
     origin = np.minimum(end + (day - end) // horizon * horizon, end)
-    origin[len(split.sample) :] = end
+    origin[len(split.sample) :] = np.minimum(day[len(split.sample) :], end)
 
     def mean_by(group: np.ndarray, spans: dict[str, tuple[np.ndarray, np.ndarray]]) -> Columns:
         stride = np.int64(end - first + 1)

@@ -39,8 +39,12 @@ def shared_terms(grid: Grid, residual: np.ndarray, terms: np.ndarray) -> np.ndar
     mean, weight = _daily_means(grid, residual, *grid.by_day(0, 1))
     table = np.column_stack([terms, mean[0]])
     weighted = weight.T * table
-    products = weighted.T @ (table - random_walk(weight, weighted, SHORT_WIDTH**2 / grid.step_days))
-    slopes = np.linalg.solve(products[:-1, :-1] + 0.05 * np.eye(terms.shape[1]), products[:-1, -1])
+    # Weekly and monthly rows are totals, with less noise than a day has.
+    level = random_walk(weight, weighted, SHORT_WIDTH**2 * grid.step_days)
+    products, penalty = weighted.T @ (table - level), 0.05 / grid.step_days
+    slopes = np.linalg.solve(
+        products[:-1, :-1] + penalty * np.eye(terms.shape[1]), products[:-1, -1]
+    )
     effect = (terms @ slopes)[grid.day]
     return grid.gain * (effect - effect[: grid.known].mean())
 
@@ -61,8 +65,9 @@ def shape_drift(grid: Grid, residual: np.ndarray, width: float) -> np.ndarray:
     """A slow level for each slot of working days and of days off: shared, then by series."""
     cells = 2 * grid.slots
     drift = slow_level(grid, residual, grid.cell % cells, cells, width, pull=0.03)
-    if grid.series_count > 1:
-        parts = min(grid.slots, 12)
+    # A sparse panel gets fewer parts of the day, or none, so that memory follows the rows.
+    parts = min(grid.slots, 12, 2 * len(grid.day) // (grid.series_count * grid.days))
+    if grid.series_count > 1 and parts:
         group = (grid.series * 2 + grid.off) * parts + grid.slot * parts // grid.slots
         left = residual - drift[: grid.known]
         drift += slow_level(grid, left, group, grid.series_count * 2 * parts, width, pull=0.1)

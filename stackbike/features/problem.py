@@ -44,7 +44,9 @@ class Split:
 
     @property
     def is_forward(self) -> bool:
-        return bool(self.timeline.time[self.future[0]] > self.timeline.time[self.past[-1]])
+        """Whether most of the future follows all of the past. Series may end on different days."""
+        time = self.timeline.time
+        return bool(time[self.future[len(self.future) // 2]] > time[self.past[-1]])
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,3 +83,7 @@ class Problem:
 
     def from_link(self, linked: np.ndarray) -> np.ndarray:
         return np.expm1(np.maximum(linked, 0)) if self.multiplicative else linked
+
+    def shift(self, raw: np.ndarray, effect: np.ndarray) -> np.ndarray:
+        """Raw values with an effect added in the link scale."""
+        return np.where(effect == 0, raw, self.from_link(self.to_link(raw) + effect))

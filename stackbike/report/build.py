@@ -25,13 +25,12 @@ from stackbike.report.summaries.drivers import covariate_effects
 from stackbike.report.summaries.errors import Errors
 from stackbike.report.summaries.history import History
 from stackbike.report.summaries.models import Blend
-from stackbike.report.words import counted
 from stackbike.store.fingerprint import fingerprint
 from stackbike.store.project import Project
 from stackbike.store.run import Run
 from stackbike.task.initialise import load_or_infer
 from stackbike.task.task import Task
-from stackbike.text import ONE_STEP_LABEL
+from stackbike.text import ONE_STEP_LABEL, counted
 from stackbike.trips.details import TripDetails, read_details
 
 DEFAULT_NAME = "report.html"

@@ -5,8 +5,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from stackbike.text import duration
+
 WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
-UNITS = {"week": 604_800, "day": 86_400, "hour": 3600, "minute": 60, "second": 1}
 
 
 def number(value: float) -> str:
@@ -21,10 +22,6 @@ def score(value: float) -> str:
 
 def percent(share: float) -> str:
     return f"{share:.1%}" if 0 < share < 0.1 or 0.99 < share < 1 else f"{share:.0%}"
-
-
-def counted(count: float, noun: str) -> str:
-    return f"{count:,.0f} {noun}{'' if count == 1 or noun.endswith('s') else 's'}"
 
 
 def compared(value: float, base: float) -> str:
@@ -50,12 +47,6 @@ def weekday(position: int) -> str:
 
 def clock(hour: int) -> str:
     return f"{int(hour):02d}:00"
-
-
-def duration(span: np.timedelta64) -> str:
-    seconds = int(span / np.timedelta64(1, "s"))
-    unit = next(name for name, length in UNITS.items() if seconds % length == 0)
-    return counted(seconds // UNITS[unit], unit)
 
 
 def step_name(step: np.timedelta64) -> str:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from stackbike.errors import StackbikeError
 from stackbike.files.atomic import replacing
-from stackbike.store.entries import read_record, write_record
+from stackbike.files.records import read_record, write_record
 from stackbike.store.records import Candidate, Member
 
 if TYPE_CHECKING:
@@ -33,30 +33,50 @@ class Run:
     @classmethod
     def latest(cls, workspace: Path) -> "Run | None":
         """The run that was last tuned or blended."""
-        pointer = workspace / STORE / "latest.json"
-        return cls.named(workspace, read_record(pointer)["run"]) if pointer.exists() else None
+        return cls._pointed_at(workspace, "latest")
+
+    @classmethod
+    def last_blended(cls, workspace: Path) -> "Run | None":
+        return cls._pointed_at(workspace, "blended")
+
+    @classmethod
+    def _pointed_at(cls, workspace: Path, pointer: str) -> "Run | None":
+        record = read_record(workspace / STORE / f"{pointer}.json")
+        return cls.named(workspace, record["run"]) if record else None
 
     def make_latest(self, description: dict[str, Any]) -> None:
         write_record(self.folder / "run.json", description)
         write_record(self.folder.parent / "latest.json", {"run": self.folder.name})
+
+    def mark_blended(self) -> None:
+        write_record(self.folder.parent / "blended.json", {"run": self.folder.name})
 
     @property
     def description(self) -> dict[str, Any]:
         return read_record(self.folder / "run.json")
 
     def candidates(self) -> list[Candidate]:
-        """Trials by number, then imported predictions."""
+        """Trials by number, then imported predictions. One that has lost its arrays is left out."""
         records = [read_record(path) for path in sorted(self.folder.glob("trials/[!.]*.json"))]
         trials = [record["trial"] for record in records]
         found = [Candidate(**trial | {"member": Member(**trial["member"])}) for trial in trials]
+        found = [c for c in found if c.state != "complete" or self.has_arrays(f"oof/{c.name}")]
         return sorted(found, key=lambda each: (each.number is None, each.number or 0))
 
     def add(self, candidate: Candidate, oof: "np.ndarray | None") -> None:
         # The record goes last: a trial without one never happened, and simply runs again.
         if oof is not None:
             self.save_arrays(f"oof/{candidate.name}", oof=oof)
+        if candidate.number is not None:  # a trial that runs again must not inherit predictions
+            (self.folder / f"test/{candidate.name}.npz").unlink(missing_ok=True)
+        write_record(self._record_path(candidate), {"trial": asdict(candidate)})
+
+    def remove(self, candidate: Candidate) -> None:
+        self._record_path(candidate).unlink()
+
+    def _record_path(self, candidate: Candidate) -> Path:
         stem = candidate.name if candidate.number is None else f"{candidate.number:03d}"
-        write_record(self.folder / f"trials/{stem}.json", {"trial": asdict(candidate)})
+        return self.folder / f"trials/{stem}.json"
 
     def oof(self, name: str) -> "np.ndarray":
         """Out-of-fold rows by targets, in the metric's scale."""

@@ -7,10 +7,9 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Literal
 
-from filelock import FileLock, Timeout
-
-from stackbike.errors import StackbikeError
-from stackbike.store.entries import entry_facts, entry_name, read_record, write_record
+from stackbike.files.records import read_record, write_record
+from stackbike.store.entries import entry_facts, entry_name
+from stackbike.store.lock import exclusive
 
 LEDGER = Path("runs", "uploads.json")
 
@@ -54,13 +53,7 @@ class Ledger:
     @classmethod
     @contextmanager
     def locked(cls, folder: Path) -> Iterator["Ledger"]:
-        try:
-            held = FileLock((folder / LEDGER).with_suffix(".lock")).acquire(timeout=0)
-        except Timeout:
-            raise StackbikeError(
-                "Another `stackbike submit` is running in this workspace. Let it finish first."
-            ) from None
-        with held:
+        with exclusive(folder, "submit"):
             yield cls(folder)
 
     def remember(self, competition: str) -> None:

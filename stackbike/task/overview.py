@@ -7,6 +7,7 @@ from stackbike.task.columns import is_numeric
 from stackbike.task.keys import joint_codes
 from stackbike.task.rows import DAY, months_apart
 from stackbike.task.task import Rows, Task
+from stackbike.text import duration
 
 NOTABLE_SHIFT = 0.5  # standard deviations
 NOTABLE_SHARE = 0.05
@@ -32,10 +33,7 @@ def _extent(rows: Rows) -> str:
 def _pace(task: Task) -> str:
     if months := months_apart(task.train, task.step):
         return "every month" if months == 1 else f"every {months} months"
-    seconds = int(task.step.astype(np.int64))
-    units = {"week": 604_800, "day": 86_400, "hour": 3600, "minute": 60, "second": 1}
-    unit = next(unit for unit, length in units.items() if seconds % length == 0)
-    return f"every {unit}" if seconds == units[unit] else f"every {seconds // units[unit]} {unit}s"
+    return f"every {duration(task.step).removeprefix('1 ')}"
 
 
 def _split(task: Task) -> str:

@@ -102,7 +102,7 @@ def check(folder: Path, file: Path) -> Verdict:
     return Verdict(table.name, len(table))
 
 
-def score(folder: Path, file: Path, solution: Path) -> Scores:
+def score(folder: Path, file: Path | pd.DataFrame, solution: Path | pd.DataFrame) -> Scores:
     """Score a file on every row of the solution. Rows are matched by their ids."""
     task, entry, answers = load_or_infer(folder), read_table(file), read_table(solution)
     settings, layout = task.settings, task.layout

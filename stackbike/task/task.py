@@ -1,6 +1,7 @@
 """A loaded task: clean rows in a fixed order, whatever the files looked like."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -58,10 +59,14 @@ class Task:
         """One row for each train row, one column for each target."""
         return self.outcomes[list(self.settings.targets)].to_numpy()
 
-    @property
+    @cached_property
     def floor(self) -> float:
         """The least that a prediction may be: zero, unless the history goes below it."""
         return 0.0 if self.outcomes.to_numpy().min() >= 0 else -np.inf
+
+    def to_raw(self, scaled: np.ndarray) -> np.ndarray:
+        """Predictions in the target's own units, from the metric's scale."""
+        return np.maximum(self.metric.from_scale(scaled), self.floor)
 
     def row_weights(self, time: np.ndarray) -> np.ndarray:
         """How much the metric counts rows at these times."""

@@ -6,7 +6,7 @@ depends on the seed alone, and not on the order in which workers finish.
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import count
 
 import numpy as np
@@ -61,12 +61,17 @@ class Planner:
         self.finished = {each.number: each for each in stored if each.number is not None}
         self.planned = {number: each.member for number, each in self.finished.items()}
         self.standings = Standings(0, None, Counter())
+        self.portfolio = self._portfolio()
+
+    def _portfolio(self) -> list[tuple[str, Params]]:
+        """Every family's first start, cheapest first; then every family's second; and so on."""
         starts = [
-            (rank, self._cost(space.name, params), space.name, params)
-            for space in spaces
+            (rank, family, params)
+            for family, space in self.spaces.items()
             for rank, params in enumerate(space.portfolio(self.traits))
         ]
-        self.portfolio = [start[2:] for start in sorted(starts, key=lambda start: start[:3])]
+        starts.sort(key=lambda start: (start[0], self._cost(*start[1:])))
+        return [(family, params) for _, family, params in starts]
 
     def trials(self, total: int | None) -> Iterator[Trial | None]:
         """Plan trials until the run has `total`. None means: wait for a result first."""
@@ -89,8 +94,8 @@ class Planner:
 
     def _standings(self, visible: int) -> Standings:
         complete = [c for n in range(visible) if (c := self.finished[n]).state == "complete"]
-        if not complete:
-            return Standings(visible, None, Counter())
+        if not complete or (complete[-1].number or 0) < self.standings.count:
+            return replace(self.standings, count=visible)
         oof = np.stack([self.run.oof(candidate.name) for candidate in complete])
         weights = Blender(USUAL_SHRINKAGE).fit(oof, self.truth)
         by_family = Counter[str]()

@@ -34,7 +34,9 @@ def tune(
     _check_families(spaces, project.task)
     stored = [each for each in project.run.candidates() if each.number is not None]
     if all(each.state == "failed" for each in stored):
-        stored = []  # the cause, such as a missing library, may have been mended since
+        # The cause, such as a missing library, may have been mended since.
+        while stored:
+            project.run.remove(stored.pop())
     _announce(project, stored, trials)
     project.make_latest()
 

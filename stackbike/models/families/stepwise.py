@@ -4,8 +4,8 @@ import numpy as np
 
 from stackbike.features.problem import Problem
 from stackbike.features.table import standardised
+from stackbike.models.elimination import Term, eliminate_backward
 from stackbike.models.family import Family, Params
-from stackbike.models.selection import Term, eliminate_backward
 from stackbike.models.tabular import Lesson, make_lesson
 
 CHUNK_ROWS = 20_000

@@ -9,6 +9,7 @@ from stackbike.report.page import Section, View, Views, card_for_each
 from stackbike.report.plots import charts
 from stackbike.report.summaries.history import DAY, History, on_grid
 from stackbike.report.words import WEEKDAYS, clock, compared, number, percent
+from stackbike.text import counted
 
 MOST_STEPS = 20_000
 MOST_SERIES = 20
@@ -114,7 +115,7 @@ def years(history: History) -> Views:
     (before, after), (old, new) = both.columns, both.mean()
     return View(
         f"{after} is {compared(new, old)} {before}, over the "
-        f"{words.counted(len(both), 'month')} that both have.",
+        f"{counted(len(both), 'month')} that both have.",
         charts.lines(table.rename(month_abbr.__getitem__), "", history.unit),
     )
 

@@ -8,8 +8,9 @@ from stackbike.report.plots import charts
 from stackbike.report.plots.figure import BLUE, GREY, ORANGE
 from stackbike.report.summaries import drivers
 from stackbike.report.summaries.history import History, coverage, histogram
-from stackbike.report.words import compared, counted, number, percent
+from stackbike.report.words import compared, number, percent
 from stackbike.task.task import Task
+from stackbike.text import counted
 
 MOST_COLUMNS = 12
 PANEL_NOTE = "Demand is summed over the series, and covariates are averaged."

@@ -8,6 +8,7 @@ from stackbike.report.page import Section, View, Views, card_for_each
 from stackbike.report.plots import charts
 from stackbike.report.summaries import memory
 from stackbike.report.summaries.history import History, on_grid
+from stackbike.text import duration
 
 GRANGER_SERIES = 6
 TOO_LITTLE = View(f"This needs {memory.LEAST_VALUES} or more values that vary.")
@@ -31,11 +32,11 @@ def echoes(values: pd.Series, step: np.timedelta64) -> View:
     if by_lag.empty:
         return TOO_LITTLE
     noise = memory.noise_level(values)
-    first = words.duration(by_lag.index[0] * step)
+    first = duration(by_lag.index[0] * step)
     sentence = f"Values {first} apart have a correlation of {by_lag.iloc[0]:.2f}."
     peaks = by_lag[(by_lag.diff() > 0) & (by_lag > 2 * noise)]
     if len(peaks):
-        lag = words.duration(peaks.idxmax() * step)
+        lag = duration(peaks.idxmax() * step)
         sentence += f" The strongest later echo is {peaks.max():.2f}, after {lag}."
     return View(sentence, charts.correlogram(by_lag, _lags(step), "correlation", noise), note=BAND)
 
@@ -96,4 +97,4 @@ def granger(history: History) -> Views:
 
 def _lags(step: np.timedelta64) -> str:
     unit = words.step_name(step)
-    return f"lag, in {unit}s" + f" of {words.duration(step)}" * (unit == "step")
+    return f"lag, in {unit}s" + f" of {duration(step)}" * (unit == "step")

@@ -11,9 +11,10 @@ from stackbike.report.plots import charts
 from stackbike.report.plots.figure import BLUE, COLOURS, GREY, INK, ORANGE
 from stackbike.report.summaries import importance
 from stackbike.report.summaries.models import Blend, fold_spans
-from stackbike.report.words import compared, counted, percent, score
+from stackbike.report.words import compared, percent, score
 from stackbike.store.project import Project
 from stackbike.store.records import Candidate
+from stackbike.text import counted
 
 MOST_BARS = 12
 

@@ -5,6 +5,7 @@ from stackbike.report.page import Fact, Section
 from stackbike.report.summaries.history import History
 from stackbike.report.summaries.models import Blend
 from stackbike.task.task import Task
+from stackbike.text import counted, duration
 
 HEADLINES = (
     "Through the week",
@@ -16,13 +17,13 @@ HEADLINES = (
 
 
 def facts(task: Task, history: History, blend: Blend | None) -> list[Fact]:
-    time, series = task.train.time, words.counted(len(task.series_names), "series")
+    time, series = task.train.time, counted(len(task.series_names), "series")
     found = [
-        Fact("Train rows", f"{len(time):,}", f"{series}, in steps of {words.duration(task.step)}"),
+        Fact("Train rows", f"{len(time):,}", f"{series}, in steps of {duration(task.step)}"),
         Fact("Mean demand", words.number(history.total.mean()), history.unit),
     ]
     if blend is None:
-        days = words.counted(len(set(task.train.day)), "day")
+        days = counted(len(set(task.train.day)), "day")
         return [*found, Fact("History", days, f"{words.date(time[0])} to {words.date(time[-1])}")]
     scores = blend.stack.facts
     low, high = map(words.score, scores["cv_range"])

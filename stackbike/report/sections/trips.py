@@ -11,7 +11,8 @@ from stackbike.report.plots import charts
 from stackbike.report.plots.figure import BLUE, ORANGE
 from stackbike.report.plots.maps import zone_map
 from stackbike.report.summaries.routes import COSTS, NEAR_ENOUGH, Clusters, cluster_routes
-from stackbike.report.words import clock, counted, number, p_value, percent
+from stackbike.report.words import clock, number, p_value, percent
+from stackbike.text import counted
 from stackbike.trips.details import TripDetails
 
 MOST_ZONES, MOST_ROUTES = 10, 8

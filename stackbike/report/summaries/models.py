@@ -12,7 +12,8 @@ from stackbike.blending.truth import Truth
 from stackbike.errors import StackbikeError
 from stackbike.execution.bench import Bench
 from stackbike.features.folds import final_blocks
-from stackbike.models.member import Target, can_fit, describe_failure, predict
+from stackbike.models.member import can_fit, describe_failure, predict
+from stackbike.models.targets import Target
 from stackbike.store.project import Project
 from stackbike.store.records import Candidate, Member
 
@@ -74,7 +75,7 @@ class Blend:
                 raise StackbikeError("Run `stackbike blend` to see the predictions here.")
             leader = self.leaders[0].member
             source, values = leader.name, refit(leader, Bench(task).test_targets(0))
-        return source, np.maximum(task.metric.from_scale(values), task.floor)
+        return source, task.to_raw(values)
 
     def _mixed(self, predictions: dict[str, np.ndarray], time: np.ndarray) -> np.ndarray:
         """NaN where a member has weight but no prediction."""
