@@ -23,11 +23,11 @@ COMMANDS = (
     "score entry.csv --solution answers.csv",
     "predict data/test.csv --out predicted.csv --quantiles 0.1,0.9",
     "forecast --horizon 7d --out forecast.csv",
-    "refit",
     "export exported",
     "submissions",
     "regress rides~temperature+rain+C(hour)",
     "report",
+    "refit",
 )
 
 
@@ -39,10 +39,24 @@ def simulate(folder: Path, rows: int) -> None:
     )
 
 
+def change_history(folder: Path) -> None:
+    """Drop a train row, or `refit` would find every fit in the store."""
+    (train,) = folder.glob("data/**/train.*")
+    if train.suffix == ".csv":
+        pd.read_csv(train)[1:].to_csv(train, index=False)
+    else:
+        pd.read_parquet(train)[1:].to_parquet(train)
+
+
 def through_cli(rows: int) -> list[Cost]:
     with TemporaryDirectory() as name:
         simulate(folder := Path(name), rows)
-        return [stackbike(folder, *command.split()) for command in COMMANDS]
+        costs = []
+        for command in COMMANDS:
+            if command == "refit":
+                change_history(folder)
+            costs.append(stackbike(folder, *command.split()))
+        return costs
 
 
 def through_api(rows: int) -> dict[str, float]:
@@ -59,13 +73,15 @@ def through_api(rows: int) -> dict[str, float]:
             "score": lambda: workspace.score(entry, folder / "answers.csv"),
             "predict": lambda: workspace.predict(test, quantiles=[0.1, 0.9]),
             "forecast": lambda: workspace.forecast("7d"),
-            "refit": workspace.refit,
             "export": lambda: workspace.export_predictions(folder / "exported"),
             "regress": lambda: workspace.regress("rides ~ temperature + rain + C(hour)"),
             "report": workspace.report,
+            "refit": workspace.refit,
         }
         seconds = {}
         for label, call in calls.items():
+            if label == "refit":
+                change_history(workspace.folder)
             started = time.perf_counter()
             call()
             seconds[label] = time.perf_counter() - started

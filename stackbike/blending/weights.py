@@ -33,10 +33,11 @@ def equal_weights(predictions: np.ndarray) -> np.ndarray:
 
 
 def _day_weights(day: np.ndarray, losses: np.ndarray) -> np.ndarray:
-    """Less weight for the days that every member gets badly wrong."""
+    """Less weight for the days on which every member is far worse than it usually is."""
     day = np.unique(day, return_inverse=True)[1]
-    best = np.min([np.bincount(day, own) for own in losses], axis=0) / np.bincount(day) + 1e-12
-    return np.clip(WORST_DAY * np.median(best) / best, 1e-3, 1)[day]
+    daily = np.array([np.bincount(day, own) for own in losses]) / np.bincount(day) + 1e-12
+    excess = (daily / np.median(daily, axis=1, keepdims=True)).min(axis=0)
+    return np.clip(WORST_DAY / excess, 1e-3, 1)[day]
 
 
 @dataclass(frozen=True)

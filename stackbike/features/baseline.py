@@ -59,6 +59,8 @@ def steadiness(problem: Problem) -> np.ndarray:
 @shared
 def trust(problem: Problem) -> np.ndarray:
     """A weight for each past row: 1 on ordinary days, near 0 in an outage or a storm."""
+    if problem.trust is not None:
+        return problem.trust
     # A first look without covariates, which would bend to explain an outage.
     grid = Grid(problem, np.ones(len(problem.demand)))
     first = _backfit(grid, np.zeros(len(grid.day)), Recipe())

@@ -8,7 +8,7 @@ from typing import Any, TypeVar, cast
 from cachetools import LRUCache, cached
 from cachetools.keys import hashkey
 
-BUDGET_BYTES = 400_000_000
+BUDGET_BYTES = 300_000_000
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 

@@ -59,8 +59,9 @@ def make_folds(task: Task) -> Folds:
         count = min(INTERLEAVED_FOLDS, len(blocks))
         groups = [np.concatenate(blocks[first::count]) for first in range(count)]
         plan = [(np.setdiff1d(days, group), group) for group in groups]
+    rows = np.arange(len(day), dtype=np.int32)
     folds = tuple(
-        Fold(np.flatnonzero(np.isin(day, past)), np.flatnonzero(np.isin(day, held)))
+        Fold(rows[np.isin(day, past)], rows[np.isin(day, held)])
         for past, held in plan
         if len(past) and len(held)
     )

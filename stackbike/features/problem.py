@@ -58,6 +58,7 @@ class Problem:
     # In one-step evaluation, the raw values of the future rows. A model may use each only for
     # rows at later times. Otherwise None.
     revealed: np.ndarray | None = None
+    trust: np.ndarray | None = None  # outage weights, where a twin problem has found them already
 
     @property
     def timeline(self) -> Timeline:

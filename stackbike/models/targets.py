@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
+from stackbike.features.baseline import trust
 from stackbike.features.dormancy import dormant_rows
 from stackbike.features.events import EventEffects, event_effects
 from stackbike.features.neighbours import neighbour_effect
@@ -30,11 +31,13 @@ class Target:
         if not past.any() and not future.any():
             return self
 
+        weights = trust(self.whole)
+
         def without_events(problem: Problem) -> Problem:
             revealed = (
                 None if problem.revealed is None else problem.shift(problem.revealed, -future)
             )
-            return Problem(problem.split, problem.shift(problem.demand, -past), revealed)
+            return Problem(problem.split, problem.shift(problem.demand, -past), revealed, weights)
 
         return replace(
             self, whole=without_events(self.whole), parts=list(map(without_events, self.parts))

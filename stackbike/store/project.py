@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import pyarrow
+
 from stackbike.errors import StackbikeError
 from stackbike.features.folds import Folds, make_folds
 from stackbike.store.fingerprint import fingerprint
@@ -23,6 +25,7 @@ class Project:
     @classmethod
     def open(cls, folder: Path) -> "Project":
         task = load_task(folder)
+        pyarrow.default_memory_pool().release_unused()  # it keeps the files' text otherwise
         folds = make_folds(task)
         return cls(folder, task, folds, Run.named(folder, fingerprint(task, folds)))
 

@@ -11,4 +11,4 @@ def predict(problem: Problem, params: Params, seed: int) -> np.ndarray:
     return baseline_values(problem, params)[len(problem.demand) :]
 
 
-FAMILY = Family(predict, cost=lambda params: 0.02)
+FAMILY = Family(predict, cost=lambda params: 0.04)

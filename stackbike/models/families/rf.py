@@ -28,7 +28,7 @@ def grow(kind: type, problem: Problem, params: Params, seed: int) -> np.ndarray:
 
 
 def cost(params: Params) -> float:
-    return 0.03 + params["n_estimators"] * params["max_features"] * params["max_samples"] * 0.04
+    return 0.03 + params["n_estimators"] * params["max_features"] * params["max_samples"] * 0.08
 
 
 FAMILY = Family(predict, cost)
