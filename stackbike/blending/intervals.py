@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from stackbike.errors import StackbikeError
+from stackbike.features.calendar import events_on
 from stackbike.features.folds import Folds
 from stackbike.task.task import Task
 
@@ -20,7 +21,8 @@ def held_out_errors(task: Task, folds: Folds, blended: np.ndarray) -> dict[str, 
     predicted = _link(task, task.to_raw(blended))
     residual = _link(task, task.targets[folds.rows]) - predicted
     kept = np.random.default_rng(0).random(len(ahead)) < MOST_KEPT / len(ahead)
-    errors = {"predicted": predicted, "residual": residual, "ahead": ahead}
+    festive = events_on(task.settings, day[folds.rows]) >= 0
+    errors = {"predicted": predicted, "residual": residual, "ahead": ahead, "festive": festive}
     return {name: values[kept].astype(np.float32) for name, values in errors.items()}
 
 
@@ -30,14 +32,17 @@ def quantile_columns(
     """Columns named like `count_q10`. They never cross, nor fall below the task's floor."""
     shares = np.unique(levels)
     ahead = _days_from_known(task.train.day, task.test.day)
+    festive, was_festive = events_on(task.settings, task.test.day) >= 0, errors["festive"] > 0
     columns: dict[str, np.ndarray] = {}
     for target, name in enumerate(task.layout.target_columns):
         predicted, residual = _link(task, values[:, target]), errors["residual"][:, target]
+        widening = _widening(residual, was_festive)
+        residual, spread = residual / widening**was_festive, widening**festive
         bounds = np.empty((len(shares), len(predicted)))
         for old, new in _bins(errors["predicted"][:, target], predicted, MOST_LEVELS):
             for near, rows in _bins(errors["ahead"][old], ahead[new], MOST_HORIZONS):
                 offsets = np.quantile(residual[old[near]], shares, method="weibull")
-                bounds[:, new[rows]] = predicted[new[rows]] + offsets[:, None]
+                bounds[:, new[rows]] = predicted[new[rows]] + offsets[:, None] * spread[new[rows]]
         bounds = np.maximum(np.expm1(bounds), 0) if task.floor == 0 else bounds
         columns |= {
             f"{name}_q{100 * share:g}": row for share, row in zip(shares, bounds, strict=True)
@@ -65,6 +70,13 @@ def check_levels(levels: Sequence[float]) -> None:
             raise StackbikeError(
                 f"A quantile must lie between 0 and 1, as in 0.1,0.9; not {level}."
             )
+
+
+def _widening(residual: np.ndarray, festive: np.ndarray) -> float:
+    """How much larger errors are around holidays and events."""
+    if festive.all() or not festive.any():
+        return 1.0
+    return max(1.0, np.std(residual[festive]) / (np.std(residual[~festive]) + 1e-9))
 
 
 def _link(task: Task, raw: np.ndarray) -> np.ndarray:

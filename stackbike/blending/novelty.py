@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from stackbike.features.calendar import make_calendar
+from stackbike.features.calendar import events_on
 from stackbike.task.task import Rows, Task
 
 MARGIN = 0.05  # of a covariate's range
@@ -12,9 +12,7 @@ def unfamiliar_days(task: Task) -> list[str]:
     """One line for each reason, with the days that it covers."""
     train_days, test_days = np.unique(task.train.day), np.unique(task.test.day)
     both = np.concatenate([train_days, test_days])
-    calendar = make_calendar(task.settings, int(both.min()), int(both.max()))
-    events = calendar.event[test_days - calendar.first]
-    seen = calendar.event[train_days - calendar.first]
+    seen, events = np.split(events_on(task.settings, both), [len(train_days)])
     reasons = {
         "on or near a holiday or event that training lacks": (events >= 0) & ~np.isin(events, seen),
         "in a month that training lacks": ~np.isin(_month(test_days), _month(train_days)),

@@ -54,6 +54,12 @@ def make_calendar(settings: Settings, first: int, last: int) -> Calendar:
     )
 
 
+def events_on(settings: Settings, days: np.ndarray) -> np.ndarray:
+    """A number for the holiday or event that each day belongs to, or -1."""
+    calendar = make_calendar(settings, int(days.min()), int(days.max()))
+    return calendar.event[days - calendar.first]
+
+
 def _holiday_events(holidays: dict[date, str]) -> dict[date, str]:
     """Name days like `christmas+2`, so that one year's effect carries to the next."""
     events = {}

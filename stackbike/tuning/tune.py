@@ -10,7 +10,7 @@ from stackbike.execution.workers import Deadline, WorkerLost, Workers, run_jobs
 from stackbike.models.registry import choose_spaces, load_family
 from stackbike.models.space import Space
 from stackbike.store.project import Project
-from stackbike.store.records import Candidate
+from stackbike.store.run import Run
 from stackbike.task.initialise import initialise
 from stackbike.task.settings import SETTINGS_FILE
 from stackbike.task.task import Task
@@ -37,8 +37,17 @@ def tune(
         # The cause, such as a missing library, may have been mended since.
         while stored:
             project.run.remove(stored.pop())
-    _announce(project, stored, trials)
+    changed = Run.latest(folder) not in (None, project.run)
     project.make_latest()
+    if trials is not None and len(stored) >= trials:
+        tell(f"The workspace has {len(stored)} trials already. Raise --trials to add more.")
+        return
+    if stored:
+        tell(f"Resuming after {len(stored)} trials, on {project.folds}.")
+    elif changed:
+        tell("The data or settings have changed, so this is a new run. Earlier trials are kept.")
+    else:
+        tell(f"Tuning on {len(project.task.train):,} rows, in {project.folds}.")
 
     workers.share(Bench(project.task, project.folds))
     planner = Planner(project, spaces, stored, seed, workers.slots)
@@ -65,16 +74,3 @@ def _check_families(spaces: list[Space], task: Task) -> None:
     for space in spaces:
         if reason := load_family(space.name, space.estimator).objection(task):
             raise StackbikeError(f"{space.name} cannot serve this task: {reason}")
-
-
-def _announce(project: Project, stored: list[Candidate], trials: int | None) -> None:
-    if trials is not None and len(stored) >= trials:
-        tell(f"The workspace has {len(stored)} trials already. Raise --trials to add more.")
-    elif stored:
-        tell(f"Resuming after {len(stored)} trials, on {project.folds}.")
-    elif project.run.latest(project.folder) not in (None, project.run):
-        tell(
-            "The data or settings have changed: starting a new run. Earlier trials are kept apart."
-        )
-    else:
-        tell(f"Tuning on {len(project.task.train):,} rows, in {project.folds}.")
