@@ -12,7 +12,7 @@ from itertools import count
 import numpy as np
 
 from stackbike.blending.truth import Truth
-from stackbike.blending.weights import USUAL_SHRINKAGE, Blender, combine
+from stackbike.blending.weights import SHRINKAGES, Blender, combine
 from stackbike.features.seasons import DAYS_FOR_YEARLY
 from stackbike.models.family import Params
 from stackbike.models.registry import load_family
@@ -97,7 +97,8 @@ class Planner:
         if not complete or (complete[-1].number or 0) < self.standings.count:
             return replace(self.standings, count=visible)
         oof = np.stack([self.run.oof(candidate.name) for candidate in complete])
-        weights = Blender(USUAL_SHRINKAGE).fit(oof, self.truth)
+        # A sharp rival already uses a good idea in full, so copies of that idea are pruned.
+        weights = Blender(min(SHRINKAGES)).fit(oof, self.truth)
         by_family = Counter[str]()
         for candidate, weight in zip(complete, weights.mean(axis=1), strict=True):
             by_family[candidate.member.family] += weight
