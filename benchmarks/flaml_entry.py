@@ -14,7 +14,7 @@ from flaml import AutoML
 def features(frame: pd.DataFrame, columns: list[str], time: str) -> pd.DataFrame:
     when = pd.to_datetime(frame[time]).dt
     return frame[columns].assign(
-        hour=when.hour, weekday=when.weekday, month=when.month, year=when.year
+        hour=when.hour, weekday=when.day_of_week, month=when.month, year=when.year
     )
 
 

@@ -47,7 +47,7 @@ def main(train: str, trials: int) -> None:
     target = np.log1p(frame["count"])
     features = frame.drop(columns=["casual", "registered", "count"])
     features = features.assign(
-        hour=when.hour, weekday=when.weekday, month=when.month, year=when.year
+        hour=when.hour, weekday=when.day_of_week, month=when.month, year=when.year
     )
 
     def objective(trial: optuna.Trial) -> float:

@@ -79,3 +79,12 @@ def test_an_outage_in_the_last_week_barely_moves_the_forecast(tmp_path):
     clean = predictions(tmp_path / "clean", frame, last_days(7))
     frame.loc[frame["time"].between("2022-05-18", "2022-05-19 23:00"), "rides"] = 0
     assert rmsle(clean, predictions(tmp_path / "broken", frame, last_days(7))) < 0.08
+
+
+def test_a_holiday_flag_is_known_by_its_days_whatever_its_name(tmp_path):
+    frame = city(200, step="1D").rename(columns={"holiday": "jf"})
+    frame["sale"] = (frame.index % 23 == 0) * 1
+    workspace_of(tmp_path, frame, country=None)
+    settings = load_task(tmp_path).settings
+    assert (settings.holiday_flag, settings.country) == ("jf", "US")
+    assert "sale" in settings.covariates

@@ -28,7 +28,7 @@ def simulated_download(path):
         "hr": city["time"].dt.hour,
         "season": city["time"].dt.quarter,
         "holiday": city["holiday"],
-        "workingday": (city["time"].dt.weekday < 5) * 1,
+        "workingday": (city["time"].dt.day_of_week < 5) * 1,
         "weathersit": 1 + (city["rain"] > 0),
         "temp": city["temperature"] / 41,
         "atemp": city["temperature"] / 45,

@@ -54,6 +54,14 @@ def test_the_metric_sets_the_blenders_loss():
     assert Blender().fit(members, truth_of(values, "rmse"))[0] < 0.3
 
 
+def test_a_searched_member_counts_less_until_many_days_vouch_for_it():
+    values, (member,) = noisy_members(0, [1])
+    twins, truth = np.stack([member, member]), truth_of(values)
+    blender = Blender(searched=np.array([False, True]))
+    few, many = (blender.fit(twins[:, :rows], truth[:rows])[1, 0] for rows in (200, ROWS))
+    assert few < 0.2 < many < 0.5
+
+
 def test_negative_weights_are_an_option():
     values, members = noisy_members(0, [0.1, 0.1])
     members += np.reshape([1, 2], (2, 1, 1))

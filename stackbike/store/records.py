@@ -30,6 +30,7 @@ class Candidate:
     folds_fitted: int = 0
     seconds: float = 0.0
     error: str | None = None
+    raced: bool = False  # starts of the portfolio are not
 
     @property
     def name(self) -> str:

@@ -17,7 +17,7 @@ SERIES = _vocabulary(
     r"\w*id series station zone store shop item product sku site location region area borough "
     r"city country route line sensor meter name code"
 )
-HOLIDAY = _vocabulary(r"\w*holidays? hol hday feiertag festivo feriado f[eé]ri[eé]")
+HOLIDAY = _vocabulary(r"\w*holidays? hol feiertag festivo feriado f[eé]ri[eé]")
 NOT_PUBLIC = _vocabulary(r"school\w* before after next previous prev eve until since")
 WEATHER = _vocabulary(
     r"weather\w* a?temp temperature tmax tmin tavg feels hum humidity "

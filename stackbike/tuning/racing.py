@@ -29,7 +29,8 @@ class Trial:
         except Exception as error:
             return self.failed(error), None
         seconds = round(time.perf_counter() - started, 3)
-        return Candidate(self.number, self.member, seconds=seconds, **outcome), oof
+        raced = self.rival is not None
+        return Candidate(self.number, self.member, seconds=seconds, raced=raced, **outcome), oof
 
     def failed(self, error: BaseException) -> Candidate:
         return Candidate(self.number, self.member, "failed", error=describe_failure(error))

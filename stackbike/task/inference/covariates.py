@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from stackbike.task.columns import holiday_flags, is_numeric
+from stackbike.task.holidays import match_calendar
 from stackbike.task.inference.ledger import GIVEN, Ledger
 from stackbike.task.keys import determines, joint_codes
 from stackbike.task.patterns import find_patterns
@@ -13,14 +14,22 @@ from stackbike.task.vocabulary import HOLIDAY, ID, NOT_PUBLIC, TARGET, WEATHER, 
 MOST_CODES = 12  # a column with more distinct numbers measures something
 
 
-def find_holiday_flag(ledger: Ledger) -> None:
-    for name in filter(ledger.test.find, ledger.free):
-        if suggests(name, HOLIDAY) and not suggests(name, NOT_PUBLIC):
-            values = ledger.train.values(name)
-            is_flag = not is_numeric(values) or values.dropna().isin([0, 1]).all()
-            if is_flag and holiday_flags(ledger.train, name).mean() < 0.5:
-                ledger.give("holiday flag", [name], "its name and values say so")
-                return
+def find_holiday_flag(ledger: Ledger, time: np.ndarray, country: str | None) -> None:
+    names = [
+        name for name in ledger.free if ledger.test.find(name) and not suggests(name, NOT_PUBLIC)
+    ]
+    day = time.astype("datetime64[D]")
+    for name in sorted(names, key=lambda name: not suggests(name, HOLIDAY)):
+        values = ledger.train.values(name)
+        if is_numeric(values) and not values.dropna().isin([0, 1]).all():
+            continue
+        flags = holiday_flags(ledger.train, name)
+        if suggests(name, HOLIDAY) and flags.mean() < 0.5:
+            return ledger.give("holiday flag", [name], "its name and values say so")
+        is_rare = flags.mean() < 0.1 and 0 < len(np.unique(day[flags])) < 0.1 * len(np.unique(day))
+        if is_rare and match_calendar(time, flags, country):
+            return ledger.give("holiday flag", [name], "it marks a calendar's holidays")
+    return None
 
 
 def find_covariates(ledger: Ledger, time: np.ndarray, known: list[str]) -> None:

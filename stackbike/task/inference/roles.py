@@ -34,7 +34,7 @@ def infer_roles(
     if not hints.targets:
         find_sample_targets(ledger)
     find_counters(ledger, time, known)
-    find_holiday_flag(ledger)
+    find_holiday_flag(ledger, time, hints.country)
     find_targets_and_parts(ledger, known, earlier=settings.targets)
     if not hints.series:
         # A key that the test file lacks is found too, so that loading refuses that file.
