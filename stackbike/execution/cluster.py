@@ -47,11 +47,11 @@ class ClusterWorkers:
         self._copies: dict[str, Any] = {}  # of the data, by worker
         self._waiting: deque[_Ticket] = deque()
         self._running: list[_Ticket] = []
-        self._wake, self._closed = Event(), False
+        self._wake, self._closed, self._broken = Event(), False, False
         with ExitStack() as undo:
             # Dask logs a traceback for each failure that is reported here in one line.
             log = logging.getLogger("distributed")
-            undo.callback(log.setLevel, log.level)
+            undo.callback(self._restore_logging, log, log.level)
             log.setLevel(logging.CRITICAL + 1)
             self._client = _connect(address)
             undo.callback(self._disconnect)
@@ -82,8 +82,15 @@ class ClusterWorkers:
         self._undo.close()
 
     def _disconnect(self) -> None:
-        with suppress(OSError):  # a timeout among them
+        try:
             self._client.close(timeout=1)
+        except OSError:  # a timeout among them
+            self._broken = True
+
+    def _restore_logging(self, log: logging.Logger, level: int) -> None:
+        # A broken client goes on logging from its own thread after it is closed.
+        if not self._broken:
+            log.setLevel(level)
 
     def _await_workers(self) -> None:
         self._last_staffed = time.monotonic()
@@ -171,6 +178,7 @@ class ClusterWorkers:
                 tickets.pop().outcome.set_exception(error)
 
     def _lost(self) -> StackbikeError:
+        self._broken = True
         return StackbikeError(
             f"Lost the Dask scheduler at {self._address}. "
             "Finished trials are kept: restart it, and run `stackbike tune` to resume."
