@@ -50,9 +50,9 @@ class ClusterWorkers:
         self._wake, self._closed, self._broken = Event(), False, False
         with ExitStack() as undo:
             # Dask logs a traceback for each failure that is reported here in one line.
-            log = logging.getLogger("distributed")
-            undo.callback(self._restore_logging, log, log.level)
-            log.setLevel(logging.CRITICAL + 1)
+            for log in map(logging.getLogger, ("distributed", "distributed.client")):
+                undo.callback(self._restore_logging, log, log.level)
+                log.setLevel(logging.CRITICAL + 1)
             self._client = _connect(address)
             undo.callback(self._disconnect)
             self._await_workers()
