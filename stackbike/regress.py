@@ -19,7 +19,7 @@ from stackbike.observations import Observations, observe
 SHAPIRO_ROWS = 5_000  # its p-value is not valid past this
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Regression:
     formula: str  # after selection
     rows: int
@@ -33,7 +33,7 @@ class Regression:
     dropped: tuple[str, ...]  # the terms that selection removed, in order
     notes: tuple[str, ...]
 
-    def __str__(self) -> str:
+    def __repr__(self) -> str:
         forms = {"estimate": "{:.5g}", "std_error": "{:.5g}", "t": "{:.2f}", "p": "{:.3g}"}
         table = self.coefficients.to_string(
             formatters={name: form.format for name, form in forms.items()}, col_space=10

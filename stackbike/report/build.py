@@ -37,12 +37,12 @@ DEFAULT_NAME = "report.html"
 MOST_TARGETS = 6
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Report:
     path: Path
     sections: dict[str, dict[str, str]]  # each card's first sentence, by section and title
 
-    def __str__(self) -> str:
+    def __repr__(self) -> str:
         cards = counted(sum(map(len, self.sections.values())), "finding")
         return f"Wrote {self.path}: {cards} in {', '.join(self.sections)}."
 

@@ -27,7 +27,7 @@ from stackbike.task.vocabulary import listed
 RUSH_HOURS = (7, 8, 9, 16, 17, 18)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Inference:
     task: Task
     roles: dict[str, Role]
@@ -38,7 +38,7 @@ class Inference:
     def settings(self) -> Settings:
         return self.task.settings
 
-    def __str__(self) -> str:
+    def __repr__(self) -> str:
         settings, width = self.settings, max(map(len, [*self.roles, "column"]))
         table = [("column", Role("role", "why")), *self.roles.items()]
         facts = {

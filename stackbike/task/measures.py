@@ -7,7 +7,7 @@ import numpy as np
 from stackbike.task.metrics import METRICS, Metric
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Scores:
     metric: str  # its label
     value: float
@@ -15,7 +15,7 @@ class Scores:
     measures: dict[str, float]  # means over the targets; NaN where a measure is undefined
     by_target: dict[str, float]
 
-    def __str__(self) -> str:
+    def __repr__(self) -> str:
         each = {f"{self.metric} of {name}": value for name, value in self.by_target.items()}
         lines = (each if len(each) > 1 else {}) | self.measures
         width = max(map(len, lines))

@@ -20,12 +20,12 @@ from stackbike.task.task import Task
 FORMULA_START = r"^([=@\t\r]|[-+](?![\d.,]*$))"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Verdict:
     file: str
     rows: int
 
-    def __str__(self) -> str:
+    def __repr__(self) -> str:
         return f"{self.file} is valid: {self.rows:,} rows, with the expected header, ids and order."
 
 
