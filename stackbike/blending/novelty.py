@@ -3,6 +3,7 @@
 import numpy as np
 
 from stackbike.features.calendar import events_on
+from stackbike.task.clock import month_of
 from stackbike.task.task import Rows, Task
 
 MARGIN = 0.05  # of a covariate's range
@@ -13,9 +14,10 @@ def unfamiliar_days(task: Task) -> list[str]:
     train_days, test_days = np.unique(task.train.day), np.unique(task.test.day)
     both = np.concatenate([train_days, test_days])
     seen, events = np.split(events_on(task.settings, both), [len(train_days)])
+    seen_months, months = np.split(month_of(both.astype("datetime64[D]")), [len(train_days)])
     reasons = {
         "on or near a holiday or event that training lacks": (events >= 0) & ~np.isin(events, seen),
-        "in a month that training lacks": ~np.isin(_month(test_days), _month(train_days)),
+        "in a month that training lacks": ~np.isin(months, seen_months),
     }
     known, coming = _daily_means(task.train), _daily_means(task.test)
     for name in known:
@@ -27,10 +29,6 @@ def unfamiliar_days(task: Task) -> list[str]:
     if new := len(np.setdiff1d(task.test.series, task.train.series)):
         lines.append(f"{new} series that training lacks")
     return lines
-
-
-def _month(days: np.ndarray) -> np.ndarray:
-    return days.astype("datetime64[D]").astype("datetime64[M]").astype(int) % 12
 
 
 def _daily_means(rows: Rows) -> dict[str, np.ndarray]:

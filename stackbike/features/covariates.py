@@ -43,11 +43,11 @@ def common_categories(split: Split, name: str) -> np.ndarray:
     return seen[np.lexsort((first, -count))][:MOST_CATEGORIES]
 
 
-def category_flags(split: Split, rows: np.ndarray) -> Columns:
+def category_flags(split: Split, rows: np.ndarray, most: int = MOST_CATEGORIES) -> Columns:
     return {
         f"{name} #{rank}": codes[rows] == code
         for name, codes in split.timeline.categories.items()
-        for rank, code in enumerate(common_categories(split, name))
+        for rank, code in enumerate(common_categories(split, name)[:most])
     }
 
 

@@ -68,10 +68,7 @@ def _covariates(problem: Problem) -> Columns:
         rank = np.full(codes.max() + 2, np.nan)
         rank[common] = np.arange(len(common))
         columns[name] = rank[codes[rows]]
-    flags = category_flags(split, rows)
-    return columns | {
-        n: x for n, x in flags.items() if int(n.rpartition("#")[2]) < FLAGGED_CATEGORIES
-    }
+    return columns | category_flags(split, rows, FLAGGED_CATEGORIES)
 
 
 def _context(problem: Problem) -> Columns:

@@ -7,11 +7,12 @@ import pandas as pd
 
 from stackbike.errors import StackbikeError
 from stackbike.files.times import parse_duration
+from stackbike.task.clock import hour_of, weekday_of
 from stackbike.task.columns import is_numeric
 from stackbike.task.holidays import holiday_names
 from stackbike.task.limits import MAX_GAP_YEARS, MAX_ROWS, check_size
 from stackbike.task.patterns import day_type, find_patterns
-from stackbike.task.rows import DAY, MONTH, hour_of, months_apart, weekday_of
+from stackbike.task.rows import DAY, MONTH, months_apart
 from stackbike.task.settings import Settings
 from stackbike.task.task import Rows
 from stackbike.task.vocabulary import WEATHER, listed, suggests

@@ -6,15 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from stackbike.task.clock import hour_of, month_of, weekday_of
 from stackbike.task.columns import is_numeric
 from stackbike.task.keys import determines
-from stackbike.task.rows import DAY, hour_of, weekday_of
+from stackbike.task.rows import DAY
 from stackbike.task.task import Rows
 from stackbike.task.vocabulary import CALENDAR, suggests
-
-
-def _month(rows: Rows) -> np.ndarray:
-    return rows.time.astype("datetime64[M]").astype(np.int64) % 12
 
 
 def _day_of_month(rows: Rows) -> np.ndarray:
@@ -54,8 +51,10 @@ PATTERNS = (
     ),
     Pattern("the day of the month", _day_of_month, 60),
     Pattern("the year", lambda rows: rows.time.astype("datetime64[Y]").astype(np.int64), np.inf),
-    Pattern("the month", _month, 450),
-    Pattern("the date in the year", lambda rows: _month(rows) * 31 + _day_of_month(rows), 450),
+    Pattern("the month", lambda rows: month_of(rows.time), 450),
+    Pattern(
+        "the date in the year", lambda rows: month_of(rows.time) * 31 + _day_of_month(rows), 450
+    ),
 )
 
 

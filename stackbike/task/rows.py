@@ -41,12 +41,3 @@ def months_apart(rows: Rows, step: np.timedelta64) -> int:
         return 0
     dates = pd.DatetimeIndex(rows.time)
     return round(step / MONTH) if dates.day.nunique() == 1 or dates.is_month_end.all() else 0
-
-
-def hour_of(time: np.ndarray) -> np.ndarray:
-    return time.astype("datetime64[h]").astype(np.int64) % 24
-
-
-def weekday_of(time: np.ndarray) -> np.ndarray:
-    """Monday is 0."""
-    return (time.astype("datetime64[D]").astype(np.int64) + 3) % 7

@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from stackbike.task.clock import hour_of
 from stackbike.task.metrics import METRICS, Metric
 from stackbike.task.settings import Settings
 
@@ -72,5 +73,5 @@ class Task:
         """How much the metric counts rows at these times."""
         if self.settings.metric != "weighted_rmsle":
             return np.ones(len(time))
-        hour = time.astype("datetime64[h]").astype(np.int64) % 24
+        hour = hour_of(time)
         return np.where(np.isin(hour, self.settings.peak_hours), self.settings.peak_weight, 1.0)
