@@ -12,10 +12,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from stackbike.execution.bench import Bench
-from stackbike.features.folds import make_folds
+from stackbike.evaluation.folds import make_folds
+from stackbike.execution.context import FitContext
 from stackbike.models.member import predict
-from stackbike.models.space_files import read_space
+from stackbike.models.spaces.files import read_space
 from stackbike.store.records import Member
 from stackbike.task.initialise import initialise
 from stackbike.task.loading import load_task
@@ -32,12 +32,12 @@ def compare(title: str, train: pd.DataFrame, models: list[tuple[str, dict]], **c
         initialise(folder, metric="rmse", country="US", one_step=True, **columns)
         task = load_task(folder)
         defaults = {family: read_space(folder, family).defaults for family, _ in models}
-    folds, bench = make_folds(task), Bench(task)
+    folds, context = make_folds(task), FitContext(task)
     truth = task.targets[folds.rows]
     print(f"{title}: one-step RMSE over {len(truth):,} rows in {folds}")
     for family, changes in models:
         member = Member(family, family, 1, defaults[family] | changes, seed=0)
-        guess = np.vstack([predict(member, bench.fold_targets(fold)) for fold in folds.folds])
+        guess = np.vstack([predict(member, context.fold_problems(fold)) for fold in folds.folds])
         score = task.metric.score(truth, guess, np.ones(len(truth)))
         print(f"  {score:7.2f}  {family} {changes or ''}")
 

@@ -10,9 +10,9 @@ from measure import Competition, header, measure, row, stackbike
 from threadpoolctl import threadpool_limits
 
 from stackbike import Workspace
-from stackbike.execution.bench import Bench
+from stackbike.execution.context import FitContext
+from stackbike.search.racing import Trial
 from stackbike.store.project import Project
-from stackbike.tuning.racing import Trial
 
 TRIALS = 200
 
@@ -26,10 +26,10 @@ def plain_loop(task: Competition, sample: int) -> float:
 def unraced(folder: Path) -> float:
     """The timed run's own trials, one at a time on all folds. They still share cached features."""
     project = Project.open(folder)
-    bench, started = Bench(project.task, project.folds), time.perf_counter()
+    context, started = FitContext(project.task, project.folds), time.perf_counter()
     with threadpool_limits(1):
         for candidate in project.run.candidates():
-            Trial(0, candidate.member, rival=None)(bench)
+            Trial(0, candidate.member, incumbent=None)(context)
     return time.perf_counter() - started
 
 

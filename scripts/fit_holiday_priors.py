@@ -14,13 +14,13 @@ import numpy as np
 import pandas as pd
 
 from stackbike import Workspace
-from stackbike.execution.bench import Bench
-from stackbike.features.baseline import Recipe, fit_baseline
-from stackbike.features.calendar import SEASONS
-from stackbike.features.priors import measure_habits
-from stackbike.features.problem import Problem
+from stackbike.execution.context import FitContext
+from stackbike.models.problem import Problem
+from stackbike.models.structural.baseline import Recipe, fit_baseline
+from stackbike.models.structural.priors import measure_habits
+from stackbike.task.calendar import SEASONS
 
-TABLE = Path(__file__).parents[1] / "stackbike/features/holiday_priors.json"
+TABLE = Path(__file__).parents[1] / "stackbike/models/structural/holiday_priors.json"
 
 
 def read_sources(folder: Path) -> dict[str, pd.Series]:
@@ -39,7 +39,7 @@ def as_problem(counts: pd.Series) -> Problem:
     frame = counts.groupby(level=0).mean().rename_axis("time").reset_index(name="demand")
     with TemporaryDirectory() as folder:
         task = Workspace(folder).init(frame, target="demand", country="US").task
-    return Bench(task).test_targets(0)[0].whole
+    return FitContext(task).test_problems(0)[0]
 
 
 def fit_source(name: str, problem: Problem) -> dict:
@@ -50,7 +50,7 @@ def fit_source(name: str, problem: Problem) -> dict:
     rows = pd.DataFrame(
         {
             "event": [("", *timeline.calendar.event_names)[i + 1] for i in timeline.event[past]],
-            "day": timeline.day[past],
+            "day": timeline.period[past],
             "hour": timeline.slot[past],
             "off": timeline.off[past],
             "demand": problem.demand,

@@ -11,19 +11,19 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 from stackbike.errors import StackbikeError
 from stackbike.execution.workers import Deadline, start_workers
 from stackbike.store.lock import exclusive
-from stackbike.tuning.status import Status
+from stackbike.workflows.status import Status
 
 if TYPE_CHECKING:
     from pandas import DataFrame
 
-    from stackbike.blending.entry import Entry
-    from stackbike.blending.exchange import Exported, Imported
-    from stackbike.models.catalogue import Catalogue
+    from stackbike.metrics.measures import Scores
+    from stackbike.outputs.entry import Entry
     from stackbike.regress import Regression
     from stackbike.report.build import Report
     from stackbike.task.initialise import Inference
-    from stackbike.task.measures import Scores
     from stackbike.task.submission import Verdict
+    from stackbike.workflows.exchange import Exported, Imported
+    from stackbike.workflows.models import Catalogue
 
 File: TypeAlias = "str | PathLike[str]"
 Data: TypeAlias = "File | DataFrame"
@@ -107,7 +107,7 @@ class Workspace:
             name for text in _names(models) for name in text.lower().replace(",", " ").split()
         ]
         with exclusive(self.folder, "tune"), start_workers(jobs, scheduler) as workers:
-            from stackbike.tuning.tune import tune
+            from stackbike.workflows.tune import tune
 
             tune(self.folder, workers, trials, deadline, families, seed)
         return self.status()
@@ -126,14 +126,14 @@ class Workspace:
     ) -> Entry:
         """Learn weights, or take the given ones, and write a submission with its weights file."""
         with start_workers(jobs) as workers:
-            from stackbike.blending.blend import blend
+            from stackbike.workflows.blend import blend
 
             return blend(self.folder, workers, _path(out), weights, allow_negative)
 
     def refit(self, out: File | None = None, *, jobs: int | None = None) -> Entry:
         """Fit the last blend's members on today's data, with the same parameters and weights."""
         with start_workers(jobs) as workers:
-            from stackbike.blending.blend import refit
+            from stackbike.workflows.blend import refit
 
             return refit(self.folder, workers, _path(out))
 
@@ -147,7 +147,7 @@ class Workspace:
     ) -> DataFrame:
         """Apply the blend to rows that have the test file's columns."""
         with start_workers(jobs) as workers:
-            from stackbike.blending.forecast import predict_rows
+            from stackbike.workflows.forecast import predict_rows
 
             return predict_rows(
                 self.folder, workers, _path(out), _shares(quantiles), rows=_source(rows)
@@ -167,7 +167,7 @@ class Workspace:
         The result's `attrs["notes"]` say which covariates were filled in, and how.
         """
         with start_workers(jobs) as workers:
-            from stackbike.blending.forecast import predict_rows
+            from stackbike.workflows.forecast import predict_rows
 
             return predict_rows(
                 self.folder,
@@ -201,13 +201,13 @@ class Workspace:
 
     def models(self) -> Catalogue:
         """The model families: the built-in ones, and the workspace's own."""
-        from stackbike.models.catalogue import Catalogue
+        from stackbike.workflows.models import Catalogue
 
         return Catalogue.read(self.folder)
 
     def copy_space(self, name: str) -> Path:
         """Copy a built-in search space into the workspace, where it takes the original's place."""
-        from stackbike.models.catalogue import copy_space
+        from stackbike.workflows.models import copy_space
 
         return copy_space(self.folder, name)
 
@@ -216,7 +216,7 @@ class Workspace:
     ) -> Exported:
         """Write the folds and the predictions of the blend's members, or of every trial, as CSV."""
         with start_workers(jobs) as workers:
-            from stackbike.blending.exchange import export_predictions
+            from stackbike.workflows.exchange import export_predictions
 
             return export_predictions(self.folder, workers, Path(out), everything)
 
@@ -224,7 +224,7 @@ class Workspace:
         self, source: File, *, name: str | None = None, past_only: bool = False
     ) -> Imported:
         """Check a teammate's predictions against the folds, and keep them for `blend`."""
-        from stackbike.blending.exchange import import_predictions
+        from stackbike.workflows.exchange import import_predictions
 
         return import_predictions(self.folder, Path(source), name, past_only)
 

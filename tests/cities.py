@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from stackbike import Workspace
-from stackbike.execution.bench import Bench
+from stackbike.execution.context import FitContext
 from stackbike.models.member import predict
 from stackbike.models.registry import choose_spaces
 from stackbike.simulation import simulate_city, write_competition
@@ -38,7 +38,7 @@ def fit_and_predict(task, folder, family="profile", **params):
     """One model's raw predictions of the first target, in this process."""
     (space,) = choose_spaces(folder, [family])
     member = Member("model", family, 1, space.defaults | params, 0)
-    return task.metric.from_scale(predict(member, Bench(task).test_targets(0))[:, 0])
+    return task.metric.from_scale(predict(member, FitContext(task).test_problems(0))[:, 0])
 
 
 def rmsle(truth, guess):

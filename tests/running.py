@@ -65,7 +65,7 @@ def ended(processes):
 
 
 class Data:
-    """Stands in for the bench, and counts its arrivals in each process."""
+    """Stands in for the context, and counts its arrivals in each process."""
 
     arrivals = 0
 

@@ -9,18 +9,18 @@ import pytest
 from threadpoolctl import threadpool_limits
 
 from stackbike.errors import StackbikeError
-from stackbike.execution.bench import Bench
-from stackbike.features.folds import make_folds
+from stackbike.evaluation.folds import make_folds
+from stackbike.execution.context import FitContext
 from stackbike.files.tables import read_table
 from stackbike.models.member import predict
 from stackbike.models.registry import choose_spaces, family_names, load_family
+from stackbike.search.planner import task_traits
 from stackbike.simulation import simulate_city
 from stackbike.store.project import Project
 from stackbike.store.records import Member
 from stackbike.task.loading import build_task
 from stackbike.task.settings import METRIC_NAMES, Settings
 from stackbike.task.sources import Sources
-from stackbike.tuning.planner import task_traits
 
 NO_WORKSPACE = Path(__file__).parent
 EFFORT = {"rounds": 8, "max_iter": 5, "n_estimators": 4, "epochs": 3, "updates": 4, "landmarks": 30}
@@ -88,9 +88,9 @@ TASKS = {
 
 
 @cache
-def bench_for(kind):
+def context_for(kind):
     task = TASKS[kind]()
-    return Bench(task, make_folds(task))
+    return FitContext(task, make_folds(task))
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -107,23 +107,23 @@ def space(request):
         if not isinstance(hub.try_to_load_from_cache("amazon/chronos-2", "model.safetensors"), str):
             pytest.skip("needs amazon/chronos-2 in the local model cache")
     space = choose_spaces(NO_WORKSPACE, [request.param])[0]
-    if reason := objection(space, "forward") and objection(space, "one step"):
+    if reason := why_unsuited(space, "forward") and why_unsuited(space, "one step"):
         assert "extra" in reason
         pytest.skip(reason)
     return space
 
 
-def objection(space, kind):
+def why_unsuited(space, kind):
     try:
-        return load_family(space.name).objection(bench_for(kind).task)
+        return load_family(space.name).why_unsuited(context_for(kind).task)
     except StackbikeError as error:
         return str(error)
 
 
 def served(space, kind):
-    if reason := objection(space, kind):
+    if reason := why_unsuited(space, kind):
         pytest.skip(f"{space.name} declines this task: {reason}")
-    return bench_for(kind)
+    return context_for(kind)
 
 
 def least_effort(space):
@@ -140,14 +140,14 @@ def member(space, params):
     return Member("trial", space.name, load_family(space.name).version, params, seed=7)
 
 
-def first_fold(space, params, bench):
-    return predict(member(space, params), bench.fold_targets(bench.folds.folds[0]))
+def first_fold(space, params, context):
+    return predict(member(space, params), context.fold_problems(context.folds.folds[0]))
 
 
-def with_outcomes_changed(bench, rows):
-    outcomes = bench.task.outcomes.copy()
+def with_outcomes_changed(context, rows):
+    outcomes = context.task.outcomes.copy()
     outcomes.iloc[rows] = outcomes.iloc[rows].to_numpy()[::-1] * 3 + 50
-    return Bench(replace(bench.task, outcomes=outcomes), bench.folds)
+    return FitContext(replace(context.task, outcomes=outcomes), context.folds)
 
 
 def switched_on(space):
@@ -164,35 +164,37 @@ def switched_on(space):
 
 @pytest.mark.parametrize("kind", ["forward", "interleaved", "daily"])
 def test_held_out_targets_never_reach_their_predictions(space, kind):
-    bench = served(space, kind)
-    changed = with_outcomes_changed(bench, bench.folds.folds[0].held)
+    context = served(space, kind)
+    changed = with_outcomes_changed(context, context.folds.folds[0].held)
     for params in (cheap(space), switched_on(space)):
-        assert np.array_equal(first_fold(space, params, bench), first_fold(space, params, changed))
+        assert np.array_equal(
+            first_fold(space, params, context), first_fold(space, params, changed)
+        )
 
 
 def test_one_step_ahead_a_row_sees_only_earlier_targets(space):
-    bench = served(space, "one step")
-    held = bench.folds.folds[0].held
-    time = bench.task.train.time[held]
+    context = served(space, "one step")
+    held = context.folds.folds[0].held
+    time = context.task.train.time[held]
     moment = time[len(time) // 2]
-    changed = with_outcomes_changed(bench, held[time >= moment])
-    before, after = (first_fold(space, switched_on(space), each) for each in (bench, changed))
+    changed = with_outcomes_changed(context, held[time >= moment])
+    before, after = (first_fold(space, switched_on(space), each) for each in (context, changed))
     np.testing.assert_allclose(before[time <= moment], after[time <= moment], atol=1e-5)
 
 
 def test_predictions_repeat_and_follow_the_past(space):
-    bench, params = served(space, "forward"), cheap(space)
-    first = first_fold(space, params, bench)
-    assert np.array_equal(first, first_fold(space, params, Bench(bench.task, bench.folds)))
-    busier = with_outcomes_changed(bench, bench.folds.folds[0].past)
+    context, params = served(space, "forward"), cheap(space)
+    first = first_fold(space, params, context)
+    assert np.array_equal(first, first_fold(space, params, FitContext(context.task, context.folds)))
+    busier = with_outcomes_changed(context, context.folds.folds[0].past)
     assert first_fold(space, params, busier).mean() > first.mean()
 
 
 @pytest.mark.parametrize("kind", ["untidy", "daily", *METRIC_NAMES[1:]])
 def test_every_test_row_gets_a_finite_prediction(space, kind):
-    bench = served(space, kind)
-    values = predict(member(space, cheap(space)), bench.test_targets(0))
-    assert values.shape == (len(bench.task.test), 1)
+    context = served(space, kind)
+    values = predict(member(space, cheap(space)), context.test_problems(0))
+    assert values.shape == (len(context.task.test), 1)
     assert np.isfinite(values).all()
     assert values.min() >= 0 and values.max() > 0
 
@@ -200,13 +202,13 @@ def test_every_test_row_gets_a_finite_prediction(space, kind):
 def test_every_declared_parameter_reaches_the_model(space):
     @cache
     def fit(kind, *changes):
-        return first_fold(space, cheap(space, **dict(changes)), bench_for(kind))
+        return first_fold(space, cheap(space, **dict(changes)), context_for(kind))
 
     def reaches(key, parameter):
         kinds = [
             kind
             for kind in ("forward", "daily", "one step", "interleaved")
-            if parameter.needs in (None, *traits(kind)) and not objection(space, kind)
+            if parameter.needs in (None, *traits(kind)) and not why_unsuited(space, kind)
         ]
         usual = cheap(space)[key]
         others = (
@@ -227,8 +229,8 @@ def test_every_declared_parameter_reaches_the_model(space):
 
 
 def traits(kind):
-    bench = bench_for(kind)
-    return task_traits(Project(NO_WORKSPACE, bench.task, bench.folds, run=None))
+    context = context_for(kind)
+    return task_traits(Project(NO_WORKSPACE, context.task, context.folds, run=None))
 
 
 def test_each_start_has_a_cost(space):

@@ -4,7 +4,7 @@ import pytest
 from task_files import city, save, split
 
 from stackbike import Workspace
-from stackbike.execution.bench import Bench
+from stackbike.execution.context import FitContext
 from stackbike.models.member import predict
 from stackbike.models.registry import choose_spaces
 from stackbike.store.project import Project
@@ -47,7 +47,7 @@ def define(folder, estimator, top=""):
 def fit(folder, family="mine", **changes):
     space = choose_spaces(folder, [family])[0]
     member = Member("trial", family, 1, space.defaults | changes, 3, space.estimator)
-    return predict(member, Bench(Project.open(folder).task).test_targets(0))
+    return predict(member, FitContext(Project.open(folder).task).test_problems(0))
 
 
 def test_an_installed_class_equals_the_built_in_family(folder):

@@ -3,7 +3,7 @@ from itertools import combinations
 import numpy as np
 import pytest
 
-from stackbike.models.elimination import Term, eliminate_backward
+from stackbike.models.tabular.elimination import Term, eliminate_backward
 
 
 def problem(seed, rows=120):

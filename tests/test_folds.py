@@ -9,7 +9,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from stackbike import StackbikeError
-from stackbike.features.folds import final_blocks, make_folds
+from stackbike.evaluation.folds import final_blocks, make_folds
+from stackbike.task.frequency import Frequency
 from stackbike.task.loading import load_task
 from stackbike.task.settings import Settings
 from stackbike.task.task import Rows, Task
@@ -21,9 +22,9 @@ def task_on(train_days, test_days, **options):
         time[1::2] += np.timedelta64(12, "h")
         return Rows(time, np.zeros(len(time), int), pd.DataFrame(), np.zeros(len(time), bool))
 
-    step = np.timedelta64(43_200, "s")
+    keys, step = pd.DataFrame(index=[0]), Frequency(43_200)
     return Task(
-        Settings("train", **options), rows(train_days), None, rows(test_days), None, ("",), step
+        Settings("train", **options), rows(train_days), None, rows(test_days), None, keys, step
     )
 
 

@@ -7,12 +7,14 @@ import pandas as pd
 import pytest
 
 from stackbike.errors import StackbikeError
-from stackbike.features.problem import Problem, Split
+from stackbike.features.split import Split
 from stackbike.features.timeline import Timeline
 from stackbike.models.families.chronos import cached_model
-from stackbike.models.panel import Panel, profile
+from stackbike.models.problem import Problem
 from stackbike.models.registry import load_family
-from stackbike.models.space_files import read_space
+from stackbike.models.series.panel import Panel, profile
+from stackbike.models.spaces.files import read_space
+from stackbike.task.frequency import Frequency
 from stackbike.task.settings import Settings
 from stackbike.task.task import Rows, Task
 
@@ -45,8 +47,8 @@ def make_task(frame, step="1h", **settings):
         frame[["y"]],
         rows(frame[:0]),
         None,
-        tuple(map(str, range(frame["series"].max() + 1))),
-        pd.Timedelta(step).as_unit("s").to_timedelta64(),
+        pd.DataFrame({"series": range(frame["series"].max() + 1)}, dtype=str),
+        Frequency(int(pd.Timedelta(step).total_seconds())),
     )
 
 
@@ -179,14 +181,14 @@ def test_chronos_follows_the_cycle_and_serves_a_new_series():
 
 def test_objections_give_their_reason():
     frame = demand(48)
-    assert load_family("poisson").objection(make_task(frame)) is None
-    assert "below zero" in load_family("poisson").objection(make_task(frame.assign(y=-1.0)))
+    assert load_family("poisson").why_unsuited(make_task(frame)) is None
+    assert "below zero" in load_family("poisson").why_unsuited(make_task(frame.assign(y=-1.0)))
     sparse = make_task(demand(48, "1D"), "1s")
-    assert "4,060,801 steps" in load_family("gp").objection(sparse)
+    assert "4,060,801 steps" in load_family("gp").why_unsuited(sparse)
 
 
 @pytest.mark.parametrize("family", ["rnn", "chronos"])
 def test_a_missing_extra_gives_the_install_command(family, monkeypatch):
     monkeypatch.setattr("stackbike.errors.find_spec", lambda module: None)
     with pytest.raises(StackbikeError, match=r'pip install "\.\[neural\]"'):
-        load_family(family).objection(make_task(demand(48)))
+        load_family(family).why_unsuited(make_task(demand(48)))

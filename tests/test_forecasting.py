@@ -3,8 +3,8 @@ import pandas as pd
 import pytest
 from cities import PARTS, city, fit_and_predict, last_days, rmsle, workspace_of
 
-from stackbike.execution.bench import Bench
-from stackbike.features.lags import lag_columns
+from stackbike.execution.context import FitContext
+from stackbike.models.tabular.residual_lags import lag_columns
 from stackbike.simulation import simulate_shops
 from stackbike.task.loading import load_task
 
@@ -37,12 +37,12 @@ def test_growth_carries_on_but_levels_off(tmp_path):
 def test_lags_go_by_time_and_stop_at_each_windows_origin(tmp_path):
     frame = city(70, step="1D")
     workspace_of(tmp_path, frame.drop(index=[40, 41]), last_days(14))
-    split = Bench(load_task(tmp_path)).test_targets(0)[0].whole.split
-    day = split.timeline.day - split.timeline.day[0]
+    split = FitContext(load_task(tmp_path)).test_problems(0)[0].split
+    day = split.timeline.period - split.timeline.period[0]
     lags = pd.DataFrame(lag_columns(split, day[split.past].astype(float)), day[split.design_rows])
-    assert lags.loc[[56, 63, 69], "last week"].tolist() == [49, 49, 55]
-    assert lags.loc[42:55, "mean of 7 days"].unique().tolist() == [37]  # days 35 to 39
-    assert (lags["last week"].dropna() < lags["last week"].dropna().index // 14 * 14).all()
+    assert lags.loc[[56, 63, 69], "last alike"].tolist() == [49, 49, 55]
+    assert lags.loc[42:55, "short mean"].unique().tolist() == [37]  # days 35 to 39
+    assert (lags["last alike"].dropna() < lags["last alike"].dropna().index // 14 * 14).all()
 
 
 def panel_forecast(folder, change):

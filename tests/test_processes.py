@@ -61,7 +61,7 @@ def test_killed_workers_and_a_killed_tune_change_no_byte_of_the_submission(works
     for each in (workspace, unbroken):
         assert each.tune(70, models="profile,lightgbm", jobs=2, seed=3).trials["failed"] == 0
     assert trials(workspace) == trials(unbroken)
-    assert any(each.merit for each in trials(workspace)[:20]), "the search had not begun"
+    assert any(each.contribution for each in trials(workspace)[:20]), "the search had not begun"
     assert workspace.blend(jobs=1).path.read_bytes() == unbroken.blend(jobs=1).path.read_bytes()
 
 

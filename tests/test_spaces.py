@@ -4,8 +4,8 @@ import pytest
 from task_files import city, save, split
 
 from stackbike import StackbikeError, Workspace
-from stackbike.models import space_files
 from stackbike.models.registry import choose_spaces, family_names
+from stackbike.models.spaces import files as space_files
 
 
 def own_space(folder, text, name="rf"):

@@ -6,7 +6,7 @@ import pytest
 from task_files import city, save, shops, split
 
 from stackbike.errors import StackbikeError
-from stackbike.task.metrics import METRICS
+from stackbike.metrics.builtin import METRICS
 from stackbike.task.settings import METRIC_NAMES, Settings
 from stackbike.task.settings_file import READERS, read_settings
 from stackbike.task.settings_template import ENTRIES, settings_text

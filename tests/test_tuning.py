@@ -7,9 +7,9 @@ from cities import QUICK, city, workspace_of
 from task_files import append_settings
 
 from stackbike import Workspace
-from stackbike.execution.bench import Bench
+from stackbike.execution.context import FitContext
+from stackbike.search.racing import Trial
 from stackbike.store.project import Project
-from stackbike.tuning.racing import Trial
 
 BROKEN = """
 from sklearn.dummy import DummyRegressor
@@ -45,13 +45,13 @@ def test_racing_drops_a_harmful_trial_and_keeps_a_helpful_one(tmp_path):
     workspace = workspace_of(tmp_path, city())
     member = workspace.tune(1, models="profile").candidates[0].member
     project = Project.open(tmp_path)
-    bench = Bench(project.task, project.folds)
+    context = FitContext(project.task, project.folds)
     truth = project.task.metric.to_scale(project.task.targets[project.folds.rows])
-    beaten, _ = Trial(1, member, rival=truth)(bench)
-    helpful, _ = Trial(1, member, rival=truth + 1)(bench)
+    beaten, _ = Trial(1, member, incumbent=truth)(context)
+    helpful, _ = Trial(1, member, incumbent=truth + 1)(context)
     assert (beaten.state, beaten.folds_fitted) == ("pruned", 1)
     assert (helpful.state, helpful.folds_fitted) == ("complete", 5)
-    assert helpful.merit < 0 < beaten.merit
+    assert helpful.contribution < 0 < beaten.contribution
 
 
 def test_a_time_limit_alone_ends_the_run(cli, tmp_path):

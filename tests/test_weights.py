@@ -1,16 +1,16 @@
 import numpy as np
 import pytest
 
-from stackbike.blending.truth import Truth
-from stackbike.blending.weights import Blender, combine, equal_weights
-from stackbike.task.metrics import METRICS
+from stackbike.ensemble.weights import Blender, combine, equal_weights
+from stackbike.evaluation.actuals import Actuals
+from stackbike.metrics.builtin import METRICS
 
 ROWS = 2000
 
 
 def truth_of(values, metric="rmse"):
     day = np.arange(ROWS) // 20
-    return Truth(METRICS[metric], values, np.ones(ROWS), day, day % 5)
+    return Actuals(METRICS[metric], values, np.ones(values.shape), day, day % 5)
 
 
 def noisy_members(seed, spreads, targets=1):

@@ -46,7 +46,7 @@ def trips(
     Reads Parquet or CSV. NYC TLC, Capital Bikeshare and Citi Bike files need no column flags.
     """
     from stackbike.trips.aggregate import aggregate_trips
-    from stackbike.trips.sources import Reading
+    from stackbike.trips.reading import Reading
 
     named = {role: column for role, column in columns.items() if column}
     reading = Reading(named, time_format, timezone, airports=airport, cards=card)

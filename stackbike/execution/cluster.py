@@ -23,7 +23,7 @@ from stackbike.execution.processes import Processes, pack, unpack
 from stackbike.execution.workers import WorkerLost
 
 if TYPE_CHECKING:
-    from stackbike.execution.bench import Bench
+    from stackbike.execution.context import FitContext
 
 CONNECT_SECONDS = 5  # to reach the scheduler, and then for it to have a worker
 PATIENCE_SECONDS = 30  # during a run, for an answer or for a worker to come back
@@ -63,13 +63,13 @@ class ClusterWorkers:
     def slots(self) -> int:
         return self._jobs or max(1, sum(self._threads.values()))
 
-    def share(self, bench: "Bench") -> None:
+    def share(self, context: "FitContext") -> None:
         # Unlike scattered data, a task's argument stays with the scheduler if all workers die.
         with dask.config.set({"distributed.admin.large-graph-warning-threshold": "1 PB"}):
-            self._data = self._client.submit(bytes, pack(bench), pure=False)
+            self._data = self._client.submit(bytes, pack(context), pure=False)
         self._copies = {}
 
-    def submit(self, job: Callable[["Bench"], Any]) -> Future:
+    def submit(self, job: Callable[["FitContext"], Any]) -> Future:
         self._waiting.append(ticket := _Ticket(pack(job)))
         self._wake.set()
         return ticket.outcome
@@ -208,13 +208,13 @@ _pools: dict[str, Processes] = {}  # by the key of the data that they serve
 _pools_lock = Lock()
 
 
-def _run(key: str, job: bytes, bench: bytes) -> bytes:
+def _run(key: str, job: bytes, context: bytes) -> bytes:
     with _pools_lock:
         if (pool := _pools.get(key)) is None:
             pool = _pools[key] = Processes()
             held = distributed.get_worker().data
             Thread(target=_close_when_released, args=(key, held), daemon=True).start()
-    return pool.run(bench, job)
+    return pool.run(context, job)
 
 
 def _close_when_released(key: str, held: dict) -> None:

@@ -9,7 +9,7 @@ from loky import cpu_count
 from stackbike.execution.processes import Processes, pack, unpack
 
 if TYPE_CHECKING:
-    from stackbike.execution.bench import Bench
+    from stackbike.execution.context import FitContext
 
 MOST_BY_DEFAULT = 12  # each worker holds its own copy of the data
 
@@ -23,11 +23,11 @@ class LocalWorkers:
         self._processes = Processes(started=min(self.slots, cores - 1))
         self._threads = ThreadPoolExecutor(self.slots)
 
-    def share(self, bench: "Bench") -> None:
-        self._bench = pack(bench)
+    def share(self, context: "FitContext") -> None:
+        self._context = pack(context)
 
-    def submit(self, job: Callable[["Bench"], Any]) -> Future:
-        return self._threads.submit(self._processes.run, self._bench, pack(job))
+    def submit(self, job: Callable[["FitContext"], Any]) -> Future:
+        return self._threads.submit(self._processes.run, self._context, pack(job))
 
     def result(self, future: Future) -> Any:
         return unpack(future.result())

@@ -31,10 +31,10 @@ class Processes:
         self._all = [_Process() for _ in range(started)]
         self._idle = list(self._all)
 
-    def run(self, bench: bytes, job: bytes) -> bytes:
-        """Wait for the outcome of `job(bench)`, which `unpack` opens."""
+    def run(self, context: bytes, job: bytes) -> bytes:
+        """Wait for the outcome of `job(context)`, which `unpack` opens."""
         process = self._take()
-        outcome = process.run(bench, job)
+        outcome = process.run(context, job)
         self._idle.append(process)
         return outcome
 
@@ -78,17 +78,17 @@ class _Process:
         )
         self._requests = cast(IO[bytes], self._child.stdin)
         self._replies = cast(IO[bytes], self._child.stdout)
-        self._bench: bytes | None = None
+        self._context: bytes | None = None
 
     @property
     def alive(self) -> bool:
         return self._child.poll() is None
 
-    def run(self, bench: bytes, job: bytes) -> bytes:
+    def run(self, context: bytes, job: bytes) -> bytes:
         try:
-            pickle.dump((None if bench is self._bench else bench, job), self._requests)
+            pickle.dump((None if context is self._context else context, job), self._requests)
             self._requests.flush()
-            self._bench = bench
+            self._context = context
             return pickle.load(self._replies)
         except (EOFError, OSError, ValueError, pickle.UnpicklingError):
             self.stop()
@@ -115,15 +115,15 @@ def _serve() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Windows sends Ctrl-C to every process
     requests, replies = _claim_pipes()
     # The libraries load while the parent is still reading the files.
-    import_module("stackbike.execution.bench")
+    import_module("stackbike.execution.context")
     inbox = SimpleQueue[tuple[bytes | None, bytes]]()
     Thread(target=_listen, args=(requests, inbox), daemon=True).start()
     while True:
         data, job = inbox.get()
         try:
             if data:
-                bench, data = pickle.loads(data), None
-            outcome = pack((pickle.loads(job)(bench), None))
+                context, data = pickle.loads(data), None
+            outcome = pack((pickle.loads(job)(context), None))
         except Exception as error:
             outcome = pack((None, error))
         with suppress(BrokenPipeError):  # the parent is gone, and `_listen` is about to see it

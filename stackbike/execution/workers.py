@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 from stackbike.errors import StackbikeError, require_extra
 
 if TYPE_CHECKING:
-    from stackbike.execution.bench import Bench
+    from stackbike.execution.context import FitContext
 
 ATTEMPTS = 3
 MOST_JOBS = 256
-Job = TypeVar("Job", bound=Callable[["Bench"], Any])
+Job = TypeVar("Job", bound=Callable[["FitContext"], Any])
 
 
 class WorkerLost(Exception):
@@ -26,11 +26,11 @@ class Workers(Protocol):
     def slots(self) -> int:
         """How many jobs can run at once."""
 
-    def share(self, bench: "Bench") -> None:
+    def share(self, context: "FitContext") -> None:
         """Send the data, once to each worker."""
 
-    def submit(self, job: Callable[["Bench"], Any]) -> Future:
-        """Call `job(bench)` on a free worker."""
+    def submit(self, job: Callable[["FitContext"], Any]) -> Future:
+        """Call `job(context)` on a free worker."""
 
     def result(self, future: Future) -> Any:
         """What a finished job returned. Raises WorkerLost if its worker died."""

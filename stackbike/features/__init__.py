@@ -1,1 +1,1 @@
-"""Folds, and everything that a model may know about a row."""
+"""What a model may know about a row, apart from any model."""

@@ -1,80 +1,52 @@
-"""What kind of day each day is: a working day, a day off, or part of an event."""
-
-from dataclasses import dataclass
-from datetime import date, timedelta
+"""Columns that place a row in its day, its week and its year, as far as its step allows."""
 
 import numpy as np
 
-from stackbike.task.holidays import holiday_names, weekend_days
-from stackbike.task.settings import Settings
+from stackbike.features.covariates import Columns
+from stackbike.features.timeline import Timeline
+from stackbike.task.frequency import DAY, HOUR, YEAR_DAYS
 
-EPOCH = date(1970, 1, 1)
-# Days before and after. These feasts move demand for longer than other holidays do.
-SEASONS = {"christmas": range(-5, 9), "thanksgiving": range(-1, 4)}
-
-
-@dataclass(frozen=True, eq=False)
-class Calendar:
-    """Arrays with one entry a day, from the day `first` on."""
-
-    first: int
-    weekday: np.ndarray  # Monday is 0
-    weekend: np.ndarray
-    holiday: np.ndarray
-    national: np.ndarray  # kept by the whole country, or named in `days_off`
-    event: np.ndarray  # a position in event_names, or -1
-    event_names: tuple[str, ...]
-
-    @property
-    def off(self) -> np.ndarray:
-        return self.holiday | self.weekend
+DAWN, EVENING = 5, 18  # hours. Until dawn, the night belongs to the evening before
+MIDWINTER = -10  # days from the new year, where the cosine of the year then peaks
 
 
-def make_calendar(settings: Settings, first: int, last: int) -> Calendar:
-    """Cover the days from `first` to `last`, counted from 1970, and one more on each side."""
-    dates = [EPOCH + timedelta(day) for day in range(first - 1, last + 2)]
-    years = range(dates[0].year - 1, dates[-1].year + 2)
-    holidays = holiday_names(settings.country, years)
-    nation = settings.country and settings.country.partition("-")[0]
-    national = {*holiday_names(nation, years), *settings.days_off}
-    events = _holiday_events(holidays)
-    events |= {day: name for name, days in settings.events.items() for day in days}
-    names = tuple(dict.fromkeys(events[day] for day in dates if day in events))
-    position = {name: i for i, name in enumerate(names)}
-    days_off = {*holidays, *settings.days_off}
-    weekday = np.array([day.weekday() for day in dates], np.int8)
-    return Calendar(
-        first=first - 1,
-        weekday=weekday,
-        weekend=np.isin(weekday, list(weekend_days(settings.country))),
-        holiday=np.array([day in days_off for day in dates]),
-        national=np.array([day in national for day in dates]),
-        event=np.array([position[events[day]] if day in events else -1 for day in dates]),
-        event_names=names,
-    )
+def week_columns(timeline: Timeline, rows: np.ndarray) -> Columns:
+    off, tomorrow = timeline.off[rows], timeline.off_tomorrow[rows]
+    columns = {
+        "weekday": timeline.weekday[rows],
+        "day off": off,
+        "holiday": timeline.holiday[rows],
+        "eve of a day off": tomorrow,
+        "after a day off": timeline.off_yesterday[rows],
+    }
+    if timeline.frequency.subdaily:
+        hour = timeline.seconds[rows] % DAY / HOUR
+        columns |= {
+            "hour": hour,
+            "hours since dawn": (hour - DAWN) % 24,
+            "night out": np.where(hour < DAWN, off, tomorrow & (hour >= EVENING)),
+            "hour (sine)": np.sin(hour * np.pi / 12),
+            "hour (cosine)": np.cos(hour * np.pi / 12),
+        }
+    return columns
 
 
-def events_on(settings: Settings, days: np.ndarray) -> np.ndarray:
-    """A number for the holiday or event that each day belongs to, or -1."""
-    calendar = make_calendar(settings, int(days.min()), int(days.max()))
-    return calendar.event[days - calendar.first]
+def year_columns(timeline: Timeline, rows: np.ndarray) -> Columns:
+    if not timeline.frequency.dated:
+        return {}
+    date = timeline.time[rows].astype("datetime64[D]")
+    angle = 2 * np.pi * (date.astype(np.int64) - MIDWINTER) / YEAR_DAYS
+    columns = {"year (sine)": np.sin(angle), "year (cosine)": np.cos(angle)}
+    if not timeline.frequency.subdaily:
+        columns["week number"] = (date - date.astype("datetime64[Y]")).astype(int) // 7
+        columns["day of month"] = (date - date.astype("datetime64[M]")).astype(int)
+    return columns
 
 
-def _holiday_events(holidays: dict[date, str]) -> dict[date, str]:
-    """Name days like `christmas+2`, so that one year's effect carries to the next."""
-    events = {}
-    for offset in (-1, 1, 0):
-        for day, name in sorted(holidays.items()):
-            events[day + timedelta(offset)] = f"{name.split(' (')[0]}{offset:+d}"
-    for day in holidays:
-        if feast := _feast(day, holidays[day]):
-            events |= {day + timedelta(n): f"{feast}{n:+d}" for n in SEASONS[feast]}
-    return events
-
-
-def _feast(day: date, name: str) -> str | None:
-    if (day.month, day.day) == (12, 25) and "christmas" in name.lower():
-        return "christmas"
-    if day.month == 11 and day.weekday() == 3 and name.lower().startswith("thanksgiving"):
-        return "thanksgiving"
-    return None
+def calendar_fields(timeline: Timeline, rows: np.ndarray) -> list[np.ndarray]:
+    """Whole numbers to encode as categories: the hour by kind of day, weekday, and part of week."""
+    if not timeline.frequency.has_weekdays:
+        return [timeline.step[rows] % season for season in timeline.frequency.seasons]
+    hour, weekday = timeline.seconds[rows] % DAY // HOUR, timeline.weekday[rows]
+    quarter_days = [weekday * 4 + hour // 6] * timeline.frequency.subdaily
+    return [2 * hour + timeline.off[rows], weekday, *quarter_days]

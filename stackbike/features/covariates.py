@@ -5,10 +5,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from stackbike.features.cache import shared
-from stackbike.features.problem import Split
+from stackbike.features.context import window_means
+from stackbike.features.split import Split
 
 MOST_CATEGORIES = 30
 MOST_CONTEXT_COLUMNS = 16
+MOST_CODES = 31  # distinct values: a column with more measures something
+LEAST_CHANGING = 0.01  # the share of rows that differ from the first of their period
+OUTER_KNOTS = (0.002, 0.995)  # quantiles, so that a typing error sets no knot
+OVERRUN = 0.5  # of the outer ramps, for values that the past never saw
 Columns = dict[str, np.ndarray]
 
 
@@ -16,14 +21,14 @@ Columns = dict[str, np.ndarray]
 def _weather_like(split: Split) -> tuple[str, ...]:
     """Numeric covariates that change from step to step, unlike a season code or a year."""
     timeline, rows = split.timeline, split.past[split.sample]
-    day = timeline.day[rows].astype(np.int64) * timeline.series_count + timeline.series[rows]
-    _, first, group = np.unique(day, return_index=True, return_inverse=True)
+    period = timeline.period[rows].astype(np.int64) * timeline.series_count + timeline.series[rows]
+    _, first, group = np.unique(period, return_index=True, return_inverse=True)
 
     def changes(values: np.ndarray) -> bool:
         values = np.nan_to_num(values)
-        if timeline.slots == 1:
-            return len(np.unique(values)) > 31
-        return bool(np.mean(values != values[first][group]) > 0.01)
+        if timeline.frequency.slots == 1:
+            return len(np.unique(values)) > MOST_CODES
+        return bool(np.mean(values != values[first][group]) > LEAST_CHANGING)
 
     names = [name for name, values in timeline.numbers.items() if changes(values[rows])]
     return tuple(names[:MOST_CONTEXT_COLUMNS])
@@ -31,7 +36,7 @@ def _weather_like(split: Split) -> tuple[str, ...]:
 
 def context_columns(split: Split) -> Columns:
     """Window means of the weather-like covariates, for every row of the timeline."""
-    contexts = (split.timeline.context(name) for name in _weather_like(split))
+    contexts = (window_means(split.timeline, name) for name in _weather_like(split))
     return {name: values for context in contexts for name, values in context.items()}
 
 
@@ -64,19 +69,19 @@ class Ramps:
         if not len(values):
             return cls(np.zeros(1, np.float32), 0.0)
         # Rain is mostly zero, so knots come from the values above the lowest.
-        low = np.quantile(values, 0.002, method="higher")
+        low = np.quantile(values, OUTER_KNOTS[0], method="higher")
         above = values[values > low]
-        shares = np.linspace(0, 0.995, pieces + 1)[1:]
+        shares = np.linspace(0, OUTER_KNOTS[1], pieces + 1)[1:]
         upper = np.quantile(above, shares, method="lower") if len(above) else []
         return cls(np.unique([low, *upper]).astype(np.float32), float(np.median(values)))
 
     def __call__(self, values: np.ndarray) -> np.ndarray:
-        """One row for each ramp. The outer ones run on a little, for values the past never saw."""
+        """One row for each ramp."""
         values = np.where(np.isnan(values), np.float32(self.fill), values)
         ramps = (values - self.knots[:-1, None]) / np.diff(self.knots)[:, None]
         np.maximum(ramps[1:], 0, out=ramps[1:])
         np.minimum(ramps[:-1], 1, out=ramps[:-1])
-        return np.clip(ramps, -0.5, 1.5, out=ramps)
+        return np.clip(ramps, -OVERRUN, 1 + OVERRUN, out=ramps)
 
 
 def _numeric(split: Split, context: bool) -> Columns:

@@ -12,7 +12,7 @@ import pyarrow.csv
 from charset_normalizer import from_bytes
 
 from stackbike.errors import StackbikeError
-from stackbike.files.layout import BLANK, Layout, find_layout
+from stackbike.files.dialect import BLANK, Dialect, find_dialect
 
 # Left to choose among all code pages, the detector misreads the few accents that a table holds.
 ENCODINGS = ["utf_8", "utf_16", "cp1252"]
@@ -44,55 +44,55 @@ def decode(data: bytes, name: str) -> str:
 
 
 def split_cells(text: str, name: str) -> Cells:
-    layout = _checked_layout(text, name)
-    if layout.quotes_whole_lines:
+    dialect = _checked_dialect(text, name)
+    if dialect.quotes_whole_lines:
         text = _QUOTED_LINE.sub(lambda line: line[1].replace('""', '"'), text)
-        layout = _checked_layout(text, name)
+        dialect = _checked_dialect(text, name)
     data = text.encode()
     del text
-    header = _fitted_header(layout)
-    table, lines = _parse(data, layout, len(header), name)
+    header = _fitted_header(dialect)
+    table, lines = _parse(data, dialect, len(header), name)
     _require_closed_quote(data, table, lines, name)
     blank = _blank_rows(table)
     if blank.any():
         table, lines = table.filter(~blank), lines[~blank]
-    return Cells(header, table.columns, lines, layout.separator)
+    return Cells(header, table.columns, lines, dialect.separator)
 
 
-def _checked_layout(text: str, name: str) -> Layout:
+def _checked_dialect(text: str, name: str) -> Dialect:
     head = text[:HEAD_CHARACTERS]
     if re.match(r"\s*<(!doctype|html|\?xml)", head, re.IGNORECASE):
         raise StackbikeError(f"{name} is a web page, not a table. Download the data again.")
-    layout = find_layout(head)
-    if layout is None:
+    dialect = find_dialect(head)
+    if dialect is None:
         raise StackbikeError(f"{name} is empty. Save or download it again.")
-    if len(layout.header.cells) > MAX_COLUMNS:
+    if len(dialect.header.cells) > MAX_COLUMNS:
         raise StackbikeError(f"{name} has over {MAX_COLUMNS:,} columns, the limit. Remove some.")
-    if not layout.body:
+    if not dialect.body:
         raise StackbikeError(f"{name} has a header but no rows. Save or download it again.")
-    if layout.lacks_header:
+    if dialect.lacks_header:
         raise StackbikeError(
-            f"{name} has no header: line {layout.header.end} holds data. "
+            f"{name} has no header: line {dialect.header.end} holds data. "
             "Add a first line that names the columns."
         )
-    return layout
+    return dialect
 
 
-def _fitted_header(layout: Layout) -> list[str]:
+def _fitted_header(dialect: Dialect) -> list[str]:
     """The header, mended where only it or only the rows have a column without a name."""
-    header, width = layout.header.cells, layout.width
+    header, width = dialect.header.cells, dialect.width
     if width == len(header) + 1:
-        last_cells = (record.cells[-1].strip() for record in layout.body)
+        last_cells = (record.cells[-1].strip() for record in dialect.body)
         if not any(last_cells):
             return [*header, ""]
-        if all(record.cells[0] == str(n) for n, record in enumerate(layout.body, 1)):
+        if all(record.cells[0] == str(n) for n, record in enumerate(dialect.body, 1)):
             return ["", *header]  # R's row names
     return header if "".join(header[width:]).strip() else header[:width]
 
 
-def _parse(data: bytes, layout: Layout, width: int, name: str) -> tuple[pa.Table, np.ndarray]:
+def _parse(data: bytes, dialect: Dialect, width: int, name: str) -> tuple[pa.Table, np.ndarray]:
     """Every row below the header, and the line on which it starts."""
-    above = layout.header.end
+    above = dialect.header.end
     start = next(islice(_LINE_END.finditer(data), above - 1, None)).end()
     names = [str(position) for position in range(width)]
     misfits: list[pyarrow.csv.InvalidRow] = []
@@ -107,7 +107,7 @@ def _parse(data: bytes, layout: Layout, width: int, name: str) -> tuple[pa.Table
             # Arrow numbers the rows that it rejects only when it reads on one thread.
             pyarrow.csv.ReadOptions(column_names=names, use_threads=False),
             pyarrow.csv.ParseOptions(
-                delimiter=layout.separator,
+                delimiter=dialect.separator,
                 newlines_in_values=True,
                 ignore_empty_lines=False,
                 invalid_row_handler=skip_blank,

@@ -7,7 +7,7 @@ from tempfile import TemporaryDirectory
 from zipfile import ZipFile
 
 from stackbike.errors import StackbikeError
-from stackbike.files.sources import files_in, reporting_damage
+from stackbike.files.cells import files_in, reporting_damage
 
 MAX_UNPACKED_BYTES = 10 * 10**9
 MAX_FILES = 1_000

@@ -11,9 +11,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from stackbike.errors import StackbikeError
+from stackbike.files.cells import frame_cells, parquet_cells, text_cells
 from stackbike.files.delimited import Cells
 from stackbike.files.numerals import Numerals, holds, read_numerals
-from stackbike.files.sources import frame_cells, parquet_cells, text_cells
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".parquet", ".csv.gz", ".csv.zip")
 LARGEST_EXACT_INTEGER = 2**53

@@ -2,35 +2,25 @@
 
 import numpy as np
 
+from stackbike.models.problem import Problem
 from stackbike.models.registry import load_family
-from stackbike.models.targets import Target
 from stackbike.store.records import IMPORTED, Member
 
 
-def predict(member: Member, targets: list[Target]) -> np.ndarray:
+def predict(member: Member, problems: list[Problem]) -> np.ndarray:
     """Future rows by targets, in the metric's scale."""
-    return np.column_stack([_predict_one(member, target) for target in targets]).astype(np.float32)
-
-
-def uses_priors(member: Member, targets: list[Target]) -> bool:
-    adjusted = not load_family(member.family, member.estimator).sees_events
-    return adjusted and any(target.events.used_priors for target in targets)
-
-
-def _predict_one(member: Member, target: Target) -> np.ndarray:
     family = load_family(member.family, member.estimator)
-    seen = target if family.sees_events else target.ordinary
-    whole = target.whole
-    raw = np.zeros(len(whole.split.future))
-    for problem in seen.parts if member.params.get("parts") and seen.parts else [seen.whole]:
-        values = family.predict(problem, member.params, member.seed)
-        if not np.isfinite(values).all():
-            raise ArithmeticError("the model predicted values that are not finite")
-        values = whole.metric.from_scale(values)
-        raw += np.maximum(values, 0) if problem.multiplicative else values
-    if not family.sees_events:
-        raw = whole.shift(raw, target.future_effect)
-    return whole.metric.to_scale(np.where(target.closed, 0, raw))
+    values = np.column_stack(
+        [family.predict(each, member.params, member.seed) for each in problems]
+    )
+    if not np.isfinite(values).all():
+        raise ArithmeticError("the model predicted values that are not finite")
+    return values.astype(np.float32)
+
+
+def uses_priors(member: Member, problems: list[Problem]) -> bool:
+    family = load_family(member.family, member.estimator)
+    return any(family.uses_priors(problem, member.params) for problem in problems)
 
 
 def can_fit(member: Member) -> bool:

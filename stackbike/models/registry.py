@@ -5,10 +5,10 @@ from importlib import import_module
 from pathlib import Path
 
 from stackbike.errors import StackbikeError
-from stackbike.models.custom import check_estimator, custom_family
 from stackbike.models.family import Family
-from stackbike.models.space import Space
-from stackbike.models.space_files import read_space, space_files
+from stackbike.models.spaces.files import read_space, space_files
+from stackbike.models.spaces.space import Space
+from stackbike.models.tabular.custom import check_estimator, custom_family
 
 
 def family_names(workspace: Path) -> list[str]:

@@ -7,7 +7,7 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from stackbike.errors import StackbikeError
-from stackbike.features.folds import make_folds
+from stackbike.evaluation.folds import make_folds
 from stackbike.features.timeline import Timeline
 from stackbike.files.atomic import write_text
 from stackbike.report.page import Section, render

@@ -11,7 +11,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from stackbike.features.folds import Folds
+from stackbike.evaluation.folds import Folds
 from stackbike.task.task import Rows, Task
 
 SETTINGS = (

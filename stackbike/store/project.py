@@ -7,7 +7,7 @@ from typing import Any
 import pyarrow
 
 from stackbike.errors import StackbikeError
-from stackbike.features.folds import Folds, make_folds
+from stackbike.evaluation.folds import Folds, make_folds
 from stackbike.store.fingerprint import fingerprint
 from stackbike.store.records import Candidate
 from stackbike.store.run import Run

@@ -12,7 +12,7 @@ class Member:
 
     name: str
     family: str
-    version: int
+    version: str
     params: dict[str, Any]
     seed: int
     estimator: dict[str, Any] | None = None  # for a user's own scikit-learn estimator
@@ -26,7 +26,9 @@ class Candidate:
     member: Member
     state: Literal["complete", "pruned", "failed"]
     score: float | None = None  # over all folds
-    merit: float = 0.0  # the relative change in loss from mixing it into the blend of its time
+    contribution: float = (
+        0.0  # the relative change in loss from mixing it into the blend of its time
+    )
     folds_fitted: int = 0
     seconds: float = 0.0
     error: str | None = None

@@ -59,6 +59,8 @@ class Run:
         """Trials by number, then imported predictions. One that has lost its arrays is left out."""
         records = [read_record(path) for path in sorted(self.folder.glob("trials/[!.]*.json"))]
         trials = [record["trial"] for record in records]
+        for trial in trials:
+            trial.setdefault("contribution", trial.pop("merit", 0.0))
         found = [Candidate(**trial | {"member": Member(**trial["member"])}) for trial in trials]
         found = [c for c in found if c.state != "complete" or self.has_arrays(f"oof/{c.name}")]
         return sorted(found, key=lambda each: (each.number is None, each.number or 0))

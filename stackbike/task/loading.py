@@ -7,16 +7,16 @@ import pandas as pd
 
 from stackbike.errors import StackbikeError
 from stackbike.files.tables import Table
+from stackbike.metrics.builtin import METRICS
 from stackbike.task import limits
 from stackbike.task.absent import absent_rows, excluded, with_zero_rows
 from stackbike.task.columns import covariate, holiday_flags, require, times_of
 from stackbike.task.future import fill_covariates, future_rows
 from stackbike.task.holidays import holiday_names
-from stackbike.task.keys import number_series, series_names
+from stackbike.task.keys import number_series
 from stackbike.task.layout import file_layout, future_layout, sample_layout
-from stackbike.task.metrics import METRICS
 from stackbike.task.outlook import join_outlook
-from stackbike.task.rows import fixed_order, take, usual_step
+from stackbike.task.rows import find_frequency, fixed_order, take, usual_step
 from stackbike.task.settings import SETTINGS_FILE, Settings
 from stackbike.task.settings_file import read_settings
 from stackbike.task.sources import Sources, open_sources, open_table
@@ -100,8 +100,8 @@ def build_task(
         test, origins = fill_covariates(test, train)
         notes += origins
         layout = future_layout(test, series_keys, settings)
-    names = series_names(series_keys)
-    return Task(settings, train, outcomes, test, layout, names, step, tuple(notes))
+    frequency = find_frequency(train)
+    return Task(settings, train, outcomes, test, layout, series_keys, frequency, tuple(notes))
 
 
 def _layout(

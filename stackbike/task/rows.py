@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from stackbike.task.frequency import Frequency
 from stackbike.task.keys import joint_codes
 from stackbike.task.task import Rows
 
@@ -41,3 +42,11 @@ def months_apart(rows: Rows, step: np.timedelta64) -> int:
         return 0
     dates = pd.DatetimeIndex(rows.time)
     return round(step / MONTH) if dates.day.nunique() == 1 or dates.is_month_end.all() else 0
+
+
+def find_frequency(rows: Rows) -> Frequency:
+    step = usual_step(rows)
+    if months := months_apart(rows, step):
+        return Frequency(months, "month")
+    seconds = int(step.astype(np.int64))
+    return Frequency(seconds, phase=int(rows.time[0].astype(np.int64)) % seconds)

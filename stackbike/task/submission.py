@@ -11,10 +11,10 @@ import pandas as pd
 from stackbike.errors import StackbikeError
 from stackbike.files.atomic import write_text
 from stackbike.files.tables import Table, read_table
+from stackbike.metrics.measures import Scores, measure
 from stackbike.task.columns import require, times_of
 from stackbike.task.initialise import load_or_infer
 from stackbike.task.layout import match_rows
-from stackbike.task.measures import Scores, measure
 from stackbike.task.task import Task
 
 FORMULA_START = r"^([=@\t\r]|[-+](?![\d.,]*$))"
@@ -116,7 +116,7 @@ def score(folder: Path, file: Path | pd.DataFrame, solution: Path | pd.DataFrame
     )
     weights = np.ones(len(answers))
     if settings.metric == "weighted_rmsle":
-        weights = task.row_weights(_times(answers, ids, task))
+        weights = task.metric.time_weights(_times(answers, ids, task), settings)
     return measure(task.metric, settings.targets, truth, guess[rows], weights)
 
 

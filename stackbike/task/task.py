@@ -6,8 +6,11 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from stackbike.task.clock import hour_of
-from stackbike.task.metrics import METRICS, Metric
+from stackbike.metrics.builtin import METRICS
+from stackbike.metrics.metric import Metric
+from stackbike.task.frequency import Frequency
+from stackbike.task.keys import series_names
+from stackbike.task.link import Link
 from stackbike.task.settings import Settings
 
 
@@ -16,7 +19,7 @@ class Rows:
     """Rows without their targets, sorted by time, then series, then content."""
 
     time: np.ndarray  # datetime64[s], on the local wall clock
-    series: np.ndarray  # positions in Task.series_names
+    series: np.ndarray  # positions in Task.series_keys
     covariates: pd.DataFrame  # float64 or str columns, NaN where missing
     holiday: np.ndarray  # whether the file's own flag marks this row
 
@@ -47,13 +50,34 @@ class Task:
     outcomes: pd.DataFrame  # float64 targets, then parts, for the train rows; nothing is missing
     test: Rows  # the rows to predict: a file's, or the horizon's
     layout: Layout
-    series_names: tuple[str, ...]  # the train file's, sorted; then any that are new in the test
-    step: np.timedelta64  # the usual time from one row of a series to the next, in seconds
+    series_keys: pd.DataFrame  # text, a row a series: the train file's, sorted, then any new ones
+    frequency: Frequency
     notes: tuple[str, ...] = ()  # what loading left out, filled in or assumed
 
     @property
     def metric(self) -> Metric:
         return METRICS[self.settings.metric]
+
+    @cached_property
+    def series_names(self) -> tuple[str, ...]:
+        return series_names(self.series_keys)
+
+    @property
+    def static(self) -> pd.DataFrame:
+        """A row for each series: its keys, and what else never changes in it."""
+        return self.series_keys
+
+    @property
+    def step(self) -> np.timedelta64:
+        return np.timedelta64(self.frequency.seconds, "s")
+
+    @cached_property
+    def train_periods(self) -> np.ndarray:
+        return self.frequency.periods(self.train.time)
+
+    @cached_property
+    def test_periods(self) -> np.ndarray:
+        return self.frequency.periods(self.test.time)
 
     @property
     def targets(self) -> np.ndarray:
@@ -65,13 +89,13 @@ class Task:
         """The least that a prediction may be: zero, unless the history goes below it."""
         return 0.0 if self.outcomes.to_numpy().min() >= 0 else -np.inf
 
+    @property
+    def link(self) -> Link:
+        return Link(self.floor == 0)
+
     def to_raw(self, scaled: np.ndarray) -> np.ndarray:
         """Predictions in the target's own units, from the metric's scale."""
         return np.maximum(self.metric.from_scale(scaled), self.floor)
 
-    def row_weights(self, time: np.ndarray) -> np.ndarray:
-        """How much the metric counts rows at these times."""
-        if self.settings.metric != "weighted_rmsle":
-            return np.ones(len(time))
-        hour = hour_of(time)
-        return np.where(np.isin(hour, self.settings.peak_hours), self.settings.peak_weight, 1.0)
+    def row_weights(self, rows: Rows) -> np.ndarray:
+        return self.metric.time_weights(rows.time, self.settings)

@@ -15,8 +15,8 @@ from stackbike.files.atomic import replacing, write_text
 from stackbike.trips.cells import OUTCOMES, select_trips, write_table, zone_ids
 from stackbike.trips.details import DETAILS_FILE, write_details
 from stackbike.trips.period import Clock, Moment, covered_steps
+from stackbike.trips.reading import Reading, Source
 from stackbike.trips.scan import scan
-from stackbike.trips.sources import Reading, Source
 from stackbike.trips.sql import Database, connect
 from stackbike.trips.summarize import name_zones, summarize
 from stackbike.trips.zones import read_zone_file, zone_labels, zone_shapes

@@ -1,7 +1,7 @@
 """SQL that reads a column as numbers or as times, in the one spelling that its first rows use."""
 
 from stackbike.errors import StackbikeError
-from stackbike.trips.sources import Source
+from stackbike.trips.reading import Source
 from stackbike.trips.sql import first_row, literal
 
 _CLOCKS = (" %H:%M:%S", " %H:%M", " %I:%M:%S %p", " %I:%M %p", " %H:%M:%S.%f", "")

@@ -8,7 +8,7 @@ from math import gcd
 
 from stackbike.errors import StackbikeError
 from stackbike.trips.coverage import covered_hours
-from stackbike.trips.sources import Source
+from stackbike.trips.reading import Source
 from stackbike.trips.sql import Database
 
 EPOCH = datetime(1970, 1, 1)

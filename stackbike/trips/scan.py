@@ -5,7 +5,7 @@ from enum import IntEnum
 
 from stackbike.errors import StackbikeError
 from stackbike.trips.parsing import number_in, time_in
-from stackbike.trips.sources import Source, blaming
+from stackbike.trips.reading import Source, blaming
 from stackbike.trips.sql import Database, first_row
 
 ROUTE_SAMPLE = 200_000

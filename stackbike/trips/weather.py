@@ -11,8 +11,8 @@ from stackbike.errors import StackbikeError
 from stackbike.files.tables import Table, read_table
 from stackbike.files.times import looks_like_time, read_times
 from stackbike.trips.cells import OUTCOMES
-from stackbike.trips.layouts import plain
 from stackbike.trips.period import DAY, HOUR, Clock
+from stackbike.trips.schemas import plain
 
 LATER_DAYS = 42
 LEAST_COVERED = 0.9  # of the period's days

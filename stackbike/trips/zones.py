@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from stackbike.errors import StackbikeError
-from stackbike.trips.layouts import plain
+from stackbike.trips.schemas import plain
 from stackbike.trips.sql import ZONE_PADDING
 
 MOST_POINTS = 30_000  # in all outlines together: about 0.6 MB of JSON

@@ -8,9 +8,10 @@ import numpy as np
 
 from stackbike.errors import StackbikeError, require_extra
 from stackbike.features.covariates import Columns, category_flags
-from stackbike.features.problem import Problem
 from stackbike.models.family import Family, Params
-from stackbike.models.panel import Panel, panel_objection, profile
+from stackbike.models.problem import Problem
+from stackbike.models.series.panel import Panel, profile, why_no_panel
+from stackbike.models.structural.adjustments import versioned
 from stackbike.task.task import Task
 
 MODEL = "amazon/chronos-2"
@@ -38,7 +39,9 @@ def predict(problem: Problem, params: Params, seed: int) -> np.ndarray:
         if not problem.timeline.settings.past_only:  # every step attends to all the others
             given["future_covariates"] = {name: x[ahead] for name, x in known.items()}
         quantiles = pipeline.predict([given], ahead.stop - ahead.start)[0].numpy()
-        return _point(quantiles, np.array(pipeline.quantiles), problem.metric.power).T
+        return problem.metric.point_of_quantiles(
+            quantiles.T.swapaxes(1, 2), np.array(pipeline.quantiles)
+        )
 
     longest = pipeline.model_prediction_length
     for start, stop in panel.blocks:
@@ -64,13 +67,6 @@ def _covariates(panel: Panel, wanted: str) -> Columns:
         columns |= {f"file: {name}": x[rows] for name, x in timeline.numbers.items()}
         columns |= category_flags(split, rows)
     return {name: panel.lay(x) for name, x in list(columns.items())[:MOST_COVARIATES]}
-
-
-def _point(quantiles: np.ndarray, levels: np.ndarray, power: int) -> np.ndarray:
-    """From series by levels by steps: the median for absolute errors, else the mean."""
-    if power == 1:
-        return quantiles[:, np.abs(levels - 0.5).argmin()]
-    return np.average(quantiles, axis=1, weights=np.gradient(levels))
 
 
 @cache
@@ -101,15 +97,15 @@ def cached_model() -> str | None:
     return str(Path(weights).parent) if isinstance(weights, str) else None
 
 
-def objection(task: Task) -> str | None:
+def why_unsuited(task: Task) -> str | None:
     require_extra("neural", "chronos", "The chronos family")
     if task.settings.one_step:
         return "one-step evaluation would take a pass of the whole network for every step"
-    return panel_objection(task)
+    return why_no_panel(task)
 
 
 def cost(params: Params) -> float:
     return params["context"] / 200 * {"none": 1, "calendar": 1.5, "all": 5}[params["covariates"]]
 
 
-FAMILY = Family(predict, cost, objection=objection, sees_events=True)
+FAMILY = Family(predict, cost, why_unsuited=why_unsuited, version=versioned(1))

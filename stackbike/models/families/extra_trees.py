@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from stackbike.features.problem import Problem
 from stackbike.models.families import rf
-from stackbike.models.family import Family, Params
+from stackbike.models.family import Params
+from stackbike.models.problem import Problem
+from stackbike.models.structural.adjustments import structural_family
 
 
 def predict(problem: Problem, params: Params, seed: int) -> np.ndarray:
@@ -13,4 +14,4 @@ def predict(problem: Problem, params: Params, seed: int) -> np.ndarray:
     return rf.grow(ExtraTreesRegressor, problem, params, seed)
 
 
-FAMILY = Family(predict, cost=lambda params: rf.cost(params) / 2)
+FAMILY = structural_family(predict, cost=lambda params: rf.cost(params) / 2)

@@ -1,33 +1,36 @@
-"""Ridge regression on splines, and on features whose effect varies over the day."""
+"""Ridge regression on splines, and on features whose effect varies by slot."""
 
 import numpy as np
 from scipy.linalg import solve
 
 from stackbike.features.covariates import spline_basis
-from stackbike.features.problem import Problem
-from stackbike.features.table import standardised
-from stackbike.features.timeline import DAY
-from stackbike.models.family import Family, Params
-from stackbike.models.tabular import make_lesson
+from stackbike.features.encoders import standardised
+from stackbike.models.family import Params
+from stackbike.models.problem import Problem
+from stackbike.models.structural.adjustments import structural_family
+from stackbike.models.tabular.residual_features import feature_matrix
+from stackbike.models.tabular.residuals import residual_training_set
 
 CHUNK_ROWS = 10_000
 MOST_INTERACTING = 60
+CONSTANT_SCALE, SPLINE_SCALE = 10, 3  # larger columns feel less of the ridge
+TIME_OFF = 0.3  # about its share, which centres the flag
 
 
 def predict(problem: Problem, params: Params, seed: int) -> np.ndarray:
-    lesson = make_lesson(problem, params, standardised)
-    rows, known = problem.split.design_rows, len(lesson.target)
-    profile = standardised(problem, ("profile",))[:, :2]
+    training = residual_training_set(problem, params, standardised)
+    rows, known = problem.split.design_rows, len(training.target)
+    expected = feature_matrix(problem, ("baseline",), standardised)[:, :2]
     modifiers = (
-        np.hstack([_clock(problem, rows, params["harmonics"]), profile]) * params["interactions"]
+        np.hstack([_waves(problem, rows, params["harmonics"]), expected]) * params["interactions"]
     )
 
     def design(features: np.ndarray, chunk: np.ndarray) -> np.ndarray:
         splines = spline_basis(problem.split, rows[chunk], params["context"], params["pieces"])
         products = features[:, :MOST_INTERACTING, None] * modifiers[chunk, None, :]
         blocks = [
-            np.full((len(chunk), 1), 10),
-            3 * splines,
+            np.full((len(chunk), 1), CONSTANT_SCALE),
+            SPLINE_SCALE * splines,
             features,
             products.reshape(len(chunk), -1),
         ]
@@ -35,35 +38,37 @@ def predict(problem: Problem, params: Params, seed: int) -> np.ndarray:
 
     gram, moment = np.zeros(()), np.zeros(())
     for chunk in _chunks(known):
-        root = np.sqrt(lesson.weights[chunk])
-        table = design(lesson.features[chunk], chunk)
+        root = np.sqrt(training.weights[chunk])
+        table = design(training.features[chunk], chunk)
         table *= root[:, None]
         gram = gram + table.T @ table
-        moment = moment + table.T @ (root * lesson.target[chunk])
-    # Rows of one day share their weather, so the penalty grows with the rows in a day.
-    penalty = params["alpha"] * np.sqrt(known / len(np.unique(problem.timeline.day[rows[:known]])))
+        moment = moment + table.T @ (root * training.target[chunk])
+    # Rows of one period share their luck, so the penalty grows with their number.
+    penalty = params["alpha"] * np.sqrt(
+        known / len(np.unique(problem.timeline.period[rows[:known]]))
+    )
     slopes = solve(gram + penalty * np.eye(len(moment)), moment, assume_a="sym").astype(np.float32)
     future = [
-        design(lesson.future[chunk], known + chunk) @ slopes
-        for chunk in _chunks(len(lesson.future))
+        design(training.future[chunk], known + chunk) @ slopes
+        for chunk in _chunks(len(training.future))
     ]
-    return lesson.answer(np.concatenate(future))
+    return training.to_forecast(np.concatenate(future))
 
 
 def _chunks(count: int) -> list[np.ndarray]:
     return np.array_split(np.arange(count), count // CHUNK_ROWS + 1)
 
 
-def _clock(problem: Problem, rows: np.ndarray, harmonics: int) -> np.ndarray:
-    """Waves over the day, on all days and again on days off."""
+def _waves(problem: Problem, rows: np.ndarray, harmonics: int) -> np.ndarray:
+    """Waves over the period: at all times, and again for time off."""
     timeline = problem.timeline
-    off = timeline.off[rows, None] - 0.3
-    if timeline.slots == 1:
+    off = timeline.off[rows, None] - TIME_OFF
+    if timeline.frequency.slots == 1:
         return off.astype(np.float32)
     order = np.arange(1, harmonics + 1)
-    angle = 2 * np.pi * np.outer(timeline.seconds[rows] % DAY / DAY, order)
+    angle = 2 * np.pi * np.outer(timeline.slot[rows] / timeline.frequency.slots, order)
     waves = np.hstack([np.sin(angle), np.cos(angle)]) / np.tile(np.sqrt(order), 2)
     return np.hstack([off, waves, off * waves], dtype=np.float32)
 
 
-FAMILY = Family(predict, cost=lambda params: 0.03 + 0.015 * params["harmonics"] ** 1.5)
+FAMILY = structural_family(predict, cost=lambda params: 0.03 + 0.015 * params["harmonics"] ** 1.5)

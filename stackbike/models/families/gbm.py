@@ -2,10 +2,11 @@
 
 import numpy as np
 
-from stackbike.features.problem import Problem
-from stackbike.features.table import binned
-from stackbike.models.family import Family, Params
-from stackbike.models.tabular import make_lesson
+from stackbike.features.encoders import binned
+from stackbike.models.family import Params
+from stackbike.models.problem import Problem
+from stackbike.models.structural.adjustments import structural_family
+from stackbike.models.tabular.residuals import residual_training_set
 
 PASSED_ON = (
     "max_iter",
@@ -20,18 +21,18 @@ PASSED_ON = (
 def predict(problem: Problem, params: Params, seed: int) -> np.ndarray:
     from sklearn.ensemble import HistGradientBoostingRegressor
 
-    lesson = make_lesson(problem, params, binned)
+    training = residual_training_set(problem, params, binned)
     booster = HistGradientBoostingRegressor(
-        loss="absolute_error" if lesson.absolute else "squared_error",
+        loss="absolute_error" if training.absolute else "squared_error",
         early_stopping=False,  # it would stop on random rows, which flatter
         random_state=seed,
         **{name: params[name] for name in PASSED_ON},
     )
-    return lesson.teach(booster)
+    return training.fit_predict(booster)
 
 
 def cost(params: Params) -> float:
     return 0.05 + params["max_iter"] * params["max_leaf_nodes"] * 6e-5
 
 
-FAMILY = Family(predict, cost)
+FAMILY = structural_family(predict, cost=cost)

@@ -7,36 +7,39 @@ earlier ones (Vecchia's approximation) takes one solve for all steps and series.
 import numpy as np
 from scipy.linalg import solve_toeplitz
 
-from stackbike.features.problem import Problem
-from stackbike.features.timeline import DAY
-from stackbike.models.family import Family, Params
-from stackbike.models.panel import departures, panel_objection
+from stackbike.models.family import Params
+from stackbike.models.problem import Problem
+from stackbike.models.series.panel import Panel, departures, why_no_panel
+from stackbike.models.structural.adjustments import structural_family
 
 WINDOW_CYCLES = 10
-MOST_WINDOW_STEPS = 4_100
+WINDOW_STEPS = (100, 4_100)
 SPELL_STEPS = 4
 
 
 def predict(problem: Problem, params: Params, seed: int) -> np.ndarray:
     history = departures(problem, params["covariates"])
-    window = int(np.clip(WINDOW_CYCLES * history.panel.week, 100, MOST_WINDOW_STEPS))
-    covariance = _covariance(params, window, problem.timeline.step / DAY)
+    window = int(np.clip(WINDOW_CYCLES * history.panel.long, *WINDOW_STEPS))
+    covariance = _covariance(params, window, history.panel)
     return history.autoregress(solve_toeplitz(covariance[:-1], covariance[1:]))
 
 
-def _covariance(params: Params, lags: int, step_days: float) -> np.ndarray:
+def _covariance(params: Params, lags: int, panel: Panel) -> np.ndarray:
     """From lag 0 on. Variances are relative to the level's, which leaves the mean unchanged."""
     from sklearn.gaussian_process.kernels import ExpSineSquared, Matern
 
     def fading(days: float) -> Matern:
         return Matern(days, nu=0.5)
 
-    sharpness = params["sharpness"]
+    sharpness, step_days = params["sharpness"], panel.step_days
+    short, long = panel.short * step_days, panel.long * step_days
     kernel = (
         fading(params["level_days"])
         + params["spell"] * fading(SPELL_STEPS * step_days)
-        + params["daily"] * ExpSineSquared(1 / sharpness, 1) * fading(params["cycle_days"])
-        + params["weekly"] * ExpSineSquared(1 / sharpness / 7, 7) * fading(3 * params["cycle_days"])
+        + params["daily"] * ExpSineSquared(1 / sharpness, short) * fading(params["cycle_days"])
+        + params["weekly"]
+        * ExpSineSquared(short / long / sharpness, long)
+        * fading(3 * params["cycle_days"])
     )
     days = step_days * np.arange(lags + 1)[:, None]
     covariance = kernel(days, days[:1]).ravel()
@@ -44,4 +47,4 @@ def _covariance(params: Params, lags: int, step_days: float) -> np.ndarray:
     return covariance
 
 
-FAMILY = Family(predict, cost=lambda params: 0.1, objection=panel_objection)
+FAMILY = structural_family(predict, cost=lambda params: 0.1, why_unsuited=why_no_panel)

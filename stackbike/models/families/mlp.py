@@ -4,21 +4,23 @@ import warnings
 
 import numpy as np
 
-from stackbike.features.problem import Problem
-from stackbike.features.table import standardised
-from stackbike.models.family import Family, Params
-from stackbike.models.tabular import make_lesson
+from stackbike.features.encoders import standardised
+from stackbike.models.family import Params
+from stackbike.models.problem import Problem
+from stackbike.models.structural.adjustments import structural_family
+from stackbike.models.tabular.residuals import residual_training_set
 
 BATCH = 128
 SNAPSHOTS = 6
+FULL_EPOCH_ROWS, EPOCH_DECAY = 10_000, 0.7  # larger tables need fewer passes
 
 
 def predict(problem: Problem, params: Params, seed: int) -> np.ndarray:
     from sklearn.exceptions import ConvergenceWarning
     from sklearn.neural_network import MLPRegressor
 
-    lesson = make_lesson(problem, params, standardised)
-    features, rows = np.ascontiguousarray(lesson.features), len(lesson.target)
+    training = residual_training_set(problem, params, standardised)
+    features, rows = np.ascontiguousarray(training.features), len(training.target)
     network = MLPRegressor(
         hidden_layer_sizes=(params["units"], params["units"] // 2),
         alpha=params["alpha"],
@@ -26,20 +28,19 @@ def predict(problem: Problem, params: Params, seed: int) -> np.ndarray:
         batch_size=min(BATCH, rows),
         random_state=np.random.RandomState(seed),
     )
-    # Large tables need fewer passes. The last passes are averaged, which cancels the noise of
-    # the gradient steps at no cost.
-    epochs = max(3, round(params["epochs"] * min(1, 10_000 / rows) ** 0.7))
+    # The last passes are averaged, which cancels the noise of the gradient steps at no cost.
+    epochs = max(3, round(params["epochs"] * min(1, FULL_EPOCH_ROWS / rows) ** EPOCH_DECAY))
     snapshots = []
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
         for remaining in reversed(range(epochs)):
-            network.partial_fit(features, lesson.target, sample_weight=lesson.weights)
+            network.partial_fit(features, training.target, sample_weight=training.weights)
             if remaining < min(SNAPSHOTS, epochs / 2):
-                snapshots.append(network.predict(lesson.future))
-    return lesson.answer(np.mean(snapshots, axis=0))
+                snapshots.append(network.predict(training.future))
+    return training.to_forecast(np.mean(snapshots, axis=0))
 
 
 def cost(params: Params) -> float:
     return 0.03 + params["epochs"] * (params["units"] + 100) * 8e-5
 
 
-FAMILY = Family(predict, cost)
+FAMILY = structural_family(predict, cost=cost)

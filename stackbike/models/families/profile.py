@@ -2,13 +2,14 @@
 
 import numpy as np
 
-from stackbike.features.problem import Problem
-from stackbike.models.family import Family, Params
-from stackbike.models.tabular import baseline_values
+from stackbike.models.family import Params
+from stackbike.models.problem import Problem
+from stackbike.models.structural.adjustments import structural_family
+from stackbike.models.tabular.residuals import baseline_values
 
 
 def predict(problem: Problem, params: Params, seed: int) -> np.ndarray:
     return baseline_values(problem, params)[len(problem.demand) :]
 
 
-FAMILY = Family(predict, cost=lambda params: 0.04)
+FAMILY = structural_family(predict, cost=lambda params: 0.04)

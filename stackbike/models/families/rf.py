@@ -2,10 +2,11 @@
 
 import numpy as np
 
-from stackbike.features.problem import Problem
-from stackbike.features.table import binned
-from stackbike.models.family import Family, Params
-from stackbike.models.tabular import make_lesson
+from stackbike.features.encoders import binned
+from stackbike.models.family import Params
+from stackbike.models.problem import Problem
+from stackbike.models.structural.adjustments import structural_family
+from stackbike.models.tabular.residuals import residual_training_set
 
 PASSED_ON = ("n_estimators", "max_features", "min_samples_leaf")
 
@@ -17,18 +18,18 @@ def predict(problem: Problem, params: Params, seed: int) -> np.ndarray:
 
 
 def grow(kind: type, problem: Problem, params: Params, seed: int) -> np.ndarray:
-    lesson = make_lesson(problem, params, binned)
+    training = residual_training_set(problem, params, binned)
     forest = kind(
         bootstrap=True,
-        max_samples=max(1, round(params["max_samples"] * len(lesson.target))),
+        max_samples=max(1, round(params["max_samples"] * len(training.target))),
         random_state=seed,
         **{name: params[name] for name in PASSED_ON},
     )
-    return lesson.teach(forest)
+    return training.fit_predict(forest)
 
 
 def cost(params: Params) -> float:
     return 0.03 + params["n_estimators"] * params["max_features"] * params["max_samples"] * 0.08
 
 
-FAMILY = Family(predict, cost)
+FAMILY = structural_family(predict, cost=cost)

@@ -2,16 +2,17 @@
 
 import numpy as np
 
-from stackbike.features.problem import Problem
-from stackbike.features.table import standardised
-from stackbike.models.family import Family, Params
-from stackbike.models.tabular import make_lesson
+from stackbike.features.encoders import standardised
+from stackbike.models.family import Params
+from stackbike.models.problem import Problem
+from stackbike.models.structural.adjustments import structural_family
+from stackbike.models.tabular.residuals import residual_training_set
 
 
 def predict(problem: Problem, params: Params, seed: int) -> np.ndarray:
     from sklearn.linear_model import Ridge
 
-    return make_lesson(problem, params, standardised).teach(Ridge(params["alpha"]))
+    return residual_training_set(problem, params, standardised).fit_predict(Ridge(params["alpha"]))
 
 
-FAMILY = Family(predict, cost=lambda params: 0.03)
+FAMILY = structural_family(predict, cost=lambda params: 0.03)

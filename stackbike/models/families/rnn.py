@@ -5,9 +5,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from stackbike.errors import require_extra
-from stackbike.features.problem import Problem
-from stackbike.models.family import Family, Params
-from stackbike.models.panel import departures, panel_objection
+from stackbike.models.family import Params
+from stackbike.models.problem import Problem
+from stackbike.models.series.panel import departures, why_no_panel
+from stackbike.models.structural.adjustments import structural_family
 from stackbike.task.task import Task
 
 if TYPE_CHECKING:
@@ -67,13 +68,13 @@ class _Network:
             schedule.step()
 
 
-def objection(task: Task) -> str | None:
+def why_unsuited(task: Task) -> str | None:
     require_extra("neural", "torch", "The rnn family")
-    return panel_objection(task)
+    return why_no_panel(task)
 
 
 def cost(params: Params) -> float:
     return 1 + params["updates"] * params["units"] * 1.5e-4
 
 
-FAMILY = Family(predict, cost, objection=objection)
+FAMILY = structural_family(predict, cost=cost, why_unsuited=why_unsuited)

@@ -9,15 +9,18 @@ from itertools import product
 
 import numpy as np
 
-from stackbike.features.problem import Problem
-from stackbike.models.family import Family, Params
-from stackbike.models.panel import by_cycle, departures, panel_objection
+from stackbike.models.family import Params
+from stackbike.models.problem import Problem
+from stackbike.models.series.panel import by_cycle, departures, why_no_panel
+from stackbike.models.structural.adjustments import structural_family
 
 FITTED_SERIES = 8
 FITTED_CELLS = 16_000
 MOST_WINDOW_STEPS = 4_100
 LEAST_CYCLES_TO_TEST = 12
 MOST_ROOT = 0.999
+FIRST_AR, FIRST_MA = 1.2, 0.8  # where the fit starts, before tanh: a slowly fading level
+SIGNIFICANCE = 0.05
 
 
 @dataclass(frozen=True)
@@ -36,9 +39,9 @@ def predict(problem: Problem, params: Params, seed: int) -> np.ndarray:
     panel = history.panel
     table = history.past[:, panel.busiest(FITTED_SERIES)]
     steps = np.flatnonzero(np.isfinite(table).any(axis=1))
-    table = table[steps[0] : steps[-1] + 1][-max(FITTED_CELLS // table.shape[1], 4 * panel.week) :]
+    table = table[steps[0] : steps[-1] + 1][-max(FITTED_CELLS // table.shape[1], 4 * panel.long) :]
 
-    periods = {"day": {panel.day}, "week": {panel.week}, "both": {panel.day, panel.week}}
+    periods = {"day": {panel.short}, "week": {panel.long}, "both": {panel.short, panel.long}}
     # The profile has seen the whole past, so left alone the fit would never move away from it.
     memory = params["memory_cycles"]
     seasons = [
@@ -67,7 +70,7 @@ def _wanders(table: np.ndarray, period: int) -> bool:
     if len(means) < LEAST_CYCLES_TO_TEST or np.ptp(means) == 0:
         return False
     with warnings.catch_warnings(action="ignore"):  # p-values past its table's ends are clipped
-        return kpss(means, nlags=int(np.sqrt(len(means)) / 2))[1] < 0.05
+        return kpss(means, nlags=int(np.sqrt(len(means)) / 2))[1] < SIGNIFICANCE
 
 
 def _fit(table: np.ndarray, model: list[Factor]) -> tuple[float, np.ndarray, list[Factor]]:
@@ -75,7 +78,9 @@ def _fit(table: np.ndarray, model: list[Factor]) -> tuple[float, np.ndarray, lis
     from scipy.optimize import least_squares
 
     seen, filled = np.isfinite(table), np.nan_to_num(table)
-    start = np.concatenate([np.r_[1.2 - np.arange(f.ar), 0.8 - np.arange(f.ma)] for f in model])
+    start = np.concatenate(
+        [np.r_[FIRST_AR - np.arange(f.ar), FIRST_MA - np.arange(f.ma)] for f in model]
+    )
     fit = least_squares(
         lambda x: _innovations(filled, model, x)[seen], start, ftol=1e-4, max_nfev=20
     )
@@ -98,6 +103,6 @@ def _innovations(table: np.ndarray, model: list[Factor], coefficients: np.ndarra
     return table
 
 
-FAMILY = Family(
-    predict, cost=lambda params: 0.1 + 0.03 * params["most_order"] ** 2, objection=panel_objection
+FAMILY = structural_family(
+    predict, cost=lambda params: 0.1 + 0.03 * params["most_order"] ** 2, why_unsuited=why_no_panel
 )

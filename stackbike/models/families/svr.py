@@ -6,12 +6,14 @@ hundred landmark rows (Nyström's method), which leaves a linear problem.
 
 import numpy as np
 
-from stackbike.features.problem import Problem
-from stackbike.features.table import standardised
-from stackbike.models.family import Family, Params
-from stackbike.models.tabular import make_lesson
+from stackbike.features.encoders import standardised
+from stackbike.models.family import Params
+from stackbike.models.problem import Problem
+from stackbike.models.structural.adjustments import structural_family
+from stackbike.models.tabular.residuals import residual_training_set
 
 STEPS = 150_000  # of gradient descent, a row each
+STEP_SIZE = 0.2  # large, since the steps are averaged
 CHUNK_ROWS = 20_000
 
 
@@ -19,8 +21,8 @@ def predict(problem: Problem, params: Params, seed: int) -> np.ndarray:
     from sklearn.kernel_approximation import Nystroem
     from sklearn.linear_model import SGDRegressor
 
-    lesson = make_lesson(problem, params, standardised)
-    rows, columns = lesson.features.shape
+    training = residual_training_set(problem, params, standardised)
+    rows, columns = training.features.shape
     kernel = Nystroem(
         gamma=params["gamma"] / columns,
         n_components=min(params["landmarks"], rows),
@@ -31,15 +33,19 @@ def predict(problem: Problem, params: Params, seed: int) -> np.ndarray:
         epsilon=params["epsilon"],
         alpha=1 / (params["C"] * rows),
         learning_rate="constant",
-        eta0=0.2,
+        eta0=STEP_SIZE,
         average=True,
         max_iter=int(np.clip(STEPS // rows, 4, 30)),
         tol=None,
         random_state=seed,
     )
-    machine.fit(kernel.fit_transform(lesson.features), lesson.target, sample_weight=lesson.weights)
-    chunks = np.array_split(lesson.future, len(lesson.future) // CHUNK_ROWS + 1)
-    return lesson.answer(np.concatenate([machine.predict(kernel.transform(x)) for x in chunks]))
+    machine.fit(
+        kernel.fit_transform(training.features), training.target, sample_weight=training.weights
+    )
+    chunks = np.array_split(training.future, len(training.future) // CHUNK_ROWS + 1)
+    return training.to_forecast(
+        np.concatenate([machine.predict(kernel.transform(x)) for x in chunks])
+    )
 
 
-FAMILY = Family(predict, cost=lambda params: 0.03 + params["landmarks"] * 1.2e-3)
+FAMILY = structural_family(predict, cost=lambda params: 0.03 + params["landmarks"] * 1.2e-3)

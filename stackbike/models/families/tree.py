@@ -2,10 +2,11 @@
 
 import numpy as np
 
-from stackbike.features.problem import Problem
-from stackbike.features.table import binned
-from stackbike.models.family import Family, Params
-from stackbike.models.tabular import make_lesson
+from stackbike.features.encoders import binned
+from stackbike.models.family import Params
+from stackbike.models.problem import Problem
+from stackbike.models.structural.adjustments import structural_family
+from stackbike.models.tabular.residuals import residual_training_set
 
 PASSED_ON = ("max_depth", "min_samples_leaf", "max_features")
 
@@ -14,7 +15,7 @@ def predict(problem: Problem, params: Params, seed: int) -> np.ndarray:
     from sklearn.tree import DecisionTreeRegressor
 
     tree = DecisionTreeRegressor(random_state=seed, **{name: params[name] for name in PASSED_ON})
-    return make_lesson(problem, params, binned).teach(tree)
+    return residual_training_set(problem, params, binned).fit_predict(tree)
 
 
-FAMILY = Family(predict, cost=lambda params: 0.03 + params["max_depth"] * 0.004)
+FAMILY = structural_family(predict, cost=lambda params: 0.03 + params["max_depth"] * 0.004)

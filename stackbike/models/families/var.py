@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from stackbike.features.problem import Problem
-from stackbike.models.family import Family, Params
-from stackbike.models.panel import departures, panel_objection
+from stackbike.models.family import Params
+from stackbike.models.problem import Problem
+from stackbike.models.series.panel import departures, why_no_panel
+from stackbike.models.structural.adjustments import structural_family
 
 MOST_STEPS = 10_000
 
@@ -43,8 +44,8 @@ def _aic(inputs: np.ndarray, outputs: np.ndarray, penalty: float) -> float:
     return np.linalg.slogdet(covariance)[1] + 2 * freedom * series / steps
 
 
-FAMILY = Family(
+FAMILY = structural_family(
     predict,
     cost=lambda params: 0.08 + 2e-4 * params["series"] * params["most_order"],
-    objection=panel_objection,
+    why_unsuited=why_no_panel,
 )

@@ -51,7 +51,7 @@ def over_time(errors: Errors) -> Views:
         f"the actual {number(actual.mean())}.",
         chart,
         note="The latest days are shown. Double-click to see more. " * history.has_hours
-        + LOG_NOTE * errors.metric.log,
+        + LOG_NOTE * (errors.metric.point == "geometric mean"),
     )
 
 

@@ -66,5 +66,6 @@ def _view(history: History, past: pd.Series, ahead: pd.Series) -> View:
     return View(
         sentence,
         chart,
-        note="The chart shows daily means. " * daily + LOG_NOTE * history.task.metric.log,
+        note="The chart shows daily means. " * daily
+        + LOG_NOTE * (history.task.metric.point == "geometric mean"),
     )

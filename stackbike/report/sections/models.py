@@ -77,7 +77,7 @@ def parameters(candidates: list[Candidate]) -> Views:
             groups[family] = own
     views = {}
     for name, own in groups.items():
-        if len(own) < importance.LEAST_TRIALS or len({each.merit for each in own}) < 2:
+        if len(own) < importance.LEAST_TRIALS or len({each.contribution for each in own}) < 2:
             continue
         shares, fit = importance.parameter_importance(own)
         if len(shares):
@@ -98,9 +98,9 @@ def leaderboard(complete: list[Candidate], weight: pd.Series, metric: str) -> Vi
         return None
     best, scores = ranked[0], {each.name: each.score or 0 for each in ranked}
     sentence = f"{best.name} leads with {metric} {score(scores[best.name])}."
-    if rival := next((c for c in ranked if c.member.family != best.member.family), None):
-        gap = compared(scores[rival.name], scores[best.name])
-        sentence += f" The best of another family, {rival.name}, is {gap} it."
+    if incumbent := next((c for c in ranked if c.member.family != best.member.family), None):
+        gap = compared(scores[incumbent.name], scores[best.name])
+        sentence += f" The best of another family, {incumbent.name}, is {gap} it."
     shares = weight.map(percent)
     rows = [
         (each.name, score(scores[each.name]), f"{each.seconds:.1f}", shares.get(each.name, ""))

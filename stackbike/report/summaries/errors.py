@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 from scipy.stats import median_abs_deviation
 
+from stackbike.metrics.builtin import Metric
 from stackbike.report.summaries.history import History, sum_series
 from stackbike.report.summaries.models import Blend
-from stackbike.task.metrics import Metric
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,12 +21,12 @@ class Errors:
     def of(cls, blend: Blend, history: History) -> "Errors":
         truth, target = blend.truth, history.task.settings.targets.index(history.target)
         actual, guess = truth.values[:, target], blend.held_out[:, target]
-        weight = truth.metric.counted(truth.values, truth.weights)[:, target]
+        weight = truth.weights[:, target]
         rows = history.rows.iloc[blend.project.folds.rows].assign(
             predicted=truth.metric.from_scale(guess),
             residual=actual - guess,
             loss=weight * truth.metric.losses(actual, guess),
-            weight=weight,
+            weight=weight * truth.metric.divisors(actual),
         )
         return cls(history, rows.sort_index())
 
@@ -38,7 +38,7 @@ class Errors:
         """Each group's score, its share of the whole loss, and its mean actual and predicted."""
         groups = self.rows.groupby(key)
         sums, table = groups[["loss", "weight"]].sum(), groups[["value", "predicted"]].mean()
-        table["score"] = self.metric.summarise((sums["loss"] / sums["weight"]).to_numpy()[:, None])
+        table["score"] = self.metric.finish((sums["loss"] / sums["weight"]).to_numpy())
         table["share"] = sums["loss"] / (sums["loss"].sum() or 1)
         return table[sums["weight"] > 0]
 

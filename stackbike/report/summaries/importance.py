@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 from sklearn.ensemble import RandomForestRegressor
 
-from stackbike.execution.bench import Bench
-from stackbike.features.folds import Fold
+from stackbike.evaluation.folds import Fold
+from stackbike.execution.context import FitContext
 from stackbike.report.summaries.models import Blend, refit
 from stackbike.store.records import Candidate
 from stackbike.task.task import Task
@@ -19,7 +19,7 @@ SHUFFLES = 5
 
 
 def parameter_importance(trials: list[Candidate]) -> tuple[pd.Series, float]:
-    """A forest's importances for the rank of each trial's merit, and its out-of-bag R²."""
+    """A forest's importances for the rank of each trial's contribution, and its out-of-bag R²."""
     table = pd.DataFrame([{"family": t.member.family} | t.member.params for t in trials])
     # Across families, a rare parameter or a blank would only stand in for the family.
     owners = table.notna().groupby(table["family"]).any().sum()
@@ -31,10 +31,10 @@ def parameter_importance(trials: list[Candidate]) -> tuple[pd.Series, float]:
             for name, x in table.items()
         }
     )
-    merit = pd.Series([trial.merit for trial in trials]).rank()
+    contribution = pd.Series([trial.contribution for trial in trials]).rank()
     forest = RandomForestRegressor(
         60, min_samples_leaf=2, max_features=0.5, oob_score=True, random_state=0
-    ).fit(codes, merit)
+    ).fit(codes, contribution)
     importance = pd.Series(forest.feature_importances_, codes.columns)
     return importance[importance > 0].sort_values(ascending=False), forest.oob_score_
 
@@ -54,7 +54,7 @@ def permutation_importance(blend: Blend, covariates: list[str]) -> Permutations:
     A model fits and predicts in one call, so each covariate costs a fit.
     """
     task, folds = blend.project.task, blend.project.folds
-    fold = Bench(task, folds).heat or folds.folds[0]
+    fold = FitContext(task, folds).screening_fold or folds.folds[0]
     share = len(fold.past) / len(folds.folds[0].past)
     fits = {
         each.name: int(REFIT_SECONDS * each.folds_fitted / (share * each.seconds + 1e-6))
@@ -62,13 +62,13 @@ def permutation_importance(blend: Blend, covariates: list[str]) -> Permutations:
     }
     leader = max(blend.leaders, key=lambda each: min(fits[each.name], len(covariates) + 1))
     actual = task.metric.to_scale(task.targets[fold.held])
-    weights = task.row_weights(task.train.time[fold.held])
+    weights = task.row_weights(task.train)[fold.held, None]
 
     def fitted(variant: Task) -> np.ndarray:
-        return np.maximum(refit(leader.member, Bench(variant).fold_targets(fold)), task.floor)
+        return np.maximum(refit(leader.member, FitContext(variant).fold_problems(fold)), task.floor)
 
     def scored(guess: np.ndarray) -> float:
-        return task.metric.score_scaled(actual, guess, weights)
+        return task.metric.score(actual, guess, weights)
 
     guess, chosen = fitted(task), covariates[: max(LEAST_COLUMNS, fits[leader.name] - 1)]
     by_column = {name: scored(fitted(_shuffled(task, fold, name))) for name in chosen}

@@ -6,16 +6,16 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from stackbike.blending.learn import learn_stack
-from stackbike.blending.stack import Stack
-from stackbike.blending.truth import Truth
 from stackbike.errors import StackbikeError
-from stackbike.execution.bench import Bench
-from stackbike.features.folds import final_blocks
+from stackbike.evaluation.actuals import Actuals
+from stackbike.evaluation.folds import final_blocks
+from stackbike.execution.context import FitContext
 from stackbike.models.member import can_fit, describe_failure, predict
-from stackbike.models.targets import Target
+from stackbike.models.problem import Problem
+from stackbike.stacking.learn import learn_stack
 from stackbike.store.project import Project
 from stackbike.store.records import Candidate, Member
+from stackbike.store.stack import Stack
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,8 +38,8 @@ class Blend:
         return weights[weights != 0].sort_values(ascending=False)
 
     @cached_property
-    def truth(self) -> Truth:
-        return Truth.of(self.project.task, self.project.folds)
+    def truth(self) -> Actuals:
+        return Actuals.of(self.project.task, self.project.folds)
 
     @cached_property
     def oof(self) -> dict[str, np.ndarray]:
@@ -74,7 +74,7 @@ class Blend:
             if not self.leaders or len(final_blocks(task)) > 1:
                 raise StackbikeError("Run `stackbike blend` to see the predictions here.")
             leader = self.leaders[0].member
-            source, values = leader.name, refit(leader, Bench(task).test_targets(0))
+            source, values = leader.name, refit(leader, FitContext(task).test_problems(0))
         return source, task.to_raw(values)
 
     def _mixed(self, predictions: dict[str, np.ndarray], time: np.ndarray) -> np.ndarray:
@@ -86,10 +86,10 @@ class Blend:
         return np.maximum(mixed, self.project.task.floor)
 
 
-def refit(member: Member, targets: list[Target]) -> np.ndarray:
+def refit(member: Member, problems: list[Problem]) -> np.ndarray:
     """A model may fail in any way. That should cost the report one chart, not all of them."""
     try:
-        return predict(member, targets)
+        return predict(member, problems)
     except Exception as error:
         cause = describe_failure(error)
         raise StackbikeError(f"{member.name} could not be fitted again: {cause}") from error

@@ -1,1 +1,0 @@
-"""The meta-learner, and the predictions and files that come from it."""

@@ -1,0 +1,1 @@
+"""The meta-learner: arrays in, arrays out."""

@@ -1,0 +1,1 @@
+"""Folds, and the scoring of out-of-fold predictions."""

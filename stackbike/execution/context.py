@@ -1,0 +1,59 @@
+"""A worker's copy of the task. It prepares each split once, for all the fits that follow."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from stackbike.evaluation.folds import Fold, Folds, final_blocks
+from stackbike.features.split import Split
+from stackbike.features.timeline import Timeline
+from stackbike.models.problem import Problem, make_problems
+from stackbike.task.task import Task
+
+SCREENING_ROWS = 15_000
+
+
+@dataclass(eq=False)
+class FitContext:
+    task: Task
+    folds: Folds | None = None  # needed for out-of-fold fits only
+    _prepared: dict[Fold, list[Problem]] = field(default_factory=dict)
+    _block: tuple[int, list[Problem]] | None = None
+
+    @cached_property
+    def timeline(self) -> Timeline:
+        return Timeline(self.task)
+
+    @cached_property
+    def outcomes(self) -> np.ndarray:
+        return self.task.outcomes.to_numpy()
+
+    def fold_problems(self, fold: Fold) -> list[Problem]:
+        if fold not in self._prepared:
+            revealed = self.outcomes[fold.held] if self.task.settings.one_step else None
+            split = Split(self.timeline, fold.past, fold.held)
+            self._prepared[fold] = make_problems(split, self.outcomes[fold.past], revealed)
+        return self._prepared[fold]
+
+    def test_problems(self, block: int) -> list[Problem]:
+        """Only the last block is kept, since blocks are fitted in order."""
+        prepared = self._block
+        if prepared is None or prepared[0] != block:
+            fold = final_blocks(self.task)[block]
+            split = Split(self.timeline, fold.past, len(self.task.train) + fold.held)
+            prepared = self._block = block, make_problems(split, self.outcomes[fold.past])
+        return prepared[1]
+
+    @cached_property
+    def screening_fold(self) -> Fold | None:
+        """On a large input, the first fold cut down to a sample of its series and its last rows."""
+        assert self.folds
+        fold, series = self.folds.folds[0], self.task.train.series
+        if len(fold.past) < 4 * SCREENING_ROWS:
+            return None
+        present = np.unique(series[fold.held])
+        count = max(min(len(present), 12), len(present) * SCREENING_ROWS // len(fold.past))
+        chosen = np.random.default_rng(0).choice(present, count, replace=False)
+        past, held = (rows[np.isin(series[rows], chosen)] for rows in (fold.past, fold.held))
+        return Fold(past[-4 * SCREENING_ROWS :], held) if 0 < len(past) < len(fold.past) else None

@@ -1,0 +1,48 @@
+"""The rows to learn from, and the rows to predict."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from stackbike.features.timeline import Timeline
+
+MOST_LEARNING_ROWS = 60_000
+
+
+@dataclass(frozen=True, eq=False)
+class Split:
+    """Positions in a timeline, each part in time order. It holds no target."""
+
+    timeline: Timeline
+    past: np.ndarray
+    future: np.ndarray
+
+    @property
+    def rows(self) -> np.ndarray:
+        """The past rows, then the future ones."""
+        return np.concatenate([self.past, self.future])
+
+    @cached_property
+    def sample(self) -> np.ndarray:
+        """The positions in `past` that learners train on. Baselines use all of them."""
+        if len(self.past) <= MOST_LEARNING_ROWS:
+            return np.arange(len(self.past))
+        generator = np.random.default_rng(0)
+        return np.sort(generator.choice(len(self.past), MOST_LEARNING_ROWS, replace=False))
+
+    @cached_property
+    def design(self) -> np.ndarray:
+        """The positions in `rows` that get features: the sample, then the future."""
+        return np.concatenate([self.sample, len(self.past) + np.arange(len(self.future))])
+
+    @cached_property
+    def design_rows(self) -> np.ndarray:
+        """The same rows, as positions in the timeline."""
+        return self.rows[self.design]
+
+    @property
+    def is_forward(self) -> bool:
+        """Whether most of the future follows all of the past. Series may end on different dates."""
+        time = self.timeline.time
+        return bool(time[self.future[len(self.future) // 2]] > time[self.past[-1]])

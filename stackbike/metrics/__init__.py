@@ -1,0 +1,1 @@
+"""Metrics. Each owns its score, scale, row weights, training loss and best point."""

@@ -1,0 +1,77 @@
+"""Everything that `score` reports: the task's metric, the other metrics, and plain diagnostics."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from stackbike.metrics.builtin import METRICS
+from stackbike.metrics.metric import Metric
+
+
+@dataclass(frozen=True, repr=False)
+class Scores:
+    metric: str  # its label
+    value: float
+    rows: int
+    measures: dict[str, float]  # means over the targets; NaN where a measure is undefined
+    by_target: dict[str, float]
+
+    def __repr__(self) -> str:
+        each = {f"{self.metric} of {name}": value for name, value in self.by_target.items()}
+        lines = (each if len(each) > 1 else {}) | self.measures
+        width = max(map(len, lines))
+        table = [
+            f"  {label:<{width}}  {'undefined' if np.isnan(value) else f'{value:.5f}'}"
+            for label, value in lines.items()
+        ]
+        return "\n".join([f"{self.metric} {self.value:.5f} on {self.rows:,} rows", *table])
+
+
+def measure(
+    metric: Metric,
+    targets: tuple[str, ...],
+    truth: np.ndarray,
+    guess: np.ndarray,
+    weights: np.ndarray,
+) -> Scores:
+    """Score raw values, shaped rows by targets. `weights` apply to the task's own metric."""
+    has_negatives = min(truth.min(), guess.min()) < 0
+    measures = {
+        other.label: _score(other, truth, guess, np.ones(len(truth)))
+        for other in METRICS.values()
+        if other.name not in (metric.name, "weighted_rmsle")
+        and (other.allows_negative or not has_negatives)
+    }
+    each = [_diagnostics(*pair) for pair in zip(truth.T, guess.T, strict=True)]
+    measures |= {label: float(np.mean([one[label] for one in each])) for label in each[0]}
+    by_target = {
+        name: _score(metric, truth[:, [column]], guess[:, [column]], weights)
+        for column, name in enumerate(targets)
+    }
+    return Scores(
+        metric.label, _score(metric, truth, guess, weights), len(truth), measures, by_target
+    )
+
+
+def _score(metric: Metric, truth: np.ndarray, guess: np.ndarray, weights: np.ndarray) -> float:
+    return metric.score(metric.to_scale(truth), metric.to_scale(guess), weights[:, None])
+
+
+def _diagnostics(truth: np.ndarray, guess: np.ndarray) -> dict[str, float]:
+    """Errors are predicted minus actual, so a positive mean is a forecast that runs high."""
+    error, counted = guess - truth, truth != 0
+    low, high = np.minimum(truth, guess), np.maximum(truth, guess)
+    overlap = np.divide(low, high, out=np.ones_like(low), where=high > 0)
+    covariance = np.mean((truth - truth.mean()) * (guess - guess.mean()))
+    return {
+        "median absolute error": float(np.median(np.abs(error))),
+        "mean error": error.mean(),
+        "mean percentage error": _ratio((error[counted] / truth[counted]).sum(), counted.sum()),
+        "R²": 1 - _ratio(np.mean(error**2), truth.var()),
+        "correlation": _ratio(covariance, truth.std() * guess.std()),
+        "min-max error": 1 - overlap.mean() if low.min() >= 0 else np.nan,
+    }
+
+
+def _ratio(top: float, bottom: float) -> float:
+    return top / bottom if bottom > 0 else np.nan

@@ -1,0 +1,101 @@
+"""What a metric owns. A new one is a subclass with a name, which registers itself."""
+
+from typing import TYPE_CHECKING, ClassVar, Literal
+
+import numpy as np
+
+if TYPE_CHECKING:
+    from stackbike.task.settings import Settings
+
+TINY = 1e-6
+SMALL_ERROR = 0.1  # of the mean error: smaller ones count as squared, or they would take all weight
+
+REGISTRY: dict[str, "Metric"] = {}
+
+
+class Metric:
+    """By default, the mean of squared errors. Arrays are rows by targets, in the metric's scale."""
+
+    name: ClassVar[str]
+    label: ClassVar[str]
+    allows_negative: ClassVar[bool] = True
+    training_loss: ClassVar[Literal["squared", "absolute"]] = "squared"
+    point: ClassVar[Literal["mean", "median", "geometric mean"]] = "mean"
+
+    def __init_subclass__(cls) -> None:
+        if "name" in vars(cls):
+            REGISTRY[cls.name] = cls()
+
+    # The scale in which models answer and the blend adds up
+
+    def to_scale(self, raw: np.ndarray) -> np.ndarray:
+        return raw
+
+    def from_scale(self, scaled: np.ndarray) -> np.ndarray:
+        return scaled
+
+    def unit(self, scaled: np.ndarray) -> np.ndarray:
+        """How far a value moves when demand grows by a given share."""
+        return 1 + scaled
+
+    # The score
+
+    def time_weights(self, time: np.ndarray, settings: "Settings") -> np.ndarray:
+        return np.ones(len(time))
+
+    def emphasis(self, actual: np.ndarray, forecast: np.ndarray) -> np.ndarray:
+        """The weight that turns the training loss into this metric's."""
+        return np.ones_like(actual, dtype=float)
+
+    def penalty(self, error: np.ndarray) -> np.ndarray:
+        """The training loss of an error."""
+        return error**2
+
+    def losses(self, actual: np.ndarray, forecast: np.ndarray) -> np.ndarray:
+        return self.emphasis(actual, forecast) * self.penalty(actual - forecast)
+
+    def divisors(self, actual: np.ndarray) -> np.ndarray:
+        """What each row adds to the total that the losses are divided by."""
+        return np.ones_like(actual, dtype=float)
+
+    def finish(self, mean_loss: np.ndarray) -> np.ndarray:
+        return mean_loss
+
+    def score(self, actual: np.ndarray, forecast: np.ndarray, weights: np.ndarray) -> float:
+        """Several targets give the mean of their scores."""
+        total = (weights * self.losses(actual, forecast)).sum(axis=0)
+        divisor = (weights * self.divisors(actual)).sum(axis=0)
+        return float(self.finish(total / np.maximum(divisor, TINY)).mean())
+
+    # The best point
+
+    def as_least_squares(self, actual: np.ndarray, forecast: np.ndarray) -> np.ndarray:
+        """Weights under which squared errors have the metric's slope, near this forecast."""
+        return self.emphasis(actual, forecast)
+
+    def point_of_count(self, rate: np.ndarray) -> np.ndarray:
+        """The forecast for a Poisson count."""
+        return rate
+
+    def point_of_quantiles(self, quantiles: np.ndarray, levels: np.ndarray) -> np.ndarray:
+        """The forecast for a distribution, whose levels run along the last axis."""
+        return np.average(quantiles, axis=-1, weights=np.gradient(levels))
+
+
+class AbsoluteMetric(Metric):
+    """The mean of absolute errors."""
+
+    training_loss = "absolute"
+    point = "median"
+
+    def penalty(self, error: np.ndarray) -> np.ndarray:
+        return np.abs(error)
+
+    def as_least_squares(self, actual: np.ndarray, forecast: np.ndarray) -> np.ndarray:
+        error = np.abs(actual - forecast)
+        return self.emphasis(actual, forecast) / np.maximum(
+            error, SMALL_ERROR * error.mean() + TINY**2
+        )
+
+    def point_of_quantiles(self, quantiles: np.ndarray, levels: np.ndarray) -> np.ndarray:
+        return quantiles[..., np.abs(levels - 0.5).argmin()]

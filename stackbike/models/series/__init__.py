@@ -1,0 +1,1 @@
+"""Models that follow each series through time."""

@@ -1,0 +1,1 @@
+"""Search spaces: their TOML files, parameters and starts."""

@@ -1,0 +1,1 @@
+"""The structural baseline and its companions: tools that a family may use, or not."""

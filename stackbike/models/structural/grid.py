@@ -1,0 +1,80 @@
+"""The rows of a split, indexed by series, period and slot, with how much each can tell."""
+
+import numpy as np
+
+from stackbike.models.problem import Problem
+from stackbike.models.structural.smoothing import TINY, shrunk_means, totals
+
+HOLIDAY = 7  # a kind of period beside the seven weekdays
+LEAST_LEVEL = 0.01  # in log1p, so that a cell that never sold still has a gain to divide by
+NOISE_FLOOR = 0.3  # of the average variance, so that no quiet cell takes all the weight
+
+
+class Grid:
+    """Indexes and `gain` cover the past rows, then the future ones. The rest cover the past."""
+
+    def __init__(self, problem: Problem, weights: np.ndarray) -> None:
+        self.split, timeline, rows = problem.split, problem.timeline, problem.split.rows
+        self.frequency = timeline.frequency
+        self.linked = problem.link(problem.demand)
+        self.known = known = len(self.linked)
+        self.weights = weights
+
+        self.series, self.series_count = timeline.series[rows], timeline.series_count
+        self.slot, self.slots = timeline.slot[rows], timeline.frequency.slots
+        self.off = timeline.off[rows]
+        self.kind = np.where(timeline.holiday[rows], HOLIDAY, timeline.weekday[rows])
+        self.cell = (self.series * 2 + self.off) * self.slots + self.slot
+
+        self.first_period = int(timeline.period[rows].min())
+        self.period = timeline.period[rows] - self.first_period
+        self.periods = int(self.period.max()) + 1
+        self.span = int(np.ptp(self.period[:known])) + 1
+
+        rough, usual = self.profile(self.linked)
+        self.gain = problem.link.gain(np.maximum(usual.ravel()[self.cell], LEAST_LEVEL))
+        self.noise = self._noise(self.linked - rough[:known]).astype(np.float32)
+        self.precision = (weights * self.gain[:known] ** 2 / self.noise).astype(np.float32)
+
+    def profile(self, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Means by series, refined by slot, by time off, and by each kind of period.
+
+        Returns them for every row, and as a table of series by working or off by slot.
+        """
+        count, slots, known = self.series_count, self.slots, self.known
+        series = self.series[:known]
+        weight = np.bincount(series, self.weights, count)
+        table = (np.bincount(series, self.weights * values, count) / (weight + TINY))[:, None]
+        fitted = table[self.series, 0]
+        steps = []
+        for kinds, kind in ((1, 0), (2, self.off), (HOLIDAY + 1, self.kind)):
+            group = (self.series * kinds + kind) * slots + self.slot
+            left = values - fitted[:known]
+            step = shrunk_means(group[:known], left, self.weights, (count, kinds * slots))
+            # A series that is new in the future gets the average of the others.
+            step[weight == 0] = (step + (table if kinds == 1 else 0))[weight > 0].mean(axis=0)
+            fitted = fitted + step.ravel()[group]
+            steps.append(step.reshape(count, kinds, slots))
+        return fitted, table[:, :, None] + steps[0] + steps[1]
+
+    def by_period(self, group: np.ndarray | int, count: int) -> tuple[np.ndarray, tuple[int, int]]:
+        """Each row's flat position in an array of groups by periods, and that array's shape."""
+        return group * np.int64(self.periods) + self.period, (count, self.periods)
+
+    def stiffness(self, days: float) -> float:
+        """For a random walk that changes over this many days."""
+        return (days / self.frequency.period_days) ** 2
+
+    def _noise(self, residual: np.ndarray) -> np.ndarray:
+        """The variance of each past row, relative to the average: quiet slots are noisier."""
+        known, shape = self.known, (self.series_count, self.slots)
+        period, group = self.period[:known], (self.series * self.slots + self.slot)[:known]
+        if self.slots > 1:
+            shared = np.bincount(period, residual) / np.maximum(np.bincount(period), 1)
+            residual = residual - shared[period] * self.gain[:known]
+        # From each row's change since the last in its group, so that a new level is not noise.
+        order = np.argsort(group, kind="stable")
+        change = np.diff(residual[order], prepend=0) * (np.diff(group[order], prepend=-1) == 0)
+        sums, counts = (totals(group[order], x, shape) for x in (change**2, None))
+        variance = (sums / np.maximum(counts, 1)).ravel()[group] + TINY
+        return variance / variance.mean() + NOISE_FLOOR

@@ -1,0 +1,69 @@
+"""The covariates' effect on demand, told apart from the profile and the slow level."""
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from stackbike.features.covariates import spline_basis, spline_owners
+from stackbike.models.structural.grid import Grid
+from stackbike.models.structural.smoothing import SHORT_WIDTH, TINY, random_walk
+
+PIECES = 8
+PENALTIES = (0.1, 0.3, 1, 3, 10, 30, 100)
+INNER_FOLDS, INNER_BLOCK = 4, 7  # blocks of periods are dealt to the folds in turn
+LEAST_STRENGTH = 0.05  # of the average, which caps the penalty on a weak covariate
+CHUNK_ROWS = 50_000
+
+
+def covariate_effect(grid: Grid) -> np.ndarray:
+    """An additive spline model's prediction for every row, centred on the past."""
+    split, rows = grid.split, grid.split.rows
+    owners = spline_owners(split, True, PIECES)
+    if not len(owners):
+        return np.zeros(len(rows))
+    slopes = _ridge(*_cross_products(grid), owners).astype(np.float32)
+    chunks = np.array_split(rows, len(rows) // CHUNK_ROWS + 1)
+    bases = (spline_basis(split, chunk, True, PIECES) for chunk in chunks)
+    effect = np.concatenate([np.einsum("ij,j->i", basis, slopes) for basis in bases]).astype(float)
+    return grid.gain * (effect - effect[: grid.known].mean())
+
+
+def _cross_products(grid: Grid) -> tuple[np.ndarray, list[np.ndarray]]:
+    """Of the splines and the target, once the profile and level are out: in all, and by fold."""
+    split, sample = grid.split, grid.split.sample
+    period, weight = grid.period[sample], grid.precision[sample]
+    weight = weight / weight.sum() * len(np.unique(period))
+    target = grid.linked[sample] / grid.gain[sample]
+    table = np.column_stack([spline_basis(split, split.past[sample], True, PIECES), target])
+
+    each = np.arange(len(sample))
+    cell = np.unique(grid.cell[sample], return_inverse=True)[1]
+    by_cell = csr_array((weight, (cell, each)))
+    table -= (by_cell @ table / (by_cell.sum(axis=1)[:, None] + TINY))[cell]
+    by_period = csr_array((weight, (period, each)))
+    stiffness = grid.stiffness(SHORT_WIDTH)
+    level = random_walk(by_period.sum(axis=1)[None], by_period @ table, stiffness)
+    table -= level[period]
+    table *= np.sqrt(weight)[:, None]
+
+    fold, changes = period // INNER_BLOCK % INNER_FOLDS, np.diff(level, axis=0)
+    parts = [(part := table[fold == number]).T @ part for number in range(INNER_FOLDS)]
+    return np.sum(parts, axis=0) + stiffness * changes.T @ changes, parts
+
+
+def _ridge(total: np.ndarray, parts: list[np.ndarray], owners: np.ndarray) -> np.ndarray:
+    """Held-out blocks choose the penalty. Then it shifts from strong covariates to weak ones."""
+
+    def solve(products: np.ndarray, penalties: np.ndarray) -> np.ndarray:
+        return np.linalg.solve(products[:-1, :-1] + np.diag(penalties), products[:-1, -1])
+
+    def held_out_loss(penalty: float) -> float:
+        fits = [np.append(solve(total - own, np.full(len(owners), penalty)), -1) for own in parts]
+        return sum(fit @ own @ fit for fit, own in zip(fits, parts, strict=True))
+
+    penalty = min(PENALTIES, key=held_out_loss)
+    slopes = solve(total, np.full(len(owners), penalty))
+    for _ in range(2):
+        strength = np.sqrt(np.bincount(owners, slopes**2)[owners] / np.bincount(owners)[owners])
+        relative = strength / (strength.mean() + TINY)
+        slopes = solve(total, penalty / (relative + LEAST_STRENGTH))
+    return slopes

@@ -1,0 +1,74 @@
+"""Estimators for noisy group means: over time, and across series."""
+
+import numpy as np
+from scipy.linalg import solveh_banded
+
+TINY = 1e-9
+LEAST_SERIES_TO_SHARE = 8
+LEAST_SCALE = 0.1  # of the average noise, so that a series without any does not set the pattern
+# Periods. Effects are fitted beside a level this nimble, so that growth cannot pass for a season or
+# for warm weather.
+SHORT_WIDTH = 7
+
+
+def totals(group: np.ndarray, values: np.ndarray | None, shape: tuple[int, int]) -> np.ndarray:
+    """Sum values by group, where a group is a flat position in an array of this shape."""
+    return np.bincount(group, values, shape[0] * shape[1]).reshape(shape)
+
+
+def random_walk(
+    weights: np.ndarray, sums: np.ndarray, stiffness: float, pull: float = 0
+) -> np.ndarray:
+    """The slow level of each row of `weights`, which is groups by periods.
+
+    It minimises the weighted squared error plus `stiffness` times the squared changes, so it
+    crosses gaps in a straight line and stays flat past the last period. `pull` draws it to zero.
+    `sums` has one entry for each weight, and may have several columns.
+    """
+    if weights.shape[1] == 1:
+        return (sums.T / (weights[:, 0] + pull + TINY)).T
+    diagonal = weights + 2 * stiffness + pull + TINY
+    diagonal[:, [0, -1]] -= stiffness
+    upper = np.full(weights.shape, -float(stiffness))
+    upper[:, 0] = 0
+    return solveh_banded(np.stack([upper.ravel(), diagonal.ravel()]), sums, check_finite=False)
+
+
+def shrunk_means(
+    group: np.ndarray, values: np.ndarray, weights: np.ndarray, shape: tuple[int, int]
+) -> np.ndarray:
+    """Means by series and cell, shrunk as far as their noise calls for.
+
+    They shrink toward the patterns that many series share, or toward zero where there are few.
+    """
+    count = totals(group, weights, shape)
+    mean = totals(group, weights * values, shape) / (count + TINY)
+    scatter = totals(group, weights * values**2, shape) - count * mean**2
+    seen = count > 0
+    freedom = np.maximum(count - 1, 0).sum(axis=1, keepdims=True)
+    noise = np.maximum(scatter.sum(axis=1, keepdims=True), 0) / (freedom + TINY) + TINY
+    cells = np.maximum(seen.sum(axis=1, keepdims=True), 1)
+    error = noise / (count + TINY)
+
+    common = np.zeros(shape)
+    if seen.any(axis=1).sum() >= LEAST_SERIES_TO_SHARE:
+        scale = np.sqrt(
+            np.where(seen, noise / np.maximum(count, 1), 0).sum(1, keepdims=True) / cells
+        )
+        scale += LEAST_SCALE * scale.mean()
+        common = scale * _low_rank(mean / scale)
+    own = np.where(seen, mean - common, 0)
+    signal = (count * own**2 - noise * seen).sum(1, keepdims=True) / (
+        count.sum(1, keepdims=True) + TINY
+    )
+    signal = np.maximum(signal, 0)
+    return common + own * signal / (signal + error)
+
+
+def _low_rank(matrix: np.ndarray) -> np.ndarray:
+    """Remove unit noise from a matrix by Gavish and Donoho's shrinkage of singular values."""
+    left, values, right = np.linalg.svd(matrix, full_matrices=False)
+    rows, columns = np.count_nonzero(matrix.any(axis=1)), np.count_nonzero(matrix.any(axis=0))
+    kept = values > np.sqrt(rows) + np.sqrt(columns)
+    shrunk = np.sqrt((values[kept] ** 2 - rows - columns) ** 2 - 4 * rows * columns) / values[kept]
+    return left[:, kept] * shrunk @ right[kept]

@@ -1,0 +1,76 @@
+"""What table learners share: they learn the part of demand that a baseline leaves."""
+
+import numpy as np
+
+from stackbike.features.encoders import Encoder
+from stackbike.models.family import Params
+from stackbike.models.problem import Problem
+from stackbike.models.structural.baseline import Recipe, fit_baseline, noise_weights, outage_weights
+from stackbike.models.structural.smoothing import TINY
+from stackbike.models.tabular.residual_features import feature_matrix
+from stackbike.models.tabular.training import TrainingSet
+
+OPTIONAL_GROUPS = ("context", "season", "lags")
+CLIP = 4  # standard deviations
+LEAST_RECENCY = 0.02  # the weight that the oldest rows keep
+
+
+def baseline_values(problem: Problem, params: Params) -> np.ndarray:
+    """The chosen baseline in the metric's scale, for the past rows and then the future ones."""
+    kind, known = params["baseline"], len(problem.demand)
+    if kind == "none":
+        return np.full(len(problem.split.rows), problem.values.mean())
+    if kind == "profile":
+        baseline = fit_baseline(problem, Recipe())
+        linked = baseline.profile + baseline.covariates
+    else:
+        recipe = Recipe(
+            params["width"], kind == "full", params["yearly"], params["trend"], params["drift"]
+        )
+        linked = fit_baseline(problem, recipe).total
+    raw = problem.link.inverse(linked.astype(float))
+    if problem.link.multiplicative and problem.metric.point == "mean":
+        # A mean of logs falls short of the mean, which is what these metrics reward.
+        series, count = problem.timeline.series[problem.split.rows], problem.timeline.series_count
+        actual, fitted = (
+            np.bincount(series[:known], x, count) + 1 for x in (problem.demand, raw[:known])
+        )
+        raw = raw * (actual / fitted)[series]
+    return problem.metric.to_scale(raw)
+
+
+def residual_training_set(problem: Problem, params: Params, encode: Encoder) -> TrainingSet:
+    split, metric = problem.split, problem.metric
+    sample, known = split.sample, len(split.sample)
+    offset = baseline_values(problem, params)[split.design]
+    # On the raw scale the learner gets relative errors, weighted back to what the metric counts.
+    unit = problem.unit(offset)
+    actual = problem.values[sample]
+    target = (actual - offset[:known]) / unit[:known]
+
+    weights = metric.emphasis(actual, offset[:known]) * metric.penalty(unit[:known])
+    weights = weights * problem.timeline.weight[split.past[sample]] + TINY
+    if metric.point == "geometric mean":  # in logs, quiet rows are mostly noise
+        weights *= noise_weights(problem)[sample]
+    if params["outliers"] == "discount":
+        weights *= outage_weights(problem)[sample]
+    if params["half_life"] and split.is_forward:
+        period, days = problem.timeline.period, problem.timeline.frequency.period_days
+        age = days * (period[split.past[-1]] - period[split.past[sample]])
+        weights *= LEAST_RECENCY + 0.5 ** (age / params["half_life"])
+    weights /= weights.mean()
+    spread = np.sqrt(np.average(target**2, weights=weights)) + TINY
+    if params["outliers"] == "clip" and params["baseline"] != "none":
+        target = np.clip(target, -CLIP * spread, CLIP * spread)
+
+    groups = ("calendar", "covariates", "baseline", *(g for g in OPTIONAL_GROUPS if params[g]))
+    features = feature_matrix(problem, groups, encode)
+    return TrainingSet(
+        features=features[:known],
+        target=(target / spread).astype(np.float32),
+        weights=weights.astype(np.float32),
+        future=features[known:],
+        absolute=metric.training_loss == "absolute",
+        offset=offset[known:],
+        unit=unit[known:] * spread,
+    )

@@ -1,0 +1,106 @@
+"""An entry: a submission, and the weights file beside it."""
+
+from dataclasses import asdict, dataclass
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from stackbike.files.records import write_record
+from stackbike.outputs.novelty import unfamiliar_days
+from stackbike.outputs.summary import summarise
+from stackbike.stacking.final_fits import Prediction
+from stackbike.store.entries import entry_name, record_entry, weights_path
+from stackbike.store.project import Project
+from stackbike.store.records import IMPORTED
+from stackbike.store.stack import Stack
+from stackbike.task.submission import render, typed, write_submission
+from stackbike.task.task import Task
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Entry:
+    path: Path
+    submission: pd.DataFrame
+    record: dict[str, Any]  # the weights file's content
+    shown_as: str
+
+    @property
+    def cv(self) -> float:
+        return self.record["cv"]
+
+    @property
+    def weights(self) -> pd.Series:
+        return pd.Series(self.record["weights"], name="weight")
+
+    def __repr__(self) -> str:
+        files = f"{self.shown_as} and {weights_path(Path(self.shown_as))}"
+        return f"{summarise(self.record)}\n\nWrote {files}"
+
+
+def write_entry(
+    project: Project,
+    stack: Stack,
+    prediction: Prediction,
+    out: Path | None,
+) -> Entry:
+    folder, task = project.folder, project.task
+    path = out or _unused_path(folder / "submissions")
+    frame, record = render(task, prediction.values), _record(task, stack, prediction)
+    write_submission(path, frame, task)
+    write_record(weights_path(path), record)
+    record_entry(folder, path)
+    return Entry(path, typed(frame, task), record, entry_name(folder, path))
+
+
+def _unused_path(folder: Path) -> Path:
+    paths = (folder / f"blend-{number:03d}.csv" for number in count(1))
+    return next(path for path in paths if not path.exists() and not weights_path(path).exists())
+
+
+def _record(task: Task, stack: Stack, prediction: Prediction) -> dict[str, Any]:
+    def named(weights: np.ndarray) -> dict[str, float]:
+        order = np.argsort(-weights, kind="stable")
+        return {stack.members[i].name: round(float(weights[i]), 8) for i in order if weights[i]}
+
+    rows = np.bincount(stack.periods(task.test.time), minlength=len(stack.since))
+    by_target = np.average(stack.weights, axis=0, weights=rows)
+    weights = named(by_target.mean(axis=1))
+    family = {member.name: member.family for member in stack.members}
+    families = pd.Series(weights).groupby(family).sum().sort_values(ascending=False, kind="stable")
+    score = f"{task.metric.label} {stack.facts['cv']:.5f}"
+    later = _later_data(task)
+    record = {
+        "weights": weights,
+        "weights_by_family": families.round(8).to_dict(),
+        **stack.facts,
+        "description": f"stackbike blend of {len(weights)} models, CV {score}",
+        "used_priors": prediction.used_priors,
+        "used_later_data": later is not None,
+        "later_data": later,
+        "one_step": task.settings.one_step,
+        "unfamiliar": unfamiliar_days(task),
+        "notes": task.notes,
+    }
+    if IMPORTED in families:  # files cannot show what their models saw
+        record |= {"used_priors": None, "used_later_data": True if later else None}
+    if len(targets := task.settings.targets) > 1:
+        record["weights_by_target"] = dict(zip(targets, map(named, by_target.T), strict=True))
+    if len(stack.since) > 1:
+        periods = zip(stack.since, stack.weights, rows, strict=True)
+        record["weights_since"] = {str(t): named(w.mean(axis=1)) for t, w, used in periods if used}
+    return record | {"members": [asdict(m) for m in stack.members if m.name in weights]}
+
+
+def _later_data(task: Task) -> str | None:
+    """What a test row's prediction saw from after that row's time."""
+    if task.settings.past_only:
+        return None
+    if task.train.time[-1] > task.test.time[0]:
+        return "train rows that follow test rows"
+    subdaily = task.step < np.timedelta64(1, "D")
+    if subdaily and task.train.covariates.select_dtypes("number").size:
+        return "covariates from later in the day"
+    return None

@@ -1,0 +1,59 @@
+"""What `blend` prints, from the content of a weights file."""
+
+from typing import Any
+
+from stackbike.metrics.builtin import METRICS
+from stackbike.text import ONE_STEP_LABEL, table
+
+Record = dict[str, Any]
+
+
+def summarise(record: Record) -> str:
+    kind = "Given weights, scaled to add up to 1" if record["manual"] else "Learned weights"
+    title = f"{kind}: {len(record['weights'])} of {record['trials']} completed trials"
+    sections = [
+        _weights(title, record["weights"]),
+        _weights("By family", record["weights_by_family"]),
+        _scores(record),
+        _remarks(record),
+    ]
+    return "\n\n".join(sections)
+
+
+def _weights(title: str, weights: dict[str, float]) -> str:
+    return f"{title}\n" + table((name, f"{weight:.3f}") for name, weight in weights.items())
+
+
+def _scores(record: Record) -> str:
+    (low, high), best = record["cv_range"], record["best_single"]
+    rows = [
+        (
+            "blend",
+            f"{record['cv']:.4f}",
+            f"on days its weights never saw; 90% range {low:.4f} to {high:.4f}",
+        ),
+        ("best single", f"{best['cv']:.4f}", best["name"]),
+        ("plain mean", f"{record['plain_mean_cv']:.4f}", "of all completed trials"),
+        ("naive", f"{record['naive_cv']:.4f}", "the mean by time of week"),
+    ]
+    when = ", measured before the data changed" if record.get("refitted") else ""
+    return f"{METRICS[record['metric']].label} on {record['folds']}{when}\n{table(rows)}"
+
+
+def _remarks(record: Record) -> str:
+    def use(used: bool | None, how: str) -> str:
+        if used is None:
+            return "unknown, since the blend has imported members"
+        return f"used{how}" if used else "not used"
+
+    priors = use(record["used_priors"], "; they are outside data (init --no-priors forbids them)")
+    later = use(
+        record["used_later_data"], f": {record['later_data']} (init --past-only forbids it)"
+    )
+    lines = [f"Holiday priors: {priors}", f"Later data: {later}", *record["notes"]]
+    if record["one_step"]:
+        lines.append(f"{ONE_STEP_LABEL} The written rows had no true values to follow.")
+    if record["unfamiliar"]:
+        lines.append("CV cannot speak for test days unlike any in training:")
+        lines += [f"  {line}" for line in record["unfamiliar"]]
+    return "\n".join(lines)

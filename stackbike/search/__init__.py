@@ -1,0 +1,1 @@
+"""What to try next, and racing each trial against the blend so far."""

@@ -1,0 +1,63 @@
+"""Optuna proposes parameters. The store is the record, so a study is rebuilt from it as needed."""
+
+from typing import Any
+
+import optuna
+from optuna.distributions import (
+    BaseDistribution,
+    CategoricalDistribution,
+    FloatDistribution,
+    IntDistribution,
+)
+
+from stackbike.models.family import Params
+from stackbike.models.spaces.space import Parameter
+
+MOST_REMEMBERED = 150
+ATTEMPTS = 4
+
+
+def suggest(
+    parameters: dict[str, Parameter],
+    history: list[tuple[Params, float]],
+    tried: list[Params],
+    seed: int,
+) -> Params:
+    """Parameters like those with the lowest values in `history`, and if possible not yet tried."""
+    verbosity = optuna.logging.get_verbosity()
+    optuna.logging.set_verbosity(optuna.logging.ERROR)
+    sampler = optuna.samplers.TPESampler(seed=seed, n_startup_trials=1, multivariate=True)
+    study = optuna.create_study(sampler=sampler)
+    optuna.logging.set_verbosity(verbosity)
+
+    distributions = {name: _distribution(parameter) for name, parameter in parameters.items()}
+    for params, value in sorted(history, key=lambda pair: pair[1])[:MOST_REMEMBERED]:
+        # The space may have been edited since.
+        if all(parameter.allows(params.get(name)) for name, parameter in parameters.items()):
+            searched = {name: params[name] for name in parameters}
+            study.add_trial(
+                optuna.create_trial(params=searched, distributions=distributions, value=value)
+            )
+    for _ in range(ATTEMPTS):
+        params = {
+            name: _tidy(value, parameters[name])
+            for name, value in study.ask(distributions).params.items()
+        }
+        if not any(params.items() <= earlier.items() for earlier in tried):
+            break
+        study.sampler = optuna.samplers.RandomSampler(seed := seed + 1)
+    return params
+
+
+def _distribution(parameter: Parameter) -> BaseDistribution:
+    if parameter.low is None or parameter.high is None:
+        return CategoricalDistribution(parameter.choices)
+    if parameter.whole:
+        return IntDistribution(int(parameter.low), int(parameter.high), log=parameter.log)
+    return FloatDistribution(parameter.low, parameter.high, log=parameter.log)
+
+
+def _tidy(value: Any, parameter: Parameter) -> Any:
+    """Three significant digits are easier to read, and no model can tell."""
+    short = float(f"{value:.3g}") if isinstance(value, float) else value
+    return short if parameter.allows(short) else value

@@ -1,0 +1,106 @@
+"""Published trip layouts: which column of a file plays which role."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from stackbike.errors import StackbikeError
+
+# The roles that a user can name, and the flag for each.
+FLAGS = {
+    "time": "--time",
+    "zone": "--zone",
+    "end_time": "--end-time",
+    "destination": "--destination",
+    "distance": "--distance",
+    "fare": "--fare",
+    "tip": "--tip",
+    "payment": "--payment",
+}
+
+
+@dataclass(frozen=True)
+class Schema:
+    name: str
+    spellings: Mapping[str, str]  # by role: its names over the years, in `plain` form
+    country: str | None = None
+    airports: tuple[str, ...] = ()
+    cards: tuple[str, ...] = ()  # the payment codes that mean a card
+
+
+def _tlc(name: str, **spellings: str) -> Schema:
+    zones = {"zone": "pulocationid locationid", "destination": "dolocationid"}
+    newark_jfk_laguardia = ("1", "132", "138")
+    return Schema(f"NYC TLC {name}", zones | spellings, "US-NY", newark_jfk_laguardia, ("1",))
+
+
+_METER = {
+    "distance": "tripdistance",
+    "fare": "fareamount",
+    "tip": "tipamount",
+    "payment": "paymenttype",
+}
+LAYOUTS = (
+    _tlc("yellow", time="tpeppickupdatetime", end_time="tpepdropoffdatetime", **_METER),
+    _tlc("green", time="lpeppickupdatetime", end_time="lpepdropoffdatetime", **_METER),
+    _tlc(
+        "for-hire",
+        time="pickupdatetime pickupdate",
+        end_time="dropoffdatetime",
+        distance="tripmiles tripdistance",
+        fare="basepassengerfare fareamount",
+    ),
+    Schema(
+        "Capital Bikeshare / Citi Bike",
+        {
+            "time": "startedat starttime startdate",
+            "zone": "startstationid startstationnumber",
+            "end_time": "endedat stoptime enddate",
+            "destination": "endstationid endstationnumber",
+            "zone_name": "startstationname startstation",
+            "latitude": "startlat startstationlatitude",
+            "longitude": "startlng startstationlongitude",
+        },
+        "US",
+    ),
+)
+CUSTOM = Schema("custom", {})
+
+
+def plain(name: str) -> str:
+    """A column's name without the case, spaces and punctuation that vary between releases."""
+    return re.sub(r"[\W_]", "", name.casefold())
+
+
+def match_layout(
+    file: str, header: Sequence[str], named: Mapping[str, str]
+) -> tuple[Schema, dict[str, str]]:
+    """The file's layout and its column for each role. Columns that the user named come first."""
+    by_plain = {plain(column): column for column in header}
+    listing = f"Its columns are: {', '.join(header)}."
+    chosen = {}
+    for role, name in named.items():
+        column = name if name in header else by_plain.get(plain(name))
+        if column is None:
+            raise StackbikeError(f"{file} has no column {name!r} for {FLAGS[role]}. {listing}")
+        chosen[role] = column
+
+    for layout in LAYOUTS:
+        found = {
+            role: by_plain[spelling]
+            for role, spellings in layout.spellings.items()
+            for spelling in reversed(spellings.split())
+            if spelling in by_plain
+        }
+        if {"time", "zone"} <= found.keys():
+            if chosen.get("zone", found["zone"]) != found["zone"]:
+                # These describe the layout's own zone column, not the user's.
+                for role in ("zone_name", "latitude", "longitude", "destination"):
+                    found.pop(role, None)
+            return layout, found | chosen
+    if {"time", "zone"} <= chosen.keys():
+        return CUSTOM, chosen
+    raise StackbikeError(
+        f"{file} is in no trip layout that stackbike knows. Name the columns that hold the start "
+        f"time and the zone with --time COL --zone COL. {listing}"
+    )

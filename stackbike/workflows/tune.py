@@ -1,0 +1,76 @@
+"""The coordinator: it plans trials, hands them to workers, and alone writes the store."""
+
+from collections.abc import Sequence
+from contextlib import closing
+from pathlib import Path
+
+from stackbike.errors import StackbikeError
+from stackbike.execution.context import FitContext
+from stackbike.execution.workers import Deadline, WorkerLost, Workers, run_jobs
+from stackbike.models.registry import choose_spaces, load_family
+from stackbike.models.spaces.space import Space
+from stackbike.search.planner import Planner
+from stackbike.search.progress import Progress
+from stackbike.store.project import Project
+from stackbike.store.run import Run
+from stackbike.task.initialise import initialise
+from stackbike.task.settings import SETTINGS_FILE
+from stackbike.task.task import Task
+from stackbike.text import tell
+
+
+def tune(
+    folder: Path,
+    workers: Workers,
+    trials: int | None,
+    deadline: Deadline,
+    models: Sequence[str],
+    seed: int,
+) -> None:
+    spaces = choose_spaces(folder, models)
+    if not (folder / SETTINGS_FILE).exists():
+        tell(f"{initialise(folder)}\n")
+    project = Project.open(folder)
+    _check_families(spaces, project.task)
+    stored = [each for each in project.run.candidates() if each.number is not None]
+    if all(each.state == "failed" for each in stored):
+        # The cause, such as a missing library, may have been mended since.
+        while stored:
+            project.run.remove(stored.pop())
+    changed = Run.latest(folder) not in (None, project.run)
+    project.make_latest()
+    if trials is not None and len(stored) >= trials:
+        tell(f"The workspace has {len(stored)} trials already. Raise --trials to add more.")
+        return
+    if stored:
+        tell(f"Resuming after {len(stored)} trials, on {project.folds}.")
+    elif changed:
+        tell("The data or settings have changed, so this is a new run. Earlier trials are kept.")
+    else:
+        tell(f"Tuning on {len(project.task.train):,} rows, in {project.folds}.")
+
+    workers.share(FitContext(project.task, project.folds))
+    planner = Planner(project, spaces, stored, seed, workers.slots)
+    fresh = []
+    with closing(Progress(stored, trials, deadline, project.task.metric.label)) as progress:
+        for trial, result in run_jobs(workers, planner.trials(trials), deadline):
+            candidate, oof = (
+                (trial.failed(result), None) if isinstance(result, WorkerLost) else result
+            )
+            project.run.add(candidate, oof)
+            planner.tell(trial, candidate)
+            progress.update(candidate)
+            fresh.append(candidate)
+
+    if fresh and all(each.state == "failed" for each in fresh):
+        raise StackbikeError(f"All {len(fresh)} trials failed. {fresh[0].name}: {fresh[0].error}")
+    if not fresh and not stored:
+        raise StackbikeError("No trial finished within the time limit. Raise --time-limit.")
+
+
+def _check_families(spaces: list[Space], task: Task) -> None:
+    if not spaces:
+        raise StackbikeError("No search space has `default = true`. Name families with --models.")
+    for space in spaces:
+        if reason := load_family(space.name, space.estimator).why_unsuited(task):
+            raise StackbikeError(f"{space.name} cannot serve this task: {reason}")
