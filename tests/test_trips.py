@@ -8,7 +8,7 @@ import pytest
 import shapely
 
 from stackbike.errors import StackbikeError
-from stackbike.trips import cells, scan, sources
+from stackbike.trips import cells, reading, scan
 from stackbike.trips.aggregate import aggregate_trips
 from stackbike.trips.coverage import covered_hours
 from stackbike.trips.details import read_details
@@ -124,7 +124,7 @@ def test_csv_spellings_give_the_same_table_as_parquet(options, streamed, monkeyp
     aggregate_trips(saved(trips), "out")
     expected = written(), written("trip_details.json")
     if streamed:
-        monkeypatch.setattr(sources, "SMALL_FILE_BYTES", 0)
+        monkeypatch.setattr(reading, "SMALL_FILE_BYTES", 0)
     floats = trips.astype({"PULocationID": float}) if not options else trips
     aggregate_trips(saved(floats.rename(columns=str.upper), "trips.csv", **options), "out")
     assert (written(), written("trip_details.json")) == expected
