@@ -17,8 +17,8 @@ from stackbike.execution.context import FitContext
 from stackbike.models.member import predict
 from stackbike.models.spaces.files import read_space
 from stackbike.store.records import Member
-from stackbike.task.initialise import initialise
 from stackbike.task.loading import load_task
+from stackbike.workflows.init import initialise
 
 ZONE = "pickup_location_id"
 LAST_VALUE = ("naive", {"season": "none"})

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from stackbike.outputs.entry import Entry
     from stackbike.regress import Regression
     from stackbike.report.build import Report
-    from stackbike.task.initialise import Inference
+    from stackbike.task.inference.infer import Inference
     from stackbike.task.submission import Verdict
     from stackbike.workflows.exchange import Exported, Imported
     from stackbike.workflows.models import Catalogue
@@ -54,8 +54,10 @@ class Workspace:
         known: Names = (),
         country: str | None = None,
         metric: str | None = None,
-        horizon: str | None = None,
+        horizon: str | int | None = None,
         date_order: str | None = None,
+        timezone: str | None = None,
+        repeats: str | None = None,
         past_only: bool | None = None,
         priors: bool | None = None,
         one_step: bool | None = None,
@@ -65,7 +67,7 @@ class Workspace:
         `data` is a folder, a zip, a train file, or a DataFrame of train rows.
         """
         from stackbike.task.frames import saved_frames
-        from stackbike.task.initialise import initialise
+        from stackbike.workflows.init import initialise
 
         self.folder.mkdir(parents=True, exist_ok=True)
         with saved_frames(self.folder, _source(data), test, sample) as files:
@@ -80,6 +82,8 @@ class Workspace:
                 metric=metric,
                 horizon=horizon,
                 date_order=date_order,
+                timezone=timezone,
+                repeats=repeats,
                 past_only=past_only,
                 priors=priors,
                 one_step=one_step,
@@ -230,13 +234,14 @@ class Workspace:
 
     def check(self, file: File) -> Verdict:
         """Raise StackbikeError unless the competition would accept the file."""
-        from stackbike.task.submission import check
+        from stackbike.task.inference.infer import load_or_infer
+        from stackbike.task.submission import check_submission
 
-        return check(self.folder, Path(file))
+        return check_submission(load_or_infer(self.folder), Path(file))
 
     def score(self, file: Data, solution: Data) -> Scores:
         """Score a submission against known answers."""
-        from stackbike.task.submission import score
+        from stackbike.workflows.score import score
 
         return score(self.folder, _source(file), _source(solution))
 

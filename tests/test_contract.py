@@ -12,6 +12,7 @@ from stackbike.errors import StackbikeError
 from stackbike.evaluation.folds import make_folds
 from stackbike.execution.context import FitContext
 from stackbike.files.tables import read_table
+from stackbike.metrics.builtin import METRICS
 from stackbike.models.member import predict
 from stackbike.models.registry import choose_spaces, family_names, load_family
 from stackbike.search.planner import task_traits
@@ -19,7 +20,7 @@ from stackbike.simulation import simulate_city
 from stackbike.store.project import Project
 from stackbike.store.records import Member
 from stackbike.task.loading import build_task
-from stackbike.task.settings import METRIC_NAMES, Settings
+from stackbike.task.settings import Settings
 from stackbike.task.sources import Sources
 
 NO_WORKSPACE = Path(__file__).parent
@@ -83,7 +84,10 @@ TASKS = {
     "daily": daily,
     "one step": lambda: forward(one_step=True),
     "untidy": untidy,
-    **{metric: lambda metric=metric: forward(metric=metric) for metric in METRIC_NAMES[1:]},
+    **{
+        metric: lambda metric=metric: forward(metric=metric)
+        for metric in sorted(METRICS.keys() - {"rmsle"})
+    },
 }
 
 
@@ -190,7 +194,7 @@ def test_predictions_repeat_and_follow_the_past(space):
     assert first_fold(space, params, busier).mean() > first.mean()
 
 
-@pytest.mark.parametrize("kind", ["untidy", "daily", *METRIC_NAMES[1:]])
+@pytest.mark.parametrize("kind", ["untidy", "daily", *sorted(METRICS.keys() - {"rmsle"})])
 def test_every_test_row_gets_a_finite_prediction(space, kind):
     context = served(space, kind)
     values = predict(member(space, cheap(space)), context.test_problems(0))

@@ -6,10 +6,8 @@ import pytest
 from task_files import city, save, shops, split
 
 from stackbike.errors import StackbikeError
-from stackbike.metrics.builtin import METRICS
-from stackbike.task.settings import METRIC_NAMES, Settings
-from stackbike.task.settings_file import READERS, read_settings
-from stackbike.task.settings_template import ENTRIES, settings_text
+from stackbike.task.settings import Settings
+from stackbike.task.settings_file import read_settings, settings_text
 
 TRAIN, TEST = split(city())
 CSV = TRAIN.to_csv(index=False).encode()
@@ -126,14 +124,16 @@ def test_a_sample_that_is_cut_short(cli, tmp_path):
     ("line", "message"),
     [
         ("metrik = 'mae'", "Did you mean `metric`"),
-        ("metric = 'auc'", "must be one of rmsle"),
+        ("metric = 'auc'", "must be one of .*rmsle"),
         ("priors = 'no'", "must be true or false"),
         ("series = 'shop'", "must be a list"),
         ("peak_hours = [24]", "from 0 to 23"),
         ("peak_weight = nan", "above 0"),
         ("exclude = [[2024-02-02, 2024-02-01]]", "first and last times"),
         ("covariates = ['Y']", "'y' twice"),
-        ("metric = 'weighted_rmsle'", "needs `peak_hours`"),
+        ("timezone = 'Mars/Olympus'", "must be a time zone"),
+        ("repeats = 'add'", "`repeats` must be 'sum', 'mean' or 'keep', not 'add'"),
+        ("days_off = [20]", "must be a list such as"),
         ("[events]\npriors = false", "move `priors` above"),
         ("folds = ", "not valid TOML"),
     ],
@@ -146,8 +146,6 @@ def test_mistakes_in_the_settings(tmp_path, line, message):
 
 def test_every_setting_is_read_and_shown_with_a_valid_example(tmp_path):
     names = {field.name for field in fields(Settings)}
-    assert names == set(READERS) == {*ENTRIES, "events"}
-    assert set(METRIC_NAMES) == set(METRICS)
     lines = settings_text(Settings('C:\\a "b".csv', time=("t",), targets=("y",))).splitlines()
     active = [line.removeprefix("# ") for line in lines if " = " in line or "[events]" in line]
     (tmp_path / "stackbike.toml").write_text("\n".join(active))

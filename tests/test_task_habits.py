@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 from task_files import city, save, shops, split
 
-from stackbike.task.initialise import initialise
 from stackbike.task.settings_file import read_settings
+from stackbike.workflows.init import initialise
 
 
 @pytest.mark.parametrize(

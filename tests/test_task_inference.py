@@ -9,8 +9,8 @@ import pytest
 from task_files import append_settings, city, save, shops, split, task_contents
 
 from stackbike.task.holidays import holiday_names, match_calendar
-from stackbike.task.initialise import initialise
 from stackbike.task.settings_file import read_settings
+from stackbike.workflows.init import initialise
 
 
 def inferred(folder, *frames, **flags):
@@ -192,3 +192,17 @@ def test_real_files_saved_again(cli, tmp_path, shared):
     assert "'temperature' is only in train.csv and 'temp'" in cli("init", fails=True).stderr
     train.write_bytes(train.read_bytes().replace(b"temperature", b"temp"))
     assert task_contents(initialise(tmp_path).task) == clean
+
+
+def test_attributes_of_a_series_are_static_even_if_the_test_file_lacks_them(tmp_path):
+    frame = shops().assign(
+        floor=lambda f: f.store * 2.5, kind=lambda f: np.where(f.store > 1, "b", "a")
+    )
+    frame["offer"] = np.where(frame.date.dt.day == 5, "yes", "")
+    task = initialise(save(tmp_path, *split(frame, ["sales", "kind"]))).task
+    assert list(task.train.covariates) == ["offer", "price"]
+    assert task.static[:3].to_numpy().tolist() == [
+        ["NA", "1", 2.5, "a"],
+        ["NA", "2", 5, "b"],
+        ["NA", "10", 25, "b"],
+    ]

@@ -6,8 +6,8 @@ import pytest
 from task_files import append_settings, city, contents, save, shops, split, task_contents
 
 from stackbike.errors import StackbikeError
-from stackbike.task.initialise import initialise
 from stackbike.task.loading import load_task
+from stackbike.workflows.init import initialise
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -106,7 +106,10 @@ def test_a_panel_has_a_future_for_every_series_on_its_open_days(tmp_path):
     initialise(save(tmp_path, frame[frame.date.dt.day_of_week < 6]), known=["price"])
     outlook = pd.DataFrame({"date": "2023-04-10", "store": [10.0, 1.0], "price": [5, 6]})
     task = load_task(tmp_path, covariates=outlook)
-    ids, future = task.layout.ids, task.test.covariates
+    ids = task.layout.ids
+    future = task.test.covariates.assign(
+        floor_space=task.static.floor_space.to_numpy()[task.test.series]
+    )
     assert len(ids) == 6 * 6
     assert (future.floor_space == ids.store.astype(int) * 3.5).all()
     first = ids.date == "2023-04-10"

@@ -4,8 +4,9 @@ import pytest
 from task_files import city, save, shops, split
 
 from stackbike.errors import StackbikeError
-from stackbike.task.initialise import initialise
-from stackbike.task.submission import render, score, write_submission
+from stackbike.task.submission import render, write_submission
+from stackbike.workflows.init import initialise
+from stackbike.workflows.score import score
 
 
 @pytest.fixture

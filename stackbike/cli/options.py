@@ -18,6 +18,9 @@ def _shares(context: click.Context, option: click.Parameter, text: str) -> list[
 jobs_option = click.option(
     "--jobs", type=int, help="Worker processes.  [default: the usable cores]"
 )
+date_order_option = click.option(
+    "--date-order", type=click.Choice(["day-first", "month-first"]), help="How to read 01/02/2024."
+)
 quantiles_option = click.option(
     "--quantiles",
     default="",

@@ -3,7 +3,7 @@ from pathlib import Path
 import click
 
 from stackbike.api import Workspace
-from stackbike.task.settings import DATE_ORDERS
+from stackbike.cli.options import date_order_option
 
 
 @click.command()
@@ -16,11 +16,7 @@ from stackbike.task.settings import DATE_ORDERS
 @click.option(
     "--data", type=click.Path(path_type=Path), metavar="FILE", help="Instead of the train file."
 )
-@click.option(
-    "--date-order",
-    type=click.Choice(DATE_ORDERS),
-    help="For dates like 01/02/2024.",
-)
+@date_order_option
 def regress(formula: str, select: str | None, data: Path | None, date_order: str | None) -> None:
     """Fit an explanatory linear model, such as "count ~ temp + C(hour)", on the train file."""
     click.echo(Workspace().regress(formula, select=select, data=data, date_order=date_order))

@@ -6,9 +6,8 @@ from typing import Any
 import click
 
 from stackbike.api import Workspace
-from stackbike.cli.options import FILE
+from stackbike.cli.options import FILE, date_order_option
 from stackbike.errors import StackbikeError
-from stackbike.task.settings import DATE_ORDERS, METRIC_NAMES
 
 
 @click.command()
@@ -24,13 +23,11 @@ from stackbike.task.settings import DATE_ORDERS, METRIC_NAMES
 @click.option("--series", multiple=True, metavar="COL", help="A column that tells series apart.")
 @click.option("--known", multiple=True, metavar="COL", help="A column that is known in advance.")
 @click.option("--country", metavar="CC[-SUB]", help="The holiday calendar, such as FR or US-NY.")
-@click.option(
-    "--metric",
-    type=click.Choice(METRIC_NAMES, case_sensitive=False),
-    help="How predictions are scored.  [default: rmsle]",
-)
+@click.option("--metric", metavar="NAME", help="The score, such as rmse or mae.  [default: rmsle]")
 @click.option("--horizon", help="How far to forecast without a test file.  [default: 7d]")
-@click.option("--date-order", type=click.Choice(DATE_ORDERS), help="How to read 01/02/2024.")
+@date_order_option
+@click.option("--timezone", metavar="ZONE", help="The local clock, for times stored in UTC.")
+@click.option("--repeats", metavar="sum|mean|keep", help="For rows of one series and time.")
 @click.option(
     "--past-only/--later-data", default=None, help="Predict each row from earlier data alone."
 )

@@ -13,7 +13,8 @@ from stackbike.competition.tracking import look_up, tag
 from stackbike.errors import StackbikeError
 from stackbike.store.entries import entry_facts, latest_entry
 from stackbike.store.uploads import Ledger, Upload, content_hash
-from stackbike.task.submission import check
+from stackbike.task.inference.infer import load_or_infer
+from stackbike.task.submission import check_submission
 
 DESCRIPTION_LENGTH = 400  # Kaggle's form takes 500 characters, and the tag must survive
 FIRST_POLL_SECONDS = 1.0
@@ -61,7 +62,7 @@ def submit(
     file = file or latest_entry(folder)
     if file is None:
         raise StackbikeError("There is no entry to submit. Run `stackbike blend`, or name a file.")
-    check(folder, file)
+    check_submission(load_or_infer(folder), file)
     with Ledger.locked(folder) as ledger:
         slug = competition or ledger.competition
         if slug is None:

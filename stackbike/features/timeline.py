@@ -20,7 +20,7 @@ class Timeline:
         self.period = task.frequency.periods(self.time).astype(np.int32)
         self.slot = task.frequency.slot(self.time).astype(np.int32)
         self.series = np.concatenate([rows.series for rows in both]).astype(np.int32)
-        self.series_count = len(task.series_keys)
+        self.series_count = len(task.static)
         self.weight = np.concatenate([task.row_weights(rows) for rows in both], dtype=np.float32)
 
         self.static = task.static

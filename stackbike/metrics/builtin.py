@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from stackbike.task.settings import Settings
 
 METRICS = REGISTRY
+RUSH_HOURS = (7, 8, 9, 16, 17, 18)
 LEAST_VARIANCE = 0.1  # of a count, so that rows forecast at zero do not take all the weight
 
 
@@ -47,7 +48,7 @@ class WeightedRMSLE(RMSLE):
 
     def time_weights(self, time: np.ndarray, settings: "Settings") -> np.ndarray:
         hour = time.astype("datetime64[h]").astype(np.int64) % 24
-        return np.where(np.isin(hour, settings.peak_hours), settings.peak_weight, 1.0)
+        return np.where(np.isin(hour, settings.peak_hours or RUSH_HOURS), settings.peak_weight, 1.0)
 
 
 class MAE(AbsoluteMetric):

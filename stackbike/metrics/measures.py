@@ -39,7 +39,8 @@ def measure(
     measures = {
         other.label: _score(other, truth, guess, np.ones(len(truth)))
         for other in METRICS.values()
-        if other.name not in (metric.name, "weighted_rmsle")
+        if other is not metric
+        and not other.weighs_time
         and (other.allows_negative or not has_negatives)
     }
     each = [_diagnostics(*pair) for pair in zip(truth.T, guess.T, strict=True)]

@@ -43,6 +43,10 @@ class Metric:
     def time_weights(self, time: np.ndarray, settings: "Settings") -> np.ndarray:
         return np.ones(len(time))
 
+    @property
+    def weighs_time(self) -> bool:
+        return type(self).time_weights is not Metric.time_weights
+
     def emphasis(self, actual: np.ndarray, forecast: np.ndarray) -> np.ndarray:
         """The weight that turns the training loss into this metric's."""
         return np.ones_like(actual, dtype=float)

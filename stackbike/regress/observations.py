@@ -1,7 +1,7 @@
 """The train rows that a formula is fitted on: complete, in time order, and free of giveaways."""
 
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -17,7 +17,7 @@ from stackbike.task.inference.targets import parts_of
 from stackbike.task.inference.time import infer_time
 from stackbike.task.keys import joint_codes
 from stackbike.task.settings import SETTINGS_FILE, Settings
-from stackbike.task.settings_file import read_settings
+from stackbike.task.settings_file import read_settings, with_flags
 from stackbike.task.sources import DATA_FOLDER, Sources, find_files, open_table
 
 CALENDAR_FIELDS = ("hour", "weekday", "month", "year")
@@ -38,7 +38,7 @@ def observe(
     folder: Path, formula: Formula, data: Path | pd.DataFrame | None, date_order: str | None
 ) -> Observations:
     settings = _settings(folder, data)
-    settings = replace(settings, date_order=date_order or settings.date_order)
+    settings = with_flags(settings, {"date_order": date_order})
     table = open_table(data if isinstance(data, pd.DataFrame) else folder / settings.train)
     names = dict.fromkeys([*formula.explained, *formula.explaining])
     variables = pd.DataFrame({name: _variable(table, name, settings) for name in names})

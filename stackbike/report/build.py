@@ -28,7 +28,7 @@ from stackbike.report.summaries.models import Blend
 from stackbike.store.fingerprint import fingerprint
 from stackbike.store.project import Project
 from stackbike.store.run import Run
-from stackbike.task.initialise import load_or_infer
+from stackbike.task.inference.infer import load_or_infer
 from stackbike.task.task import Task
 from stackbike.text import ONE_STEP_LABEL, counted
 from stackbike.trips.details import TripDetails, read_details

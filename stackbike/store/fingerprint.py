@@ -28,6 +28,7 @@ def fingerprint(task: Task, folds: Folds) -> str:
     for array in (
         *_content(task.train),
         *_content(task.test),
+        *_columns(task.static[list(task.settings.static)]),
         task.outcomes.to_numpy(),
         *fold_rows,
     ):
@@ -39,7 +40,11 @@ def fingerprint(task: Task, folds: Folds) -> str:
 
 def _content(rows: Rows) -> Iterator[np.ndarray]:
     yield from (rows.time.view(np.int64), rows.series, rows.holiday)
-    for _, column in rows.covariates.items():
+    yield from _columns(rows.covariates)
+
+
+def _columns(frame: pd.DataFrame) -> Iterator[np.ndarray]:
+    for _, column in frame.items():
         if pd.api.types.is_numeric_dtype(column):
             yield column.to_numpy()
         else:

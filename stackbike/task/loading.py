@@ -77,6 +77,7 @@ def build_task(
     limits.check_history(sources.train.name, times[0][used])
     limits.check_no_stray_time(tables, times, masks)
     (train, *given), series_keys = _read_rows(tables, times, masks, settings)
+    static = _with_attributes(series_keys, tables, [train, *given], masks, settings)
     limits.check_span(np.concatenate([part.time for part in (train, *given)]), len(series_keys))
 
     order = fixed_order(train, outcomes)
@@ -101,7 +102,7 @@ def build_task(
         notes += origins
         layout = future_layout(test, series_keys, settings)
     frequency = find_frequency(train)
-    return Task(settings, train, outcomes, test, layout, series_keys, frequency, tuple(notes))
+    return Task(settings, train, outcomes, test, layout, static, frequency, tuple(notes))
 
 
 def _layout(
@@ -176,3 +177,22 @@ def _read_rows(
         holiday = holiday_flags(table, settings.holiday_flag)[mask]
         parts.append(Rows(times[number][mask], series[number], covariates, holiday))
     return parts, series_keys
+
+
+def _with_attributes(
+    keys: pd.DataFrame,
+    tables: list[Table],
+    parts: list[Rows],
+    used: list[np.ndarray],
+    settings: Settings,
+) -> pd.DataFrame:
+    """Each series' latest value of each static column. Only the train file needs the column."""
+    static = keys.copy()
+    for name in settings.static:
+        having = [tables[0], *(table for table in tables[1:] if table.find(name))]
+        latest = []
+        for values, rows, mask in zip(covariate(having, name), parts, used, strict=False):
+            order = np.argsort(rows.time, kind="stable")
+            latest.append(values[mask].iloc[order].groupby(rows.series[order]).last())
+        static[name] = pd.concat(latest).groupby(level=0).first()
+    return static

@@ -4,10 +4,10 @@ import numpy as np
 import pandas as pd
 
 from stackbike.task.columns import is_numeric
+from stackbike.task.frequency import DAY, Frequency
 from stackbike.task.keys import joint_codes
-from stackbike.task.rows import DAY, months_apart
 from stackbike.task.task import Rows, Task
-from stackbike.text import duration
+from stackbike.text import counted, duration
 
 NOTABLE_SHIFT = 0.5  # standard deviations
 NOTABLE_SHARE = 0.05
@@ -15,8 +15,8 @@ NOTABLE_SHARE = 0.05
 
 def overview(task: Task) -> dict[str, str]:
     lines = {
-        "Train": f"{_extent(task.train)}, {_pace(task)}",
-        "Test" if task.settings.test else "Forecast": _extent(task.test),
+        "Train": f"{_extent(task.train, task.frequency)}, {_pace(task)}",
+        "Test" if task.settings.test else "Forecast": _extent(task.test, task.frequency),
         "Split": _split(task),
         "Series": _series(task),
         "Gaps": _gaps(task),
@@ -25,29 +25,40 @@ def overview(task: Task) -> dict[str, str]:
     return lines | ({"Shift": _shift(task)} if task.settings.test else {})
 
 
-def _extent(rows: Rows) -> str:
-    first, last = rows.time[[0, -1]].astype("datetime64[D]")
-    return f"{len(rows):,} rows on {len(np.unique(rows.day)):,} days, {first} to {last}"
+def _extent(rows: Rows, frequency: Frequency) -> str:
+    periods = counted(len(np.unique(frequency.periods(rows.time))), frequency.period_name)
+    first, last = (_shown(time, frequency) for time in rows.time[[0, -1]])
+    return f"{len(rows):,} rows on {periods}, {first} to {last}"
+
+
+def _shown(time: np.datetime64, frequency: Frequency) -> str:
+    """The period that a time falls in."""
+    if not frequency.dated:
+        return str(time.astype("datetime64[D]").astype(int))
+    return str(time.astype("datetime64[D]") if frequency.cycle == DAY else time.item())
 
 
 def _pace(task: Task) -> str:
-    if months := months_apart(task.train, task.step):
-        return "every month" if months == 1 else f"every {months} months"
-    return f"every {duration(task.step).removeprefix('1 ')}"
+    count, unit = task.frequency.count, task.frequency.unit
+    step = duration(task.step) if unit == "second" else counted(count, unit)
+    return f"every {step.removeprefix('1 ')}"
 
 
 def _split(task: Task) -> str:
-    train, test = task.train, task.test
-    if test.time[0] > train.time[-1]:
-        reach = (test.time[-1] - train.time[-1]) / DAY
-        return f"forward: the rows to predict reach {reach:.4g} days past the history"
-    if test.time[-1] < train.time[0]:
+    train, test, name = task.train_periods, task.test_periods, task.frequency.period_name
+    ends = pd.Series(task.train.time).groupby(task.train.series).max()
+    ends = ends.reindex(task.test.series, fill_value=task.train.time[0]).to_numpy()
+    if (task.test.time > ends).all():
+        reach = (test - task.frequency.periods(ends))[task.test.series <= task.train.series.max()]
+        ahead = counted(reach.max(initial=0), name)
+        return f"forward: the rows to predict reach {ahead} past the history"
+    if task.test.time[-1] < task.train.time[0]:
         return "backward: the rows to predict come before the history"
-    days = np.unique(test.day)
-    if shared := int(np.isin(days, train.day).sum()):
-        return f"mixed: {shared:,} of the {len(days):,} test days also have train rows"
-    blocks = len(np.unique(np.searchsorted(train.day, days)))
-    return f"interleaved: {blocks} block(s) of test days among the train days"
+    periods = np.unique(test)
+    if shared := int(np.isin(periods, train).sum()):
+        return f"mixed: {shared:,} of the {len(periods):,} test {name}s also have train rows"
+    blocks = len(np.unique(np.searchsorted(train, periods)))
+    return f"interleaved: {blocks} block(s) of test {name}s among the train {name}s"
 
 
 def _series(task: Task) -> str:
@@ -60,13 +71,13 @@ def _gaps(task: Task) -> str:
     time = np.concatenate([task.train.time, task.test.time])
     series = np.concatenate([task.train.series, task.test.series])
     order = np.lexsort((time, series))
-    missing = np.diff(time[order]) // task.step - 1
+    missing = np.diff(task.frequency.steps(time[order])) - 1
     missing[(missing < 0) | (np.diff(series[order]) != 0)] = 0
     if not missing.any():
         return "none"
     return (
         f"{missing.sum():,} absent rows; the longest run is {missing.max():,}, after "
-        f"{time[order][missing.argmax()].item()} (see fill_absent and exclude)"
+        f"{_shown(time[order][missing.argmax()], task.frequency)} (see fill_absent and exclude)"
     )
 
 

@@ -1,51 +1,130 @@
-"""What `stackbike.toml` holds. Standard library only, so that `status` stays quick."""
+"""What `stackbike.toml` holds: each setting's type, its default, and its comment in the file."""
+# ruff: noqa: RUF009 (`_setting` makes fields, not shared defaults)
 
 from dataclasses import dataclass, field
-from datetime import date, datetime
+from datetime import date, datetime, time
+from typing import Annotated, Any, Literal
+from zoneinfo import available_timezones
+
+from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, StrictBool, with_config
+
+from stackbike.files.validation import must_be
+from stackbike.metrics.builtin import METRICS
 
 SETTINGS_FILE = "stackbike.toml"
-METRIC_NAMES = ("rmsle", "weighted_rmsle", "rmse", "mae", "mape", "smape", "poisson")
-FOLD_KINDS = ("auto", "interleaved", "forward", "random")
-DATE_ORDERS = ("day-first", "month-first")
 
 
+def _metric(name: str) -> str:
+    if name.lower() not in METRICS:
+        raise ValueError(f"must be one of {', '.join(METRICS)}, not {name}")
+    return name.lower()
+
+
+def _timezone(name: str) -> str:
+    if name not in available_timezones():
+        raise ValueError(f"must be a time zone such as Europe/Paris or UTC, not {name}")
+    return name
+
+
+def _period(ends: tuple[str, str]) -> tuple[datetime, datetime]:
+    """Both ends are included, so a bare date stands for its whole day."""
+    first, last = (datetime.fromisoformat(end).replace(tzinfo=None) for end in ends)
+    if ":" not in ends[1]:
+        last = datetime.combine(last, time(23, 59, 59))
+    if first > last:
+        raise ValueError
+    return first, last
+
+
+Text = Annotated[str, Field(pattern=r"\S"), must_be("text in quotes")]
+Switch = Annotated[StrictBool, must_be("true or false")]
+Columns = Annotated[tuple[Text, ...], must_be('a list such as ["a", "b"]')]
+Day = Annotated[date, BeforeValidator(lambda day: date.fromisoformat(str(day)))]
+Days = Annotated[tuple[Day, ...], must_be("a list such as [2024-05-10, 2024-12-27]")]
+Hours = Annotated[
+    tuple[Annotated[int, Field(strict=True, ge=0, lt=24)], ...],
+    must_be("a list such as [7, 8, 17, 18], of hours from 0 to 23"),
+]
+Weight = Annotated[float, Field(strict=True, gt=0, allow_inf_nan=False), must_be("above 0")]
+Moment = Annotated[datetime | str, BeforeValidator(str)]
+Periods = Annotated[
+    tuple[Annotated[tuple[Moment, Moment], AfterValidator(_period)], ...],
+    must_be("a list such as [[2024-03-01, 2024-03-04]], of first and last times"),
+]
+
+
+def _setting(default: Any, comment: str, example: str = "") -> Any:
+    """The example stands in the file, as a comment, while the setting has no value."""
+    return field(default=default, metadata={"comment": comment, "example": example})
+
+
+@with_config(ConfigDict(extra="forbid"))
 @dataclass(frozen=True)
 class Settings:
-    # Files, relative to the workspace where they lie inside it
-    train: str
-    test: str | None = None
-    sample: str | None = None
+    train: Text = _setting("", "The history. Paths are relative to this file.")
+    test: Text | None = _setting(
+        None, "The rows to predict. Without them, the horizon is forecast.", '"data/test.csv"'
+    )
+    sample: Text | None = _setting(
+        None, "Submissions copy its header, ids and order.", '"data/sample_submission.csv"'
+    )
 
-    # Columns
-    time: tuple[str, ...] = ()
-    targets: tuple[str, ...] = ()
-    parts: tuple[str, ...] = ()  # they add up to the only target
-    series: tuple[str, ...] = ()
-    covariates: tuple[str, ...] = ()
-    id: str | None = None
-    date_order: str | None = None  # day-first or month-first, where the dates do not tell
+    time: Columns = _setting((), "A timestamp; a date and an hour; or year, month, day and hour.")
+    date_order: Literal["day-first", "month-first"] | None = _setting(
+        None, "How to read 01/02/2024: day-first or month-first.", '"day-first"'
+    )
+    timezone: Annotated[Text, AfterValidator(_timezone)] | None = _setting(
+        None, "The local clock, for times that are stored in UTC.", '"Europe/Paris"'
+    )
+    targets: Columns = _setting((), "What to predict.")
+    parts: Columns = _setting((), "Columns that add up to the target.", '["members", "visitors"]')
+    series: Columns = _setting((), "Columns that tell one series from another.", '["station"]')
+    static: Columns = _setting((), "Columns that describe a series and never change.", '["docks"]')
+    covariates: Columns = _setting(
+        (), "Columns that models may use. Each must be known in advance.", '["rain"]'
+    )
+    id: Text | None = _setting(None, "Names a row. Never a feature.", '"id"')
 
-    # Calendar
-    country: str | None = None  # CC or CC-SUB
-    holiday_flag: str | None = None  # the column that marks holidays; it is not a covariate
-    events: dict[str, tuple[date, ...]] = field(default_factory=dict)
-    days_off: tuple[date, ...] = ()
+    holiday_flag: Text | None = _setting(None, "The column that marks holidays.", '"holiday"')
+    country: Text | None = _setting(
+        None, "The holiday calendar: a country code, with a subdivision or not.", '"DE-BY"'
+    )
+    days_off: Days = _setting((), "Further dates that count as days off.", "[2024-05-10]")
 
-    # Scoring
-    metric: str = "rmsle"
-    peak_hours: tuple[int, ...] = ()  # for weighted_rmsle
-    peak_weight: float = 2.0
+    metric: Annotated[Text, AfterValidator(_metric)] = _setting(
+        "rmsle", f"One of {', '.join(METRICS)}."
+    )
+    peak_hours: Hours = _setting(
+        (), "The hours that weighted_rmsle counts more.", "[7, 8, 9, 16, 17, 18]"
+    )
+    peak_weight: Weight = _setting(2.0, "How many times more.")
 
-    # Folds
-    horizon: str = "7d"  # used where there is no test file
-    folds: str = "auto"  # auto, interleaved, forward or random
-    cutoffs: tuple[date, ...] = ()  # first days of forward windows
+    horizon: Annotated[Text, BeforeValidator(str)] = _setting(
+        "7d", "How far to forecast where there is no test file."
+    )
+    folds: Literal["auto", "interleaved", "forward", "random"] = _setting(
+        "auto", "One of auto, interleaved, forward, random. auto follows the test file's shape."
+    )
+    cutoffs: Days = _setting((), "The first days of forward folds.", "[2024-09-01, 2024-10-01]")
 
-    # Rules
-    past_only: bool = False
-    priors: bool = True
-    one_step: bool = False
+    past_only: Switch = _setting(False, "Predict each row from data up to its own time alone.")
+    priors: Switch = _setting(
+        True, "Use holiday effects measured in other cities. They are outside data."
+    )
+    one_step: Switch = _setting(False, "Forecast one step ahead, with the previous value known.")
 
-    # Cleaning
-    fill_absent: bool = False
-    exclude: tuple[tuple[datetime, datetime], ...] = ()
+    repeats: Literal["sum", "mean", "keep"] | None = _setting(
+        None, "What to do with several rows for one series and time: sum, mean or keep.", '"sum"'
+    )
+    fill_absent: Switch = _setting(False, "Treat times that have no row as zero demand.")
+    exclude: Periods = _setting(
+        (), "Outages to leave out: first and last time.", "[[2024-03-01, 2024-03-04]]"
+    )
+
+    events: dict[str, Days] = field(
+        default_factory=dict,
+        metadata={
+            "comment": "Named dates for models to learn from. This table must stay last.",
+            "example": "storm = [2024-01-17, 2024-10-29]",
+        },
+    )

@@ -1,4 +1,4 @@
-"""Submissions: lay predictions out, write them, check a file, and score one."""
+"""Submissions: lay predictions out, write them, and check a file."""
 
 import csv
 import re
@@ -11,10 +11,7 @@ import pandas as pd
 from stackbike.errors import StackbikeError
 from stackbike.files.atomic import write_text
 from stackbike.files.tables import Table, read_table
-from stackbike.metrics.measures import Scores, measure
-from stackbike.task.columns import require, times_of
-from stackbike.task.initialise import load_or_infer
-from stackbike.task.layout import match_rows
+from stackbike.task.columns import require
 from stackbike.task.task import Task
 
 FORMULA_START = r"^([=@\t\r]|[-+](?![\d.,]*$))"
@@ -71,10 +68,9 @@ def write_submission(path: Path, frame: pd.DataFrame, task: Task) -> None:
     write_text(path, written.to_csv(index=False, lineterminator="\n"))
 
 
-def check(folder: Path, file: Path) -> Verdict:
+def check_submission(task: Task, file: Path) -> Verdict:
     """Fail unless the file is one that the competition would accept."""
-    task, table = load_or_infer(folder), read_table(file)
-    layout = task.layout
+    table, layout = read_table(file), task.layout
     expected = (lambda cell: cell) if layout.from_sample else as_text
     header = [expected(name) for name in layout.header]
     # The header is taken as a competition's server would, with no allowance for other formats.
@@ -98,41 +94,11 @@ def check(folder: Path, file: Path) -> Verdict:
                 f"{table.name}, line {table.line(row)}: '{name}' is '{found[row]}' but must be "
                 f"'{ids[row]}'. Keep the expected ids, in their order and spelling."
             )
-    _valid_numbers(table, [expected(name) for name in layout.target_columns], task.floor)
+    valid_numbers(table, [expected(name) for name in layout.target_columns], task.floor)
     return Verdict(table.name, len(table))
 
 
-def score(folder: Path, file: Path | pd.DataFrame, solution: Path | pd.DataFrame) -> Scores:
-    """Score a file on every row of the solution. Rows are matched by their ids."""
-    task, entry, answers = load_or_infer(folder), read_table(file), read_table(solution)
-    settings, layout = task.settings, task.layout
-    choices = (list(layout.ids.columns), [*settings.time, *settings.series])
-    shared = (ids for ids in choices if all(entry.find(n) and answers.find(n) for n in ids))
-    ids = next(shared, choices[0])
-    rows = match_rows(answers, entry, ids, settings) if ids else np.arange(len(answers))
-    floor = -np.inf if task.metric.allows_negative else 0.0
-    truth, guess = (
-        _valid_numbers(table, _target_columns(table, task), floor) for table in (answers, entry)
-    )
-    weights = np.ones(len(answers))
-    if settings.metric == "weighted_rmsle":
-        weights = task.metric.time_weights(_times(answers, ids, task), settings)
-    return measure(task.metric, settings.targets, truth, guess[rows], weights)
-
-
-def _target_columns(table: Table, task: Task) -> list[str]:
-    names = zip(task.layout.target_columns, task.settings.targets, strict=True)
-    return [table.find(target) or column for column, target in names]
-
-
-def _times(table: Table, ids: list[str], task: Task) -> np.ndarray:
-    if all(map(table.find, task.settings.time)):
-        return times_of([table], task.settings)[0]
-    lines = match_rows(table, read_table(task.layout.ids, "the test file"), ids, task.settings)
-    return task.test.time[task.layout.order[lines]]
-
-
-def _valid_numbers(table: Table, names: list[str], floor: float) -> np.ndarray:
+def valid_numbers(table: Table, names: list[str], floor: float) -> np.ndarray:
     columns = [table.numbers(require(table, name)).to_numpy() for name in names]
     for name, values in zip(names, columns, strict=True):
         if (row := _first_invalid(values, floor)) is not None:

@@ -19,7 +19,7 @@ class Rows:
     """Rows without their targets, sorted by time, then series, then content."""
 
     time: np.ndarray  # datetime64[s], on the local wall clock
-    series: np.ndarray  # positions in Task.series_keys
+    series: np.ndarray  # positions in Task.static
     covariates: pd.DataFrame  # float64 or str columns, NaN where missing
     holiday: np.ndarray  # whether the file's own flag marks this row
 
@@ -50,7 +50,9 @@ class Task:
     outcomes: pd.DataFrame  # float64 targets, then parts, for the train rows; nothing is missing
     test: Rows  # the rows to predict: a file's, or the horizon's
     layout: Layout
-    series_keys: pd.DataFrame  # text, a row a series: the train file's, sorted, then any new ones
+    # A row a series: the train file's, sorted, then any new ones. Its keys are text, and its
+    # attributes, which follow them, are float64 or text.
+    static: pd.DataFrame
     frequency: Frequency
     notes: tuple[str, ...] = ()  # what loading left out, filled in or assumed
 
@@ -63,9 +65,8 @@ class Task:
         return series_names(self.series_keys)
 
     @property
-    def static(self) -> pd.DataFrame:
-        """A row for each series: its keys, and what else never changes in it."""
-        return self.series_keys
+    def series_keys(self) -> pd.DataFrame:
+        return self.static.drop(columns=list(self.settings.static))
 
     @property
     def step(self) -> np.timedelta64:

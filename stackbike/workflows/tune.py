@@ -13,10 +13,10 @@ from stackbike.search.planner import Planner
 from stackbike.search.progress import Progress
 from stackbike.store.project import Project
 from stackbike.store.run import Run
-from stackbike.task.initialise import initialise
 from stackbike.task.settings import SETTINGS_FILE
 from stackbike.task.task import Task
 from stackbike.text import tell
+from stackbike.workflows.init import initialise
 
 
 def tune(

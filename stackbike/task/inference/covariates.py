@@ -3,10 +3,10 @@
 import numpy as np
 import pandas as pd
 
-from stackbike.task.columns import holiday_flags, is_numeric
+from stackbike.task.columns import covariate, holiday_flags, is_numeric, require
 from stackbike.task.holidays import match_calendar
 from stackbike.task.inference.ledger import GIVEN, Ledger
-from stackbike.task.keys import determines, joint_codes
+from stackbike.task.keys import determines, joint_codes, number_labels
 from stackbike.task.patterns import find_patterns
 from stackbike.task.task import Rows
 from stackbike.task.vocabulary import HOLIDAY, ID, NOT_PUBLIC, TARGET, WEATHER, suggests
@@ -35,6 +35,11 @@ def find_holiday_flag(ledger: Ledger, time: np.ndarray, country: str | None) -> 
 def find_covariates(ledger: Ledger, time: np.ndarray, known: list[str]) -> None:
     keys = [ledger.train.text(name) for name in ledger.having("series")]
     series = joint_codes(keys) if keys else np.zeros(len(time), dtype=np.int64)
+    for name, values in ledger.values(ledger.free).items():
+        if (name in known or not _why_useless(name, values, series)) and _is_static(
+            ledger, name, series
+        ):
+            ledger.give("static", [name], "never changes within a series")
     for name in ledger.withheld:
         lack = "empty in" if ledger.test.find(name) else "not in"
         ledger.give("ignored", [name], f"{lack} {ledger.test.name}")
@@ -51,6 +56,19 @@ def find_covariates(ledger: Ledger, time: np.ndarray, known: list[str]) -> None:
         ]
         _find_known_in_advance(ledger, time, series, doubted)
     ledger.give("covariate", ledger.free, "in both files")
+
+
+def _is_static(ledger: Ledger, name: str, series: np.ndarray) -> bool:
+    """A blank counts as a value: a flag that is set or left empty does change."""
+    if not series.any() or not determines(series, joint_codes([ledger.train.values(name)])):
+        return False
+    keys = [*ledger.having("series"), name]
+    if ledger.sources.test is None or not set(keys) <= set(ledger.in_test):
+        return True
+    tables = ledger.sources.tables
+    labels = [number_labels([t.text(require(t, key)) for t in tables]).codes for key in keys[:-1]]
+    values = pd.concat(covariate(tables, name))
+    return determines(joint_codes([np.concatenate(codes) for codes in labels]), values)
 
 
 def _is_amount(values: pd.Series) -> bool:

@@ -1,12 +1,12 @@
 """Roles that are given rather than inferred: by flags, or by a file beside the train file."""
 
-import json
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from stackbike.errors import StackbikeError
+from stackbike.files.records import read_record
 from stackbike.files.tables import Table
+from stackbike.files.validation import validated
 from stackbike.task.settings import Settings
 
 HINTS_FILE = "columns.json"
@@ -30,7 +30,7 @@ def with_earlier_roles(flags: Hints, earlier: Settings, train: Table) -> Hints:
         "time": earlier.time,
         "targets": earlier.targets,
         "series": earlier.series,
-        "known": earlier.covariates,
+        "known": earlier.covariates + earlier.static,
     }
     if not all(train.find(name) for names in roles.values() for name in names):
         return flags
@@ -49,16 +49,6 @@ def with_hints_file(flags: Hints, train: Path) -> Hints:
     path = train.with_name(HINTS_FILE)
     if not path.is_file():
         return flags
-    try:
-        written = json.loads(path.read_bytes())
-        found = {field.name: written.get(field.name) for field in fields(Hints)}
-        country, _ = found.pop("country"), found.pop("kept")
-        roles = {role: tuple(map(str.strip, [] + (names or []))) for role, names in found.items()}
-        country = flags.country or (country and country.strip())
-    except (ValueError, TypeError, AttributeError):
-        raise StackbikeError(
-            f'{path} must hold lists of columns, as in {{"time": ["time"], "targets": ["trips"]}}. '
-            "Mend or remove it."
-        ) from None
-    merged = {role: getattr(flags, role) or names for role, names in roles.items()}
-    return replace(Hints(**merged, country=country), known=flags.known + roles["known"])
+    found = validated(Hints, read_record(path), path, "Mend or remove that file.")
+    given = {role: value for role, value in vars(flags).items() if value}
+    return replace(replace(found, **given), known=flags.known + found.known)

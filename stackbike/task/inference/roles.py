@@ -49,6 +49,7 @@ def infer_roles(
         parts=ledger.having("part"),
         series=ledger.having("series"),
         covariates=tuple(sorted(ledger.having("covariate"), key=str.casefold)),
+        static=tuple(sorted(ledger.having("static"), key=str.casefold)),
         id=ledger.only("id"),
         holiday_flag=ledger.only("holiday flag"),
     )
