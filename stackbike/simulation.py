@@ -10,7 +10,6 @@ from numpy.typing import ArrayLike
 
 from stackbike.files.atomic import replacing
 
-DAY = pd.Timedelta(days=1)
 YEAR = 365.25
 
 
@@ -19,7 +18,9 @@ def simulate_city(
 ) -> pd.DataFrame:
     """Bike rides by time, and by station if `series` > 1. Members commute; visitors stroll."""
     rng = np.random.default_rng(seed)
-    times = pd.date_range(start, pd.Timestamp(start) + days * DAY, freq=step, inclusive="left")
+    times = pd.date_range(
+        start, pd.Timestamp(start) + pd.Timedelta(days=days), freq=step, inclusive="left"
+    )
     weather = _weather(times, rng)
     holiday = _is_holiday(times)
     lull = np.exp(-1.1 * _bump(_days_from_christmas(times), 0.5, 2.5))
@@ -145,12 +146,12 @@ def _bump(position: np.ndarray, centre: float, width: float) -> np.ndarray:
 
 
 def _elapsed_days(times: pd.DatetimeIndex) -> np.ndarray:
-    return ((times - times[0]) / DAY).to_numpy()
+    return ((times - times[0]) / pd.Timedelta(days=1)).to_numpy()
 
 
 def _days_from_christmas(times: pd.DatetimeIndex) -> np.ndarray:
     # A week later, Christmas is New Year's Day in leap years and others alike.
-    after = times + 7 * DAY
+    after = times + pd.Timedelta(weeks=1)
     since = after.day_of_year.to_numpy() - 1
     return np.where(since < 183, since, since - 365 - after.is_leap_year)
 

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 from stackbike.errors import StackbikeError
-from stackbike.files import sources
+from stackbike.files import cells
 from stackbike.files.tables import read_table
 
 CLEAN = (
@@ -156,7 +156,7 @@ def test_a_cut_off_container_gets_one_message(read, name):
 
 
 def test_the_size_limit_counts_unpacked_bytes(read, monkeypatch):
-    monkeypatch.setattr(sources, "MAX_BYTES", 1000)
+    monkeypatch.setattr(cells, "MAX_BYTES", 1000)
     with pytest.raises(StackbikeError, match="of text, the limit"):
         read(gzip.compress(CLEAN.encode() * 50), "train.csv.gz")
 

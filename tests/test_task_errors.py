@@ -48,9 +48,9 @@ def test_broken_files(cli, tmp_path, content, message):
     ("train", "test", "messages"),
     [
         (with_cell("rides", "many"), TEST, ["line 7", "rides", "'many'", "not a number"]),
-        (with_cell("when", pd.Timestamp("1900-01-01")), TEST, ["line 7", "1900", "123 years"]),
+        (with_cell("when", pd.Timestamp("1900-01-01")), TEST, ["line 7", "1900", "far from"]),
         (with_cell("rides", -3), TEST, ["line 7", "negative", "--metric rmse"]),
-        (TRAIN[:24], TEST, ["too little history", "1 day"]),
+        (TRAIN[:7], TEST, ["too little history", "7 distinct"]),
         (TRAIN.assign(rides=np.nan), TEST, ["target is empty"]),
         (TRAIN.rename(columns={"temp": "temperature"}), TEST, ["'temperature'", "'temp'"]),
         (TRAIN.rename(columns={"temp": "celsius"}), TEST, ["'celsius'", "'temp'"]),

@@ -91,10 +91,12 @@ def test_offsets_give_the_wall_clock_across_a_clock_change():
 
 
 @pytest.mark.parametrize("zone", ["America/New_York", "Europe/London"])
-def test_a_utc_file_follows_the_other_files_zone_through_a_later_clock_change(zone):
+def test_the_timezone_brings_utc_onto_the_local_clock_through_clock_changes(zone):
     hours = pd.date_range("2023-01-01", "2024-04-15", freq="h", tz=zone)
     train, test = hours[:-1200], hours[-1200:]
-    times = read(train.astype(str), test.tz_convert("UTC").strftime("%Y-%m-%dT%H:%MZ"))
+    times = read(
+        train.astype(str), test.tz_convert("UTC").strftime("%Y-%m-%dT%H:%MZ"), timezone=zone
+    )
     assert (np.concatenate(times) == hours.tz_localize(None)).all()
 
 
@@ -106,8 +108,8 @@ def test_a_utc_file_follows_the_other_files_zone_through_a_later_clock_change(zo
         ([["31/01/2024", "30/01/2024", "01/29/2024"]], "line 4: .*in the column's format"),
         ([["45292.5"]], "a number, not a date"),
         ([HOURS.strftime("%y-%m-%d")], "four-digit years"),
-        ([["2024-01-31 00:00"], ["2024-02-01 00:00Z"]], "test gives its times in UTC, but train"),
-        ([["2024-01-31 00:00-05:00"], ["2024-07-01 00:00Z"]], "when the clocks change"),
+        ([["2024-01-31 00:00"], ["2024-02-01 00:00Z"]], "test gives times in UTC, but train"),
+        ([["2024-01-31 00:00-05:00"], ["2024-07-01 00:00Z"]], "--timezone"),
     ],
 )
 def test_unreadable_times_get_one_message(columns, message):

@@ -12,10 +12,13 @@ MISSING = pa.array(
         *("#n/a", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"),
     ]
 )
-_PATTERN = (
-    r"^[-+]?((\d+|[1-9]\d{{0,2}}([{group} '\x{{2019}}]\d{{3}})+)([{mark}]\d*)?|[{mark}]\d+)"
+# By decimal mark, and for RE2, which both Arrow and DuckDB use.
+GROUPING = {".": r"[, '\x{2019}]", ",": r"[. '\x{2019}]"}
+NUMBER = {
+    mark: rf"^[-+]?((\d+|[1-9]\d{{0,2}}({group}\d{{3}})+)([{mark}]\d*)?|[{mark}]\d+)"
     r"([eE][-+]?\d+)?$"
-)
+    for mark, group in GROUPING.items()
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,7 +56,7 @@ def read_numerals(cells: pa.Array) -> Numerals:
     if not holds(pc.string_is_ascii(text)).all():
         text = pc.replace_substring(pc.utf8_normalize(text, "NFKC"), "\N{MINUS SIGN}", "-")
     missing = holds(pc.is_in(pc.ascii_lower(text), MISSING))
-    return Numerals(missing, {".": _read(text, ".", ","), ",": _read(text, ",", ".")})
+    return Numerals(missing, {mark: _read(text, mark) for mark in NUMBER})
 
 
 def holds(flags: pa.Array) -> np.ndarray:
@@ -65,11 +68,9 @@ def _certain(numbers: np.ndarray) -> Numerals:
     return Numerals(np.isnan(numbers), dict.fromkeys(".,", _finite(numbers)))
 
 
-def _read(text: pa.Array, mark: str, group: str) -> np.ndarray:
-    fits = holds(pc.match_substring_regex(text, _PATTERN.format(mark=mark, group=group)))
-    plain = text.filter(fits)
-    for character in f"{group} '\N{RIGHT SINGLE QUOTATION MARK}":
-        plain = pc.replace_substring(plain, character, "")
+def _read(text: pa.Array, mark: str) -> np.ndarray:
+    fits = holds(pc.match_substring_regex(text, NUMBER[mark]))
+    plain = pc.replace_substring_regex(text.filter(fits), GROUPING[mark], "")
     numbers = np.full(len(text), np.nan)
     numbers[fits] = pc.replace_substring(plain, ",", ".").cast(pa.float64()).to_numpy()
     return _finite(numbers)

@@ -11,7 +11,8 @@ import pyarrow.compute as pc
 from stackbike.files.tables import Table
 
 DATE_ORDERS = ("day-first", "month-first")
-_FORMATS = {
+# For dates whose fields are joined by dashes, with month names cut to three letters.
+DATE_FORMATS = {
     "plain": ("%Y-%m-%d", "%Y-%b-%d", "%d-%b-%Y", "%b-%d-%Y", "%d-%b-%y", "%b-%d-%y"),
     "day-first": ("%d-%m-%Y", "%d-%m-%y"),
     "month-first": ("%m-%d-%Y", "%m-%d-%y"),
@@ -21,7 +22,7 @@ _WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*[.,]*\s+)?"
 _FIELD = r"(?:\d{1,4}(?:st|nd|rd|th)?|[a-z]{3,9})"
 _CLOCK = r"\d\d?(?:[:.h]\d\d(?:[:.]\d\d(?:[.,]\d+)?)?)?(?:\s*[ap]\.?m\.?)?"
 _ZONE = r"z|[a-z]{3,4}|(?:utc|gmt)?[-+]\d\d?(?::?\d\d)?"
-_STAMP = (
+STAMP = (  # in lower case; for RE2, which both Arrow and DuckDB use
     rf"^{_WEEKDAY}(?P<date>{_FIELD}[-/., ]+{_FIELD}[-/., ]+{_FIELD})\.?"
     rf"(?:(?:t|[\s,_]+(?:at )?)(?P<clock>{_CLOCK})\s*(?P<zone>{_ZONE})?)?$"
 )
@@ -84,7 +85,7 @@ def split_stamps(cells: pa.Array) -> pa.StructArray:
         cells = pc.replace_substring_regex(cells, _COMPACT, r"\1-\2-\3 \4:\5:\6\7")
         cells = pc.replace_substring_regex(cells, r"[ :]+(z?)$", r"\1")
     cells = pc.replace_substring_regex(cells, _MONTH, r"\1-01")
-    return pc.extract_regex(cells, _STAMP)
+    return pc.extract_regex(cells, STAMP)
 
 
 def clock_seconds(text: str) -> float:
@@ -116,7 +117,7 @@ def _read_days(dates: list[str]) -> dict[str, np.ndarray]:
     fields = (re.findall(r"(\d+|[a-z]{3})[a-z]*", date) for date in dates)
     dashed = pd.Index(["-".join(parts) for parts in fields], dtype=object)
     readings = {}
-    for order, formats in _FORMATS.items():
+    for order, formats in DATE_FORMATS.items():
         readings[order] = min((_parse(dashed, form) for form in formats), key=_failures)
         if not _failures(readings[order]) and order == "plain":
             return readings

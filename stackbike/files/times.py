@@ -10,9 +10,10 @@ import pandas as pd
 from stackbike.errors import StackbikeError
 from stackbike.files.stamps import DATE_ORDERS, Stamps, clock_seconds, read_stamps, split_stamps
 from stackbike.files.tables import Table
-from stackbike.files.zones import to_wall_clock
 
 MAX_DURATION_DAYS = 36_525
+MAX_NUMBER = 2_000_000  # as a day since 1970, a period's number must fall before the year 9999
+SERIAL_NUMBERS = (30_000, 60_000)  # how spreadsheets count the days from 1982 to 2064
 _UNITS = {
     "s|secs?|seconds?": 1,
     "mins?|minutes?": 60,
@@ -20,6 +21,8 @@ _UNITS = {
     "d|days?": 86_400,
     "w|wks?|weeks?": 604_800,
     "mo|months?": 2_629_746,  # on average
+    "q|quarters?": 3 * 2_629_746,
+    "y|yrs?|years?": 12 * 2_629_746,
 }
 _MONTHS = {name.lower(): number for number, name in enumerate(calendar.month_abbr) if name}
 
@@ -34,13 +37,28 @@ def looks_like_time(table: Table, column: str) -> bool:
     return bool(share == 1 if cells[0].as_py().isdigit() else share > 0.5)
 
 
+def is_numbered(table: Table, columns: Sequence[str]) -> bool:
+    """Whether the time is a count of periods, such as 1 to 145, and so has no calendar."""
+    column = table.find(columns[0]) or columns[0]
+    if columns[1:] or looks_like_time(table, column) or table.values(column).dtype.kind != "f":
+        return False
+    numbers = table.numbers(column).dropna()
+    is_serial = "date" in column.lower() and numbers.between(*SERIAL_NUMBERS).all()
+    return not is_serial and bool(((numbers % 1 == 0) & numbers.between(0, MAX_NUMBER)).all())
+
+
 def read_times(
-    tables: Sequence[Table], columns: Sequence[str], *, date_order: str | None = None
+    tables: Sequence[Table],
+    columns: Sequence[str],
+    *,
+    date_order: str | None = None,
+    timezone: str | None = None,
 ) -> list[np.ndarray]:
     """Each table's times as datetime64[s].
 
     `columns` is a timestamp; a date and an hour or time of day; or year, month, day and perhaps
-    hour. Read related tables together: one may settle another's date order or time zone.
+    hour. Read related tables together: one may settle another's date order.
+    Period number n is read as day n since 1970.
     """
     if date_order not in (None, *DATE_ORDERS):
         raise StackbikeError(f"The date order is day-first or month-first, not {date_order!r}.")
@@ -52,6 +70,8 @@ def read_times(
     found = [(table, [table.find(column) or column for column in columns]) for table in tables]
     if len(columns) > 2:
         return [_from_fields(table, *names) for table, names in found]
+    if is_numbered(*found[0]):
+        return [_from_numbers(table, *names) for table, names in found]
     stamps = [read_stamps(table, names[0]) for table, names in found]
     times = []
     days_by_table = _settle_days(stamps, date_order)
@@ -59,7 +79,39 @@ def read_times(
         seconds = _time_of_day(table, names[1]) if names[1:] else stamp.seconds[stamp.codes]
         times.append(days[stamp.codes] + seconds.astype("timedelta64[s]"))
     offsets = [stamp.offsets[stamp.codes] for stamp in stamps]
-    return to_wall_clock([table.name for table in tables], times, offsets)
+    if timezone:
+        return _on_local_clock(times, offsets, timezone)
+    _require_one_clock(tables, offsets)
+    return times
+
+
+def _on_local_clock(
+    times: list[np.ndarray], offsets: list[np.ndarray], timezone: str
+) -> list[np.ndarray]:
+    """Times without an offset are in UTC, unless they are bare dates or others have an offset."""
+    unmarked = all(np.isnan(offset).all() for offset in offsets)
+    for time, offset in zip(times, offsets, strict=True):
+        has_clock = (time != time.astype("datetime64[D]")).any()
+        rows = ~np.isnan(offset) | (unmarked and has_clock)
+        utc = pd.DatetimeIndex(time[rows] - np.nan_to_num(offset[rows]).astype("m8[s]"), tz="UTC")
+        time[rows] = utc.tz_convert(timezone).tz_localize(None)
+    return times
+
+
+def _require_one_clock(tables: Sequence[Table], offsets: list[np.ndarray]) -> None:
+    # Beside an offset of one hour, zero is the winter of a place like London.
+    in_utc = [(offset == 0) & ~(offset == 3600).any() for offset in offsets]
+    utc = [table.name for table, rows in zip(tables, in_utc, strict=True) if rows.any()]
+    local = [
+        table.name
+        for table, rows, offset in zip(tables, in_utc, offsets, strict=True)
+        if not rows.any() or (np.abs(offset) > 0).any()
+    ]
+    if utc and local:
+        raise StackbikeError(
+            f"{utc[0]} gives times in UTC, but {local[0]} has local ones. "
+            "Name the local clock, such as --timezone America/Chicago."
+        )
 
 
 def parse_duration(text: str) -> np.timedelta64:
@@ -70,7 +122,7 @@ def parse_duration(text: str) -> np.timedelta64:
             return np.timedelta64(seconds, "s")
     raise StackbikeError(
         f"{text!r} is not a duration from a second to a century. "
-        "Write a number and a unit, like 15min, 36h, 7d, 2w or 3mo."
+        "Write a number and a unit, like 15min, 36h, 7d, 2w, 3mo or 1y."
     )
 
 
@@ -123,6 +175,13 @@ def _time_of_day(table: Table, column: str) -> np.ndarray:
     if (wrong := ~((seconds >= 0) & (seconds <= 86_400))).any():
         raise table.fault(column, wrong, "which is not a time of day. Write it like 17 or 17:30.")
     return seconds
+
+
+def _from_numbers(table: Table, column: str) -> np.ndarray:
+    numbers = table.numbers(column)
+    if (wrong := ~(numbers.between(0, MAX_NUMBER) & (numbers % 1 == 0)).to_numpy()).any():
+        raise table.fault(column, wrong, "which is not a period's number. Correct that cell.")
+    return numbers.to_numpy(np.int64).astype("datetime64[D]").astype("datetime64[s]")
 
 
 def _from_fields(table: Table, year: str, month: str, day: str, hour: str = "") -> np.ndarray:

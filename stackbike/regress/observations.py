@@ -80,8 +80,9 @@ def _readable_columns(table: Table) -> dict[str, pd.Series]:
 
 
 def _times(table: Table, settings: Settings) -> np.ndarray:
-    columns = settings.time or infer_time(Sources(table), settings.date_order)[0]
-    return read_times([table], columns, date_order=settings.date_order)[0]
+    columns = settings.time or infer_time(Sources(table))[0]
+    order, zone = settings.date_order, settings.timezone
+    return read_times([table], columns, date_order=order, timezone=zone)[0]
 
 
 def _time_order(

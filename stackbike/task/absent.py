@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from stackbike.task.frequency import DAY, Frequency
 from stackbike.task.keys import determines
 from stackbike.task.limits import MAX_ROWS, check_size
 from stackbike.task.patterns import find_patterns
@@ -20,7 +21,7 @@ def excluded(time: np.ndarray, settings: Settings) -> np.ndarray:
 
 def absent_rows(
     train: Rows,
-    step: np.timedelta64,
+    frequency: Frequency,
     unknown: np.ndarray,
     test_time: np.ndarray,
     settings: Settings,
@@ -31,6 +32,7 @@ def absent_rows(
     where the file has an empty target.
     """
     series = int(train.series.max()) + 1
+    step = np.timedelta64(DAY if frequency.unit == "business day" else frequency.seconds, "s")
     steps = int(np.ptp(train.time) // step) + 1
     check_size("rows after fill_absent", steps * series, MAX_ROWS, "Turn fill_absent off.")
     grid = train.time[0] + step * np.arange(steps)

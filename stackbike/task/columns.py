@@ -34,7 +34,9 @@ def times_of(tables: Sequence[Table], settings: Settings) -> list[np.ndarray]:
     for table in tables:
         for name in settings.time:
             require(table, name)
-    return read_times(tables, settings.time, date_order=settings.date_order)
+    return read_times(
+        tables, settings.time, date_order=settings.date_order, timezone=settings.timezone
+    )
 
 
 def is_numeric(values: pd.Series) -> bool:

@@ -9,10 +9,10 @@ from stackbike.errors import StackbikeError
 from stackbike.files.times import parse_duration
 from stackbike.task.clock import hour_of, weekday_of
 from stackbike.task.columns import is_numeric
+from stackbike.task.frequency import DAY, YEAR_DAYS, Frequency
 from stackbike.task.holidays import holiday_names
-from stackbike.task.limits import MAX_GAP_YEARS, MAX_ROWS, check_size
+from stackbike.task.limits import MAX_ROWS, check_size, longest_gap
 from stackbike.task.patterns import day_type, find_patterns
-from stackbike.task.rows import DAY, MONTH, months_apart
 from stackbike.task.settings import Settings
 from stackbike.task.task import Rows
 from stackbike.task.vocabulary import WEATHER, listed, suggests
@@ -22,24 +22,14 @@ ROUTINE_SHARE = 0.85  # a value this common on its weekday outranks the season
 
 
 def future_rows(
-    history: Rows, end: np.datetime64, step: np.timedelta64, horizon: str, settings: Settings
+    history: Rows, end: np.datetime64, frequency: Frequency, horizon: str, settings: Settings
 ) -> Rows:
     """A row for every series at every step of the horizon, as yet without covariates."""
-    length, series = parse_duration(horizon), int(history.series.max()) + 1
-    months = months_apart(history, step)
-    if length < (months * 28 * DAY if months else step):
-        shown = f"{months} month(s)" if months else str(step.item()).removesuffix(", 0:00:00")
-        raise StackbikeError(
-            f"The horizon {horizon} is shorter than the data's step of {shown}. "
-            "Give a longer --horizon, such as 2w or 12mo."
-        )
-    fix = "Give a shorter --horizon."
-    check_size("days in the horizon", int(length // DAY), MAX_GAP_YEARS * 366, fix)
-    check_size("rows to forecast", max(int(length // step), 1) * series, MAX_ROWS, fix)
-    if months:
-        time = np.repeat(_later_months(history, end, months, length), series)
-    else:
-        time = np.repeat(_later_steps(history, end, step, length), series)
+    steps, series = _steps(horizon, frequency), int(history.series.max()) + 1
+    fix, limit = "Give a shorter --horizon.", longest_gap(frequency) // frequency.seconds
+    check_size(f"{frequency.step_name}s in the horizon", steps, limit, fix)
+    check_size("rows to forecast", steps * series, MAX_ROWS, fix)
+    time = np.repeat(_later_times(history, end, frequency, steps), series)
     years = range(time[0].item().year, time[-1].item().year + 1)
     # A file without a flag has none in its future either.
     marked = holiday_names(settings.country if settings.holiday_flag else None, years)
@@ -48,22 +38,33 @@ def future_rows(
     return Rows(time, np.resize(np.arange(series), len(time)), blank, holiday)
 
 
-def _later_months(
-    history: Rows, end: np.datetime64, months: int, length: np.timedelta64
-) -> np.ndarray:
-    """Months have no fixed length, so the horizon is rounded to whole ones."""
-    at_end = pd.DatetimeIndex(history.time).is_month_end.all()
-    offsets = (
-        pd.offsets.MonthEnd(count) if at_end else pd.DateOffset(months=count)
-        for count in range(months, max(round(length / MONTH), months) + 1, months)
-    )
-    return np.array([pd.Timestamp(end) + offset for offset in offsets], dtype="datetime64[s]")
+def _steps(horizon: str, frequency: Frequency) -> int:
+    if horizon.isdigit():
+        steps = float(horizon)
+    else:
+        steps = parse_duration(horizon).astype(np.int64) / frequency.seconds
+    if steps < 0.9:  # four weeks pass for a month
+        raise StackbikeError(
+            f"The horizon {horizon} is shorter than the data's step of {frequency.span(1)}. "
+            "Give a longer --horizon, or a number of steps such as 4."
+        )
+    return max(1, int(steps) if frequency.unit == "second" else round(steps))
 
 
-def _later_steps(
-    history: Rows, end: np.datetime64, step: np.timedelta64, length: np.timedelta64
-) -> np.ndarray:
-    times = end + step * np.arange(1, length // step + 1)
+def _later_times(history: Rows, end: np.datetime64, frequency: Frequency, steps: int) -> np.ndarray:
+    ahead = np.arange(1, steps + 1)
+    if frequency.unit == "business day":
+        day = end.astype("datetime64[D]")
+        return np.busday_offset(day, ahead, "backward", frequency.workweek) + (end - day)
+    if frequency.unit in ("month", "half month"):
+        latest = pd.DatetimeIndex(np.union1d(history.time, end)[-1 - (frequency.unit != "month") :])
+        at_end = pd.DatetimeIndex(history.time).is_month_end.all()
+        offset = pd.offsets.MonthEnd if at_end else lambda n: pd.DateOffset(months=n)
+        later = [latest + offset(int(number * frequency.count)) for number in ahead]
+        return np.concatenate(later).astype("datetime64[s]")[:steps]
+    times = end + frequency.seconds * ahead
+    if not frequency.has_weekdays or frequency.cycle < DAY:
+        return times
     # Hours and weekdays that the history never shows are ones when the place is closed.
     is_open = np.isin(hour_of(times), hour_of(history.time))
     is_open &= np.isin(weekday_of(times), weekday_of(history.time))
@@ -106,13 +107,13 @@ def _seasonal_normal(history: Rows, values: pd.Series, future: Rows) -> pd.Serie
     """For each week ahead, the typical value by series and hour at that time of year."""
     past = pd.DataFrame({"key": history.series * 24 + hour_of(history.time), "value": values})
     known = values.notna().to_numpy()
-    past, season = past[known], (history.day[known] % 365.25).astype(int)
+    past, season = past[known], (history.day[known] % YEAR_DAYS).astype(int)
     keys, week = future.series * 24 + hour_of(future.time), (future.day - future.day[0]) // 7
     normal = pd.Series(np.nan, range(len(future)), values.dtype)
     seasons = np.unique(season)
     for number in np.unique(week) if known.any() else ():
         ahead = week == number
-        distance = np.abs((seasons - future.day[ahead].mean() + 182) % 365.25 - 182)
+        distance = np.abs((seasons - future.day[ahead].mean() + 182) % YEAR_DAYS - 182)
         near = past[np.isin(season, seasons[np.argsort(distance, kind="stable")[:NORMAL_DAYS]])]
         overall = typical(near["value"], np.zeros(len(near))).iloc[0]
         by_key = typical(near["value"], near["key"].to_numpy())

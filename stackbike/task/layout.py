@@ -9,6 +9,7 @@ from stackbike.errors import StackbikeError
 from stackbike.files.tables import Table
 from stackbike.files.times import looks_like_time, read_times
 from stackbike.task.columns import require
+from stackbike.task.frequency import Frequency
 from stackbike.task.keys import joint_codes, tidy
 from stackbike.task.settings import Settings
 from stackbike.task.task import Layout, Rows
@@ -44,10 +45,12 @@ def file_layout(
     return Layout((*names, *settings.targets), _texts(rows, names), settings.targets, position)
 
 
-def future_layout(future: Rows, series_keys: pd.DataFrame, settings: Settings) -> Layout:
+def future_layout(
+    future: Rows, series_keys: pd.DataFrame, frequency: Frequency, settings: Settings
+) -> Layout:
     ids = series_keys.iloc[future.series].reset_index(drop=True)
     name = settings.time[0] if len(settings.time) == 1 else "time"
-    ids.insert(0, name, pd.Series(future.time).astype("str"))
+    ids.insert(0, name, frequency.written(future.time))
     return Layout((*ids.columns, *settings.targets), ids, settings.targets, np.arange(len(future)))
 
 
@@ -94,6 +97,7 @@ def _comparable(one: Table, other: Table, name: str, settings: Settings) -> np.n
     is_time = name.casefold() in (column.casefold() for column in settings.time)
     spelled_alike = set(texts[0].unique()) <= set(texts[1].unique()) if is_time else True
     if not spelled_alike and looks_like_time(one, require(one, name)):
-        return np.concatenate(read_times([one, other], [name], date_order=settings.date_order))
+        order, zone = settings.date_order, settings.timezone
+        return np.concatenate(read_times([one, other], [name], date_order=order, timezone=zone))
     # An apostrophe is how a written file keeps text from running as a formula.
     return tidy(pd.concat(texts)).str.lower().str.removeprefix("'")

@@ -6,13 +6,13 @@ import numpy as np
 
 from stackbike.errors import StackbikeError
 from stackbike.files.tables import Table
+from stackbike.task.frequency import DAY, Frequency
 
 MAX_ROWS = 20_000_000
 MAX_COLUMNS = 500
-MAX_SERIES_DAYS = 50_000_000
+MAX_SERIES_PERIODS = 50_000_000
 MAX_COVARIATE = 1e30  # features are single precision, and their sums must fit
-MAX_GAP_YEARS = 5
-MIN_DAYS = 7
+MAX_GAP_DAYS, MAX_GAP_STEPS = 5 * 366, 50  # of a gap or a horizon: whichever is longer
 MIN_TIMES = 8
 
 
@@ -27,38 +27,39 @@ def check_table(table: Table) -> None:
 
 
 def check_history(name: str, time: np.ndarray) -> None:
-    times = np.unique(time)
-    days = len(np.unique(times.astype("datetime64[D]")))
-    if days < MIN_DAYS or len(times) < MIN_TIMES:
+    if (times := len(np.unique(time))) < MIN_TIMES:
         raise StackbikeError(
-            f"{name} has too little history: {len(times)} distinct time(s) on {days} day(s). "
-            f"Folds need at least {MIN_TIMES} times on {MIN_DAYS} days. Add more history."
+            f"{name} has too little history: {times} distinct time(s), where folds need at least "
+            f"{MIN_TIMES}. Add more history."
         )
 
 
-def check_no_stray_time(
-    tables: Sequence[Table], times: Sequence[np.ndarray], used: Sequence[np.ndarray]
+def longest_gap(frequency: Frequency) -> int:
+    """In seconds."""
+    return max(MAX_GAP_DAYS * DAY, MAX_GAP_STEPS * frequency.seconds)
+
+
+def check_span(
+    tables: Sequence[Table],
+    times: Sequence[np.ndarray],
+    used: np.ndarray,
+    series: int,
+    frequency: Frequency,
 ) -> None:
-    """Refuse a time that lies years from the rest, among the rows that `used` marks."""
-    every = np.concatenate([time[rows] for time, rows in zip(times, used, strict=True)])
-    distinct = np.unique(every)
-    gaps = np.diff(distinct) // np.timedelta64(365, "D")
-    if gaps.max() < MAX_GAP_YEARS:
-        return
+    """Refuse a time among those `used` that lies far from the rest, and too large a grid."""
+    distinct = np.unique(used)
+    gaps = np.diff(distinct).view(np.int64) / longest_gap(frequency)
     before, after = distinct[gaps.argmax() :][:2]
-    earlier = (every <= before).mean()
-    if gaps.max() < 5 * MAX_GAP_YEARS and 0.05 < earlier < 0.95:
-        return  # two real periods, with a pause between them
+    earlier = (used <= before).mean()
+    is_pause = gaps.max() < 5 and 0.05 < earlier < 0.95  # between two real stretches
     stray = before if earlier < 0.5 else after
     for table, time in zip(tables, times, strict=True):
-        if (found := time == stray).any():
+        if gaps.max() >= 1 and not is_pause and (found := time == stray).any():
             raise StackbikeError(
-                f"{table.name}, line {table.line(int(found.argmax()))}: the time {stray.item()} "
-                f"is {gaps.max()} years from the rest of the data. Correct or remove that row."
+                f"{table.name}, line {table.line(int(found.argmax()))}: the time "
+                f"{frequency.written(time[found])[0]} lies far from the rest of the data. "
+                "Correct or remove that row."
             )
-
-
-def check_span(time: np.ndarray, series: int) -> None:
-    days = int(np.ptp(time) // np.timedelta64(1, "D")) + 1
-    what = f"series-days ({series:,} series over {days:,} days)"
-    check_size(what, series * days, MAX_SERIES_DAYS, "Check --series, or keep fewer years.")
+    periods = int(np.ptp(frequency.periods(distinct))) + 1
+    what = f"{frequency.period_name}s in all series ({series:,} series of {periods:,})"
+    check_size(what, series * periods, MAX_SERIES_PERIODS, "Check --series, or keep less history.")

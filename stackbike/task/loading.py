@@ -7,6 +7,7 @@ import pandas as pd
 
 from stackbike.errors import StackbikeError
 from stackbike.files.tables import Table
+from stackbike.files.times import is_numbered
 from stackbike.metrics.builtin import METRICS
 from stackbike.task import limits
 from stackbike.task.absent import absent_rows, excluded, with_zero_rows
@@ -16,7 +17,7 @@ from stackbike.task.holidays import holiday_names
 from stackbike.task.keys import number_series
 from stackbike.task.layout import file_layout, future_layout, sample_layout
 from stackbike.task.outlook import join_outlook
-from stackbike.task.rows import find_frequency, fixed_order, take, usual_step
+from stackbike.task.rows import find_frequency, fixed_order, take
 from stackbike.task.settings import SETTINGS_FILE, Settings
 from stackbike.task.settings_file import read_settings
 from stackbike.task.sources import Sources, open_sources, open_table
@@ -75,17 +76,18 @@ def build_task(
     outcomes, empty, used, notes = _read_outcomes(sources.train, times[0], settings)
     masks = [used, *(np.ones(len(time), dtype=bool) for time in times[1:])]
     limits.check_history(sources.train.name, times[0][used])
-    limits.check_no_stray_time(tables, times, masks)
     (train, *given), series_keys = _read_rows(tables, times, masks, settings)
     static = _with_attributes(series_keys, tables, [train, *given], masks, settings)
-    limits.check_span(np.concatenate([part.time for part in (train, *given)]), len(series_keys))
 
     order = fixed_order(train, outcomes)
     train, outcomes = take(train, order), outcomes.iloc[order].reset_index(drop=True)
-    step = usual_step(train)
+    frequency = find_frequency(train, dated=not is_numbered(sources.train, settings.time))
+    every_time = np.concatenate([part.time for part in (train, *given)])
+    limits.check_span(tables, times, every_time, len(series_keys), frequency)
     if settings.fill_absent:
-        zeros = absent_rows(train, step, times[0][empty], test_time, settings)
+        zeros = absent_rows(train, frequency, times[0][empty], test_time, settings)
         train, outcomes = with_zero_rows(train, outcomes, zeros)
+        frequency = find_frequency(train, dated=frequency.dated)
         notes.append(f"Filled {len(zeros):,} absent rows with zero demand.")
 
     if to_predict is not None:
@@ -94,14 +96,13 @@ def build_task(
         layout = _layout(sources, rows, np.argsort(order), settings)
     else:
         end = times[0][~empty].max()
-        test = future_rows(train, end, step, horizon or settings.horizon, settings)
+        test = future_rows(train, end, frequency, horizon or settings.horizon, settings)
         if outlook is not None:
             test, note = join_outlook(test, series_keys, outlook, sources.train, settings)
             notes.append(note)
         test, origins = fill_covariates(test, train)
         notes += origins
-        layout = future_layout(test, series_keys, settings)
-    frequency = find_frequency(train)
+        layout = future_layout(test, series_keys, frequency, settings)
     return Task(settings, train, outcomes, test, layout, static, frequency, tuple(notes))
 
 

@@ -7,7 +7,7 @@ from stackbike.task.columns import is_numeric
 from stackbike.task.frequency import DAY, Frequency
 from stackbike.task.keys import joint_codes
 from stackbike.task.task import Rows, Task
-from stackbike.text import counted, duration
+from stackbike.text import counted
 
 NOTABLE_SHIFT = 0.5  # standard deviations
 NOTABLE_SHARE = 0.05
@@ -15,7 +15,7 @@ NOTABLE_SHARE = 0.05
 
 def overview(task: Task) -> dict[str, str]:
     lines = {
-        "Train": f"{_extent(task.train, task.frequency)}, {_pace(task)}",
+        "Train": f"{_extent(task.train, task.frequency)}, every {task.frequency}",
         "Test" if task.settings.test else "Forecast": _extent(task.test, task.frequency),
         "Split": _split(task),
         "Series": _series(task),
@@ -27,21 +27,9 @@ def overview(task: Task) -> dict[str, str]:
 
 def _extent(rows: Rows, frequency: Frequency) -> str:
     periods = counted(len(np.unique(frequency.periods(rows.time))), frequency.period_name)
-    first, last = (_shown(time, frequency) for time in rows.time[[0, -1]])
+    unit = "datetime64[D]" if frequency.cycle == DAY else "datetime64[s]"
+    first, last = frequency.written(rows.time[[0, -1]].astype(unit).astype("datetime64[s]"))
     return f"{len(rows):,} rows on {periods}, {first} to {last}"
-
-
-def _shown(time: np.datetime64, frequency: Frequency) -> str:
-    """The period that a time falls in."""
-    if not frequency.dated:
-        return str(time.astype("datetime64[D]").astype(int))
-    return str(time.astype("datetime64[D]") if frequency.cycle == DAY else time.item())
-
-
-def _pace(task: Task) -> str:
-    count, unit = task.frequency.count, task.frequency.unit
-    step = duration(task.step) if unit == "second" else counted(count, unit)
-    return f"every {step.removeprefix('1 ')}"
 
 
 def _split(task: Task) -> str:
@@ -75,9 +63,10 @@ def _gaps(task: Task) -> str:
     missing[(missing < 0) | (np.diff(series[order]) != 0)] = 0
     if not missing.any():
         return "none"
+    (start,) = task.frequency.written(time[order[[missing.argmax()]]])
     return (
         f"{missing.sum():,} absent rows; the longest run is {missing.max():,}, after "
-        f"{_shown(time[order][missing.argmax()], task.frequency)} (see fill_absent and exclude)"
+        f"{start} (see fill_absent and exclude)"
     )
 
 

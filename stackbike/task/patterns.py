@@ -8,14 +8,14 @@ import pandas as pd
 
 from stackbike.task.clock import hour_of, month_of, weekday_of
 from stackbike.task.columns import is_numeric
+from stackbike.task.frequency import DAY
 from stackbike.task.keys import determines
-from stackbike.task.rows import DAY
 from stackbike.task.task import Rows
 from stackbike.task.vocabulary import CALENDAR, suggests
 
 
 def _day_of_month(rows: Rows) -> np.ndarray:
-    return (rows.time - rows.time.astype("datetime64[M]")) // DAY
+    return (rows.time - rows.time.astype("datetime64[M]")).view(np.int64) // DAY
 
 
 def day_type(rows: Rows) -> np.ndarray:
@@ -43,7 +43,7 @@ class Pattern:
 PATTERNS = (
     Pattern("the series", lambda rows: rows.series),
     Pattern("the hour", lambda rows: hour_of(rows.time)),
-    Pattern("the time of day", lambda rows: rows.time.astype(np.int64) % 86_400),
+    Pattern("the time of day", lambda rows: rows.time.astype(np.int64) % DAY),
     Pattern("the weekday", lambda rows: weekday_of(rows.time), 13),
     Pattern("the weekday and holidays", day_type, 13),
     Pattern(
@@ -62,7 +62,7 @@ def find_patterns(rows: Rows) -> dict[str, Pattern]:
     """The first pattern that each varying covariate follows without exception."""
     found: dict[str, Pattern] = {}
     varying = [name for name, values in rows.covariates.items() if values.nunique() > 1]
-    days = np.ptp(rows.time) / DAY
+    days = np.ptp(rows.time.view(np.int64)) / DAY
     for pattern in PATTERNS:
         waiting = [
             name

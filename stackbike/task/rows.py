@@ -3,12 +3,12 @@
 import numpy as np
 import pandas as pd
 
-from stackbike.task.frequency import Frequency
+from stackbike.task.clock import weekday_of
+from stackbike.task.frequency import DAY, HOUR, LEAST_PERIODS, MINUTE, MONTH, WEEK, Frequency
 from stackbike.task.keys import joint_codes
 from stackbike.task.task import Rows
 
-DAY = np.timedelta64(86_400, "s")
-MONTH = np.timedelta64(2_629_746, "s")  # on average
+NEAR = 0.2  # of a step: calendar steps vary in length by less than this
 
 
 def take(rows: Rows, positions: np.ndarray) -> Rows:
@@ -25,28 +25,58 @@ def fixed_order(rows: Rows, outcomes: pd.DataFrame | None = None) -> np.ndarray:
     return np.argsort(rank, kind="stable")
 
 
-def usual_step(rows: Rows) -> np.timedelta64:
-    """The commonest time from one row of a series to the next, for rows in their fixed order."""
+def find_frequency(rows: Rows, *, dated: bool = True) -> Frequency:
+    """The step that best leads from each row of a series to its next. Rows are in fixed order."""
+    before, after = _neighbours(rows)
+    gaps, times = (after - before).view(np.int64), pd.unique(rows.time)
+    step = _commonest(gaps)
+    if not (gaps % DAY).any() and 2 * gaps.min() <= max(step, WEEK):
+        uneven = np.abs(gaps / step - np.round(gaps / step)) > NEAR
+        step = DAY if uneven.mean() > NEAR else step  # some days of each week, or a sparse log
+    phase = _commonest(times.view(np.int64) % step)
+    if not dated:
+        return Frequency(step // DAY, "number", phase)
+    if step < DAY:
+        return Frequency(step, phase=phase, cycle=_cycle(times, step))
+    workweek = "".join("01"[day in weekday_of(times)] for day in range(7))
+    if step == DAY and workweek.count("0") == 2 and "00" in 2 * workweek:
+        return Frequency(1, "business day", workweek=workweek)
+
+    def regularity(frequency: Frequency) -> float:
+        if frequency.unit == "second":
+            return np.mean(gaps == step)
+        return np.mean(frequency.steps(after) - frequency.steps(before) == 1)
+
+    months = max(1, round(step / MONTH))
+    middle = int((times - times.astype("datetime64[M]")).view(np.int64).mean())
+    by_calendar = [
+        Frequency(months, "month"),
+        Frequency(months, "month", MONTH // 2),  # dates on either side of a month's end
+        Frequency(1, "half month", middle),
+    ]
+    options = [option for option in by_calendar if abs(option.seconds / step - 1) < NEAR]
+    # A tie goes to the earlier option: whole weeks are seldom months by chance.
+    options.insert(len(options) if step % WEEK else 0, Frequency(step, phase=phase))
+    return max(options, key=regularity)
+
+
+def _neighbours(rows: Rows) -> tuple[np.ndarray, np.ndarray]:
+    """Each time that has a later one in its series, and that later time."""
     order = np.argsort(rows.series, kind="stable")
-    steps = np.diff(rows.time[order])[np.diff(rows.series[order]) == 0]
-    steps = steps[steps > np.timedelta64(0, "s")]
-    distinct, counts = np.unique(
-        steps if len(steps) else np.diff(np.unique(rows.time)), return_counts=True
-    )
-    return distinct[counts.argmax()]
+    time = rows.time[order]
+    pairs = (np.diff(rows.series[order]) == 0) & (time[1:] > time[:-1])
+    if pairs.any():
+        return time[:-1][pairs], time[1:][pairs]
+    time = np.unique(time)
+    return time[:-1], time[1:]
 
 
-def months_apart(rows: Rows, step: np.timedelta64) -> int:
-    """The step in calendar months, or 0 if it is a fixed length, as four weeks are."""
-    if step < 28 * DAY:
-        return 0
-    dates = pd.DatetimeIndex(rows.time)
-    return round(step / MONTH) if dates.day.nunique() == 1 or dates.is_month_end.all() else 0
+def _commonest(values: np.ndarray) -> int:
+    return int(pd.Series(values).mode().iloc[0])
 
 
-def find_frequency(rows: Rows) -> Frequency:
-    step = usual_step(rows)
-    if months := months_apart(rows, step):
-        return Frequency(months, "month")
-    seconds = int(step.astype(np.int64))
-    return Frequency(seconds, phase=int(rows.time[0].astype(np.int64)) % seconds)
+def _cycle(times: np.ndarray, step: int) -> int:
+    """A day, or something shorter where the history has too few days for folds."""
+    cycles = [DAY, *(cycle for cycle in (HOUR, MINUTE) if cycle % step == 0)]
+    counts = {cycle: len(np.unique(times.view(np.int64) // cycle)) for cycle in cycles}
+    return next((cycle for cycle in cycles if counts[cycle] >= LEAST_PERIODS), step)

@@ -43,7 +43,11 @@ def typed(frame: pd.DataFrame, task: Task) -> pd.DataFrame:
     """A rendered frame as a notebook wants it, with times and whole numbers in place of text."""
     frame, time = frame.copy(), task.settings.time
     for name, text in task.layout.ids.items():
-        if len(time) == 1 and name.strip().casefold() == time[0].casefold():
+        if (
+            task.frequency.dated
+            and len(time) == 1
+            and name.strip().casefold() == time[0].casefold()
+        ):
             frame[name] = task.test.time[task.layout.order]
         elif text.str.fullmatch(r"0|-?[1-9]\d{0,17}").all():
             frame[name] = text.astype("int64")

@@ -28,8 +28,6 @@ WEATHER = _vocabulary(
 CALENDAR = _vocabulary(
     r"^(seasons?|quarter|month|mnth|year|yr|weekday|(is.)?weekend|day(.?of.?\w+)?)$"
 )
-YEAR, MONTH, DAY = _vocabulary("^year$ ^yr$"), _vocabulary("^month$ ^mnth$"), _vocabulary("^day$")
-HOUR = _vocabulary(r"^hours?$ ^hr$ ^h$ ^hh$ ^time$ ^(hour|time).?of.?day$ \w+.hour$ ^stunde$")
 
 
 def words(name: str) -> str:

@@ -8,8 +8,9 @@ import pandas as pd
 from pandas.api.types import is_numeric_dtype
 
 from stackbike.report.words import step_name
-from stackbike.task.rows import DAY
 from stackbike.task.task import Task
+
+DAY = np.timedelta64(1, "D")
 
 
 @dataclass(frozen=True, eq=False)

@@ -57,7 +57,8 @@ def load_or_infer(folder: Path) -> Task:
 
 
 def infer(folder: Path, settings: Settings, flags: Hints, *, keep_roles: bool = False) -> Inference:
-    parse_duration(settings.horizon)
+    if not settings.horizon.isdigit():
+        parse_duration(settings.horizon)
     hints = with_hints_file(flags, folder / settings.train)
     within = standard_code(hints.country) if hints.country else None
     sources = open_sources(folder, settings)

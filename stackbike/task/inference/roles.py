@@ -28,7 +28,7 @@ def infer_roles(
     known = [require(train, name) for name in hints.known]
     if not hints.time:
         check_time_is_shared(sources)
-        ledger.give("time", *infer_time(sources, settings.date_order))
+        ledger.give("time", *infer_time(sources))
     time = times_of(sources.tables, replace(settings, time=ledger.having("time")))[0]
     check_history(train.name, time)
     if not hints.targets:

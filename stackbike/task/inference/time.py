@@ -2,23 +2,30 @@
 
 import re
 
-import numpy as np
 import pandas as pd
 
 from stackbike.errors import StackbikeError
-from stackbike.files.times import looks_like_time, read_times
+from stackbike.files.stamps import read_stamps
+from stackbike.files.times import looks_like_time
 from stackbike.task.columns import is_numeric, require
 from stackbike.task.keys import determines
 from stackbike.task.sources import Sources
-from stackbike.task.vocabulary import DAY, HOUR, MONTH, YEAR, listed, suggests
+from stackbike.task.vocabulary import listed, words
+
+NAMES = {
+    "year": "year|yr",
+    "month": "month|mnth",
+    "day": "day",
+    "hour": r"hours?|hr|hh?|time|(hour|time).?of.?day|.+ hour|stunde",
+}
 
 
-def infer_time(sources: Sources, date_order: str | None) -> tuple[tuple[str, ...], str]:
+def infer_time(sources: Sources) -> tuple[tuple[str, ...], str]:
     train = sources.train
     shared = [name for name in train.columns if all(table.find(name) for table in sources.tables)]
 
-    def named(vocabulary: re.Pattern[str]) -> list[str]:
-        return [name for name in shared if suggests(name, vocabulary) and name not in dated]
+    def named(field: str) -> list[str]:
+        return [n for n in shared if re.fullmatch(NAMES[field], words(n)) and n not in dated]
 
     # One file is enough: reading the other then names the cell that is not a time.
     dated = [
@@ -26,14 +33,14 @@ def infer_time(sources: Sources, date_order: str | None) -> tuple[tuple[str, ...
         for name in shared
         if any(looks_like_time(table, require(table, name)) for table in sources.tables)
     ]
-    hour = [name for name in named(HOUR) if _is_time_of_day(train.values(name))][:1]
+    hour = [name for name in named("hour") if _is_time_of_day(train.values(name))][:1]
     if dated:
         finest = _finest(sources, dated)
-        if hour and _is_date(read_times(sources.tables, [finest], date_order=date_order)[0]):
+        if hour and not (read_stamps(train, finest).seconds > 0).any():
             return (finest, *hour), "a date and a time of day"
         return (finest,), "holds dates or times"
-    if named(YEAR) and named(MONTH) and named(DAY):
-        return (named(YEAR)[0], named(MONTH)[0], named(DAY)[0], *hour), "a part of the time"
+    if named("year") and named("month") and named("day"):
+        return (named("year")[0], named("month")[0], named("day")[0], *hour), "a part of the time"
     files = " and ".join(table.name for table in sources.tables)
     raise StackbikeError(
         f"Found no column of dates or times in {files}. The candidates are {listed(shared)}. "
@@ -55,10 +62,6 @@ def _finest(sources: Sources, dated: list[str]) -> str:
                 "Choose one with --time COL."
             )
     return finest
-
-
-def _is_date(time: np.ndarray) -> bool:
-    return bool((time == time.astype("datetime64[D]")).all())
 
 
 def _is_time_of_day(values: pd.Series) -> bool:
