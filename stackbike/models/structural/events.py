@@ -15,6 +15,7 @@ from stackbike.models.structural.smoothing import TINY, totals
 
 PARTS_OF_DAY = 8
 ORDINARY = -1
+MEAN_TO_DEVIATION = 1.25  # from the mean absolute value of normal noise
 CAUTION = 2  # an effect counts only as far as its square exceeds this many times its variance
 
 
@@ -80,7 +81,7 @@ def _share(
     daily, seen = totals(cell, pattern[:known] * residual, shape) / (weight + TINY), weight > TINY
     # The mean absolute value gives a standard deviation that one storm cannot inflate.
     noise = (
-        np.sqrt(np.pi / 2) * np.abs(daily * seen).sum(axis=0) / np.maximum(seen.sum(axis=0), 1)
+        MEAN_TO_DEVIATION * np.abs(daily * seen).sum(axis=0) / np.maximum(seen.sum(axis=0), 1)
     ) ** 2
 
     group_of_day = np.full(len(daily), ORDINARY)
