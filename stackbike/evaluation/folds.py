@@ -101,13 +101,13 @@ def _kind(task: Task, periods: np.ndarray, test_periods: np.ndarray) -> str:
     return kind
 
 
-def _stretches(periods: np.ndarray) -> list[np.ndarray]:
+def stretches(periods: np.ndarray) -> list[np.ndarray]:
     return np.split(periods, np.flatnonzero(np.diff(periods) > 1) + 1)
 
 
 def _usual_length(periods: np.ndarray) -> int:
     """The length of the stretch that the median period lies in."""
-    lengths = [len(stretch) for stretch in _stretches(periods)]
+    lengths = [len(stretch) for stretch in stretches(periods)]
     return int(np.median(np.repeat(lengths, lengths)))
 
 
@@ -121,7 +121,7 @@ def _interleaved_blocks(periods: np.ndarray, test_periods: np.ndarray) -> list[n
     )
     return [
         block
-        for stretch in _stretches(periods)
+        for stretch in stretches(periods)
         for block in np.array_split(stretch, max(1, round(len(stretch) / max(1, length))))
     ]
 
@@ -131,8 +131,7 @@ Plan = list[tuple[np.ndarray, np.ndarray]]  # the past periods and the held-out 
 
 def _growing_windows(periods: np.ndarray, test_periods: np.ndarray) -> Plan:
     length = max(1, min(_usual_length(test_periods), len(periods) // 6))
-    stretches = _stretches(periods)
-    windows = [stretch[-min(length, ceil(len(stretch) / 2)) :] for stretch in stretches]
+    windows = [stretch[-min(length, ceil(len(stretch) / 2)) :] for stretch in stretches(periods)]
     if len(windows) < INTERLEAVED_FOLDS:
         windows = np.array_split(periods, max(2, len(periods) // length))[1:]
     latest_first = windows[:: -ceil(len(windows) / MOST_GROWING_FOLDS)]

@@ -62,15 +62,15 @@ def write_report(folder: Path, out: Path | None = None) -> Report:
             memory.section(histories),
         ]
         sections = [*data, *([trips.section(details)] if details else []), *modelling]
-    findings = overview.findings(task, sections)
+    first = histories[task.settings.targets[0]]
+    findings = overview.findings(first, sections)
     if len(task.settings.targets) > 1:
         findings.insert(
             1,
             f"Selectors cover {len(histories)} of the {len(task.settings.targets)} targets. Scores "
-            f"are means over all; the rest of this summary is about {next(iter(histories))}.",
+            f"are means over all; the rest of this summary is about {first.target}.",
         )
-    facts = overview.facts(task, next(iter(histories.values())), blend)
-    write_text(path, render(folder.name, facts, findings, sections))
+    write_text(path, render(folder.name, overview.facts(first, blend), findings, sections))
     return Report(
         path, {s.title: {c.title: c.sentence for c in s.cards if c.views} for s in sections}
     )
@@ -99,7 +99,8 @@ def _modelling(
 
     telling = covariate_effects(next(iter(histories.values())))
     cards += models.cards(blend, list(dict.fromkeys([*telling, *task.train.covariates])))
-    lead = f"Scores are {task.metric.label} on held-out days, and lower is better."
+    period = task.frequency.period_name
+    lead = f"Scores are {task.metric.label} on held-out {period}s, and lower is better."
     if not blend.saved:
         lead += " No blend is saved yet, so this is the one that `stackbike blend` would learn."
     if blend.stack.facts.get("refitted"):
@@ -107,8 +108,8 @@ def _modelling(
     warning = ONE_STEP_LABEL * task.settings.one_step
     sections = [Section("Models", lead, cards, warning)]
     if blend.oof:
-        lead = "The blend on days that its members never saw. Its weights did see them, so these "
-        lead += "errors can be a little lower than its held-out score."
+        lead = f"The blend on {period}s that its members never saw. Its weights did see them, so "
+        lead += "these errors can be a little lower than its held-out score."
         by_target = {name: Errors.of(blend, history) for name, history in histories.items()}
-        sections.append(Section("Errors", lead, errors.cards(by_target), warning))
+        sections.append(Section("Errors", lead, errors.cards(by_target, period), warning))
     return blend, [*sections, forecast.section(blend, histories)]

@@ -8,6 +8,8 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from plotly.offline import get_plotlyjs
 
 from stackbike.report.plots.figure import Figure
+from stackbike.report.summaries.drivers import Node
+from stackbike.report.words import number, percent
 
 Subject = TypeVar("Subject")
 
@@ -18,22 +20,15 @@ class Table:
     rows: Sequence[Sequence[str]]  # a label, then numbers
 
 
-@dataclass(frozen=True)
-class Branch:
-    label: str
-    value: str
-    size: float  # the length of its bar, from 0 to 1
-    children: Sequence["Branch"]
-
-
 class View:
     """A sentence with its evidence. Without any, the sentence says why there is no chart."""
 
-    def __init__(self, sentence: str, *exhibits: Figure | Table | Branch, note: str = "") -> None:
+    def __init__(self, sentence: str, *exhibits: Figure | Table | Node, note: str = "") -> None:
         self.sentence, self.exhibits, self.note = sentence, exhibits, note
 
 
 Views = View | dict[str, View] | None  # several get a selector; None does not apply to this data
+Fact = tuple[str, str, str]  # a label, a figure, and a line under it
 
 
 @dataclass(frozen=True)
@@ -53,13 +48,6 @@ class Section:
     lead: str
     cards: list[Card] = field(default_factory=list)
     warning: str = ""
-
-
-@dataclass(frozen=True)
-class Fact:
-    label: str
-    value: str
-    detail: str
 
 
 def card(title: str, views: Views, wide: bool = False) -> Card:
@@ -89,6 +77,7 @@ def render(title: str, facts: list[Fact], findings: list[str], sections: Iterabl
         trim_blocks=True,
         lstrip_blocks=True,
     )
+    templates.filters |= {"number": number, "percent": percent}
     templates.tests["figure"] = lambda exhibit: isinstance(exhibit, Figure)
     templates.tests["table"] = lambda exhibit: isinstance(exhibit, Table)
     templates.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}

@@ -1,13 +1,6 @@
-"""Numbers, dates and durations as a reader would say them."""
-
-from typing import Any
+"""Numbers as a reader would say them."""
 
 import numpy as np
-import pandas as pd
-
-from stackbike.text import duration
-
-WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 
 
 def number(value: float) -> str:
@@ -34,22 +27,3 @@ def compared(value: float, base: float) -> str:
 
 def p_value(p: float) -> str:
     return "p < 0.001" if p < 0.001 else f"p = {p:.3f}"
-
-
-def date(moment: Any) -> str:
-    stamp = pd.Timestamp(moment)
-    return f"{stamp.day} {stamp:%b %Y}"
-
-
-def weekday(position: int) -> str:
-    return WEEKDAYS[position]
-
-
-def clock(hour: int) -> str:
-    return f"{int(hour):02d}:00"
-
-
-def step_name(step: np.timedelta64) -> str:
-    """`hour`, `day` or `week`; anything else is a `step`."""
-    count, unit = duration(step).split()
-    return unit if count == "1" else "step"

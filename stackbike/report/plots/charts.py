@@ -1,5 +1,6 @@
 """The everyday charts. Each takes labelled numbers from pandas."""
 
+from calendar import day_name, month_name
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -20,6 +21,7 @@ from stackbike.report.plots.figure import (
 
 LONGEST_LABEL = 22
 FEW_POINTS = 40
+SHORT_NAMES = {name: name[:3] for name in (*day_name, *month_name[1:])}
 
 
 def lines(table: pd.DataFrame, x: str, y: str, colours: Sequence[str] = COLOURS) -> Figure:
@@ -84,11 +86,11 @@ def heat_map(
         "xgap": 1,
         "ygap": 1,
     }
-    height, across = max(280, 80 + 24 * len(table)), titled(x)
-    if pd.api.types.is_numeric_dtype(table.columns):
+    height, across = max(280, 80 + 24 * len(table)), _axes(table.columns, x, "")["xaxis"]
+    if isinstance(table.columns, pd.CategoricalIndex):  # a reader can fill in skipped labels
         cells["x"] = table.columns
     else:
-        across |= _ticks(table.columns, 18) | {"tickangle": -45}
+        across = titled(x, tickangle=-45, **_ticks(table.columns, 18))
         height += 40
     cells |= {"zmin": -1, "zmax": 1} if signed else {}
     return Figure([cells | trace], {"xaxis": across, "yaxis": _rows(table.index)}, height)
@@ -149,7 +151,7 @@ def _has_strays(values: pd.Series) -> bool:
 
 def _axes(index: pd.Index, x: str, y: str) -> Spec:
     # Left to itself, Plotly would read labels like "007" as numbers.
-    kind = {"type": "category"} if pd.api.types.is_string_dtype(index) else {}
+    kind = {"type": "category", "labelalias": SHORT_NAMES} if index.dtype.kind == "O" else {}
     from_zero = {"rangemode": "tozero", "zeroline": True, "zerolinecolor": GREY}
     return {"xaxis": titled(x, **kind), "yaxis": titled(y, hoverformat=",.4~r", **from_zero)}
 

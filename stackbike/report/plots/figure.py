@@ -25,7 +25,9 @@ class Figure:
 
     @property
     def spec(self) -> Spec:
-        return _plain({"data": self.traces, "layout": _merged(_style(), self.layout)})
+        return _plain(
+            {"data": self.traces, "layout": self.layout | {"template": {"layout": _style()}}}
+        )
 
 
 def titled(text: str, **axis: Any) -> Spec:
@@ -44,11 +46,6 @@ def _style() -> Spec:
         "xaxis": axis | {"showgrid": False},
         "yaxis": axis,
     }
-
-
-def _merged(base: Spec, changes: Spec) -> Spec:
-    nested = {k: _merged(base[k], v) for k, v in changes.items() if isinstance(base.get(k), dict)}
-    return base | changes | nested
 
 
 def _plain(value: Any) -> Any:

@@ -20,11 +20,7 @@ def zone_map(zones: pd.DataFrame, shapes: dict[str, Any] | None) -> Figure:
     powers = range(int(level.max()) + 1)
     ticks = {"tickvals": powers, "ticktext": [f"{10**power:,}" for power in powers]}
     scale = {"colorscale": RISING, "cmin": 0, "cmax": max(level.max(), 1), "showscale": True}
-    scale["colorbar"] = ticks | {
-        "thickness": 8,
-        "outlinewidth": 0,
-        "len": 0.6,
-    }
+    scale["colorbar"] = ticks | {"thickness": 8, "outlinewidth": 0, "len": 0.6}
     labels = zones["label"] + zones["trips"].map(": {:,} trips".format)
     if shapes:
         colours = sample_colorscale(RISING, list(level / scale["cmax"]))

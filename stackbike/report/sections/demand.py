@@ -1,14 +1,11 @@
 """When demand comes: over time, through the day and week, and by series."""
 
-from calendar import month_abbr, month_name
-
 import pandas as pd
 
-from stackbike.report import words
 from stackbike.report.page import Section, View, Views, card_for_each
 from stackbike.report.plots import charts
-from stackbike.report.summaries.history import DAY, History, on_grid
-from stackbike.report.words import WEEKDAYS, clock, compared, number, percent
+from stackbike.report.summaries.history import History, total
+from stackbike.report.words import compared, number, percent
 from stackbike.text import counted
 
 MOST_STEPS = 20_000
@@ -33,90 +30,78 @@ def section(histories: dict[str, History]) -> Section:
 
 
 def over_time(history: History) -> Views:
-    total, step = history.total, history.task.step
-    daily = total.groupby(total.index.floor("D")).mean()
-    third = max(1, len(daily) // 3)
+    calendar, step, means = history.calendar, history.task.frequency, history.mean_by("period")
+    third = max(1, len(means) // 3)
     sentence = (
-        f"The mean is {number(total.mean())} {history.unit}, and the busiest day was "
-        f"{words.date(daily.idxmax())}. The last third of the period is "
-        f"{compared(daily.iloc[-third:].mean(), daily.iloc[:third].mean())} the first."
+        f"The mean is {number(history.total.mean())} {history.unit}, and the busiest "
+        f"{step.period_name} was {calendar.period(means.idxmax())}. The last third of the history "
+        f"is {compared(means.iloc[-third:].mean(), means.iloc[:third].mean())} the first."
     )
-    by_day = on_grid(daily, max(step, DAY)).to_frame(history.unit)
-    views = {"Daily means": View(sentence, charts.lines(by_day, "", history.unit))}
-    if history.has_hours:
-        steps = on_grid(total, step).iloc[-MOST_STEPS:]
-        peak = steps.idxmax()
-        views[f"Every {words.step_name(step)}"] = View(
-            f"From {words.date(steps.index[0])} on, the peak is {number(steps.max())}, on "
-            f"{words.date(peak)} at {peak:%H:%M}.",
+    table = calendar.drawn(means.to_frame(history.unit), by_period=True)
+    views = {f"Means by {step.period_name}": View(sentence, charts.lines(table, "", history.unit))}
+    if step.slots > 1:
+        steps = calendar.on_grid(history.total).iloc[-MOST_STEPS:]
+        views[f"Every {step}"] = View(
+            f"From {calendar.period(steps.index[0])} on, the peak is {number(steps.max())}, on "
+            f"{calendar.moment(steps.idxmax())}.",
             charts.lines(steps.to_frame(history.unit), "", history.unit),
         )
     return views
 
 
 def through_the_week(history: History) -> Views:
-    total = history.total
-    if not history.has_weekdays:
-        return None
-    if not history.has_hours:
-        means = total.groupby(total.index.day_of_week).mean().rename(words.weekday)
-        chart = charts.columns(means.rename(lambda day: day[:3]).to_frame("mean"), "", history.unit)
-        return View(_extremes(means), chart)
-    means = total.groupby([total.index.day_of_week, total.index.hour]).mean()
-    (day, hour), (quiet_day, quiet_hour) = means.idxmax(), means.idxmin()
+    if "hour" not in history.cycles:
+        return _through(history, "weekday") if "weekday" in history.cycles else None
+    means = history.mean_by("weekday", "hour")
     return View(
-        f"The week peaks on {WEEKDAYS[day]} at {clock(hour)}, with {number(means.max())} "
-        f"{history.unit}, and is quietest on {WEEKDAYS[quiet_day]} at {clock(quiet_hour)}, "
+        f"The week peaks on {' at '.join(means.idxmax())}, with {number(means.max())} "
+        f"{history.unit}, and is quietest on {' at '.join(means.idxmin())}, "
         f"with {number(means.min())}.",
-        charts.heat_map(means.unstack().rename(lambda day: WEEKDAYS[day][:3]), "hour of day"),
+        charts.heat_map(means.unstack().sort_index(axis=1)),
     )
 
 
 def kinds_of_day(history: History) -> Views:
-    total, off = history.total, history.rows.groupby("time")["off"].any()
-    if not history.has_weekdays or off.nunique() < 2:
+    kinds = {False: "working days", True: "days off"}
+    if len(means := history.mean_by("off")) < 2:
         return None
-    kind = off.map({False: "working days", True: "days off"})
-    means = total.groupby(kind).mean()[["working days", "days off"]]
-    sentence = f"Days off are {compared(means['days off'], means['working days'])} working days."
-    if history.has_hours:
-        table = total.groupby([total.index.hour, kind]).mean().unstack()[means.index]
-        working, resting = map(clock, table.idxmax())
-        sentence += f" Working days peak at {working}, and days off at {resting}."
-        chart = charts.lines(table, "hour of day", history.unit)
+    sentence = f"Days off are {compared(means[True], means[False])} working days."
+    if "hour" in history.cycles:
+        table = history.mean_by("hour", "off").unstack().rename(columns=kinds)
+        sentence += " Working days peak at {}, and days off at {}.".format(*table.idxmax())
+        chart = charts.lines(table, "", history.unit)
     else:
-        chart = charts.ranking(means, history.unit)
+        chart = charts.ranking(means.rename(kinds), history.unit)
     return View(sentence, chart, note="Days off are weekends and holidays.")
 
 
 def seasons(history: History) -> Views:
-    total = history.total
-    months = total.groupby(total.index.month).mean()
-    if len(months) < 3:
+    if not history.cycles or history.steps[history.cycles[-1]].nunique() < 3:
         return None
-    sentence = _extremes(months.rename(month_name.__getitem__))
-    if not history.has_hours:
-        table = months.rename(month_abbr.__getitem__).to_frame("mean")
-        return View(sentence, charts.columns(table, "", history.unit))
-    table = total.groupby([total.index.hour, total.index.month % 12 // 3]).mean().unstack()
+    by_month = _through(history, history.cycles[-1])
+    if "hour" not in history.cycles:
+        return by_month
+    table = history.mean_by("hour", history.steps.index.month % 12 // 3).unstack()
     table = table.rename(columns=SEASONS.__getitem__)
-    sentence += f" Of the seasons, {table.mean().idxmax()} leads."
-    return View(sentence, charts.lines(table, "hour of day", history.unit))
+    return View(
+        f"{by_month.sentence} Of the seasons, {table.mean().idxmax()} leads.",
+        charts.lines(table, "", history.unit),
+    )
 
 
 def years(history: History) -> Views:
-    total = history.total
-    table = total.groupby([total.index.month, total.index.year]).mean().unstack().iloc[:, -8:]
-    if table.shape[1] < 2:
+    if not history.cycles or (year := history.steps.index.year).nunique() < 2:
         return None
+    part = history.cycles[-1]
+    table = history.mean_by(part, year).unstack().iloc[:, -8:]
     both = table.iloc[:, -2:].dropna()
     if both.empty:
-        return View("The last two years share no month, so they cannot be compared.")
+        return View(f"The last two years share no {part}, so they cannot be compared.")
     (before, after), (old, new) = both.columns, both.mean()
     return View(
         f"{after} is {compared(new, old)} {before}, over the "
-        f"{counted(len(both), 'month')} that both have.",
-        charts.lines(table.rename(month_abbr.__getitem__), "", history.unit),
+        f"{counted(len(both), part)} that both have.",
+        charts.lines(table, "", history.unit),
     )
 
 
@@ -125,32 +110,20 @@ def parts(history: History) -> Views:
     if not task.settings.parts or history.total.sum() <= 0:
         return None
     table = pd.DataFrame(
-        {name: history.summed(task.outcomes[name]) for name in task.settings.parts}
+        {x: total(history.rows.assign(part=task.outcomes[x]), "part") for x in task.settings.parts}
     )
     shares = table.sum() / table.sum().sum()
-    if history.has_hours:
-        means = table.groupby(table.index.hour).mean()
-        peaks, axis = means.idxmax().map(lambda hour: f"at {clock(hour)}"), "hour of day"
-    else:
-        means = table.groupby(table.index.month).mean().rename(month_abbr.__getitem__)
-        peaks, axis = "in " + means.idxmax(), ""
-    told = [f"{name} is {percent(shares[name])} and peaks {peaks[name]}" for name in table]
-    chart = charts.lines(means, axis, history.unit)
-    return View(f"Of {history.target}, {'; '.join(told)}.", chart)
+    means = table.groupby(_rhythm(history, history.steps), observed=True).mean()
+    told = [f"{x} is {percent(shares[x])} (peak: {means[x].idxmax()})" for x in table]
+    return View(f"Of {history.target}, {'; '.join(told)}.", charts.lines(means, "", history.unit))
 
 
 def busiest_series(history: History) -> Views:
     if not history.is_panel:
         return None
     rows, busiest = history.rows, history.busiest(MOST_SERIES)
-    own, axis = rows[rows["series"].isin(busiest)], ""
-    if history.has_hours:
-        key, axis = own["hour"], "hour of day"
-    else:
-        key = own["weekday"] if history.has_weekdays else own["time"].dt.month
-    table = own.groupby(["series", key])["value"].mean().unstack().loc[busiest]
-    if not history.has_hours:
-        table = table.rename(columns=(WEEKDAYS if history.has_weekdays else month_abbr).__getitem__)
+    own = rows[rows["series"].isin(busiest)]
+    table = own.pivot_table("value", "series", _rhythm(history, own), observed=True).loc[busiest]
     table.index = history.series_labels[busiest]
     sentence = f"The busiest series is {table.index[0]}, with a mean of "
     sentence += f"{number(own['value'][own['series'] == busiest[0]].mean())} {history.unit}."
@@ -159,13 +132,24 @@ def busiest_series(history: History) -> Views:
         sentence += (
             f" These {len(busiest)} of {len(history.series_labels):,} hold {share} of it all."
         )
-    views = {"Mean demand": View(sentence, charts.heat_map(table, axis))}
+    views = {"Mean demand": View(sentence, charts.heat_map(table))}
     if history.task.floor == 0:
-        shapes = charts.heat_map(table.div(table.max(axis=1), axis=0), axis, ".0%")
+        shapes = charts.heat_map(table.div(table.max(axis=1), axis=0), form=".0%")
         views = {"Share of own peak": View(sentence, shapes)} | views
     return views
 
 
-def _extremes(means: pd.Series) -> str:
-    gap = compared(means.max(), means.min())
-    return f"{means.idxmax()} is the busiest, {gap} {means.idxmin()}, the quietest."
+def _rhythm(history: History, rows: pd.DataFrame) -> pd.Series:
+    """Each row's place in the shortest cycle, or else its period."""
+    if history.cycles:
+        return rows[history.cycles[0]]
+    return rows["period"].astype("category").map(history.calendar.period, na_action=None)
+
+
+def _through(history: History, cycle: str) -> View:
+    means = history.mean_by(cycle)
+    return View(
+        f"{means.idxmax()} is the busiest, {compared(means.max(), means.min())} "
+        f"{means.idxmin()}, the quietest.",
+        charts.columns(means.to_frame("mean"), "", history.unit),
+    )

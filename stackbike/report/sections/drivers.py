@@ -2,12 +2,12 @@
 
 import pandas as pd
 
-from stackbike.report import words
-from stackbike.report.page import Branch, Section, View, Views, card, card_for_each
+from stackbike.report.calendar import Calendar
+from stackbike.report.page import Section, View, Views, card, card_for_each
 from stackbike.report.plots import charts
 from stackbike.report.plots.figure import BLUE, GREY, ORANGE
 from stackbike.report.summaries import drivers
-from stackbike.report.summaries.history import History, coverage, histogram
+from stackbike.report.summaries.history import History, absences, histogram
 from stackbike.report.words import compared, number, percent
 from stackbike.task.task import Task
 from stackbike.text import counted
@@ -22,7 +22,7 @@ def section(task: Task, histories: dict[str, History]) -> Section:
         card("Distributions", distributions(task)),
         card_for_each(histories, "Correlations", correlations),
         card_for_each(histories, "A shallow decision tree", tree),
-        card(f"Missing {words.step_name(task.step)}s", missing(task)),
+        card(f"Missing {task.frequency.step_name}s", missing(task)),
         card("Train against test", train_against_test(task)),
     ]
     return Section("Drivers", "What demand moves with, and where the data is thin.", cards)
@@ -42,13 +42,15 @@ def _effect(name: str, means: pd.DataFrame, history: History) -> View:
         value = level if isinstance(level, str) else number(level)
         return f"{compared(*means.loc[level])} usual where {name} is {value}"
 
+    step = history.task.frequency
+    like = f" for that {'hour and ' * step.subdaily}kind of day" * step.has_weekdays
     colours = [BLUE if each > 0 else ORANGE for each in effect.sort_values(ascending=False)]
     return View(
         f"Demand is {told(effect.idxmax())}, and {told(effect.idxmin())}.",
         charts.lines(effect.to_frame(axis), name, axis)
         if pd.api.types.is_numeric_dtype(effect.index)
         else charts.ranking(effect.sort_values(ascending=False), axis, "+.1f", colours),
-        note="Usual is the series' mean for that hour and kind of day. Season is left in.",
+        note=f"Usual is the series' mean{like}. Season is left in.",
     )
 
 
@@ -92,39 +94,29 @@ def tree(history: History) -> Views:
     root, explained = drivers.shallow_tree(history)
     if not root.children:
         return View("No rule separates high demand from low.")
-    leaves = root.leaves()
-    path, highest = max(leaves, key=lambda each: each[1].mean)
-    low = min(0, *(leaf.mean for _, leaf in leaves))
-
-    def branch(node: drivers.Node) -> Branch:
-        size = (node.mean - low) / (highest.mean - low)
-        label = f"{node.rule} ({percent(node.share)})"
-        return Branch(label, number(node.mean), size, [branch(child) for child in node.children])
-
+    way = root.to_highest()
     return View(
         f"These rules explain {percent(explained)} of the variance. Demand is highest, at "
-        f"{number(highest.mean)}, for: {', '.join(path)}.",
-        branch(root),
+        f"{number(way[-1].mean)}, for: {', '.join(node.rule for node in way)}.",
+        root,
         note=f"Each line has its share of rows and their mean {history.target}. "
         + PANEL_NOTE * history.is_panel,
     )
 
 
 def missing(task: Task) -> Views:
-    steps, unit = coverage(task), words.step_name(task.step)
-    absent, cells = steps["missing"].sum(), steps.sum().sum()
-    if not absent:
-        return View(
-            f"Nothing is missing: each series has a row for all {counted(len(steps), unit)}."
-        )
-    daily = steps.groupby(steps.index.floor("D")).sum()
-    worst = daily["missing"].idxmax()
-    sentence = (
-        f"{absent:,.0f} of {cells:,.0f} possible rows ({percent(absent / cells)}) are in no "
-        f"file. The worst day is {words.date(worst)}, with {daily['missing'].max():,.0f}."
+    (absent, series), step, calendar = absences(task), task.frequency, Calendar(task.frequency)
+    if not absent.any():
+        steps = counted(len(absent), step.step_name)
+        return View(f"Nothing is missing: each series has a row for all {steps}.")
+    by_period = absent.groupby(step.periods(absent.index.to_numpy())).transform("sum")
+    bars = calendar.drawn(by_period.to_frame("missing"), by_period=True)
+    return View(
+        f"{absent.sum():,.0f} of {series * len(absent):,} possible rows "
+        f"({percent(absent.mean() / series)}) are in no file. The worst {step.period_name} is "
+        f"{calendar.period(by_period.idxmax())}, with {by_period.max():,.0f}.",
+        charts.columns(bars, "", f"missing per {step.period_name}", [ORANGE]),
     )
-    bars, span = (daily.resample("W").sum(), "week") if len(daily) > 200 else (daily, "day")
-    return View(sentence, charts.columns(bars[["missing"]], "", f"missing per {span}", [ORANGE]))
 
 
 def train_against_test(task: Task) -> Views:

@@ -1,56 +1,53 @@
-"""Where the blend goes wrong on held-out days."""
+"""Where the blend goes wrong on held-out rows."""
 
 from dataclasses import replace
 
-import numpy as np
 import pandas as pd
 
-from stackbike.report import words
 from stackbike.report.page import Card, Table, View, Views, card_for_each
 from stackbike.report.plots import charts
 from stackbike.report.plots.figure import BLUE, GREY, ORANGE
 from stackbike.report.sections.memory import echoes
 from stackbike.report.summaries.drivers import binned, sampled
 from stackbike.report.summaries.errors import Errors
-from stackbike.report.summaries.history import on_grid
-from stackbike.report.words import WEEKDAYS, compared, number, percent, score
+from stackbike.report.summaries.history import total
+from stackbike.report.words import compared, number, percent, score
 
-MOST_DAYS, MOST_SERIES, MOST_DOTS, MOST_STEPS = 7, 12, 2500, 3000
+MOST_PERIODS, MOST_SERIES, MOST_DOTS, MOST_STEPS = 7, 12, 2500, 3000
+PERIODS_SHOWN = 14
 ANOMALY = 3  # robust standard deviations
 LOG_NOTE = "A log metric rewards predictions below the mean, most of all for small counts."
 
 
-def cards(errors: dict[str, Errors]) -> list[Card]:
+def cards(errors: dict[str, Errors], period: str) -> list[Card]:
     # MAPE counts no row of a target that is always zero.
     errors = {name: each for name, each in errors.items() if each.rows["weight"].any()}
     return [
         card_for_each(errors, "Predicted and actual over time", over_time, wide=True),
         card_for_each(errors, "Predicted against actual", against_actual),
         card_for_each(errors, "Error by size of demand", by_size),
-        card_for_each(errors, "Error by hour and weekday", by_time),
+        card_for_each(errors, "Error by the calendar", by_time),
         card_for_each(errors, "Error by series", by_series),
         card_for_each(errors, "Residual autocorrelation", residual_echoes),
-        card_for_each(errors, "The worst days", worst_days),
-        card_for_each(errors, "The most anomalous days", anomalies),
+        card_for_each(errors, f"The worst {period}s", worst_periods),
+        card_for_each(errors, f"The most anomalous {period}s", anomalies),
     ]
 
 
 def over_time(errors: Errors) -> Views:
-    history = errors.history
-    totals = {"actual": errors.total("value"), "predicted": errors.total("predicted")}
-    table = pd.DataFrame({name: on_grid(x, history.task.step) for name, x in totals.items()})
-    table = table.iloc[-MOST_STEPS:]
-    chart = charts.lines(table, "", history.unit, [GREY, BLUE])
-    if history.has_hours:
-        window = [max(table.index[0], table.index[-1] - pd.Timedelta(days=14)), table.index[-1]]
-        chart = replace(chart, layout=chart.layout | {"xaxis": {"range": window}})
-    actual, predicted = totals.values()
+    history, step = errors.history, errors.history.task.frequency
+    actual, predicted = total(errors.rows, "value"), total(errors.rows, "predicted")
+    table = history.calendar.drawn(pd.DataFrame({"actual": actual, "predicted": predicted}))
+    chart = charts.lines(table.iloc[-MOST_STEPS:], "", history.unit, [GREY, BLUE])
+    if step.slots > 1:
+        shown = table.index[-min(MOST_STEPS, PERIODS_SHOWN * step.slots) :]
+        chart = replace(chart, layout=chart.layout | {"xaxis": {"range": shown[[0, -1]]}})
     return View(
-        f"Over all held-out days, predictions miss by {number((actual - predicted).abs().mean())} "
-        f"{history.unit} on average, and their mean is {compared(predicted.mean(), actual.mean())} "
-        f"the actual {number(actual.mean())}.",
+        f"Over all held-out {step.period_name}s, predictions miss by "
+        f"{number((actual - predicted).abs().mean())} {history.unit} on average, and their mean is "
+        f"{compared(predicted.mean(), actual.mean())} the actual {number(actual.mean())}.",
         chart,
-        note="The latest days are shown. Double-click to see more. " * history.has_hours
+        note="The latest are shown. Double-click to see more. " * (step.slots > 1)
         + LOG_NOTE * (errors.metric.point == "geometric mean"),
     )
 
@@ -59,7 +56,7 @@ def against_actual(errors: Errors) -> Views:
     rows, shown = errors.rows, sampled(errors.rows, MOST_DOTS)
     ends = [shown[["value", "predicted"]].min().min(), shown[["value", "predicted"]].max().max()]
     miss = rows["predicted"] - rows["value"]
-    sentence = f"Half of all predictions are within {number(miss.abs().median())} of the truth, "
+    sentence = f"Half of all predictions are within {number(miss.abs().median())} of the actual, "
     sentence += f"and nine in ten within {number(miss.abs().quantile(0.9))}."
     if spread := rows["value"].var(ddof=0):
         sentence += f" R² is {1 - (miss**2).mean() / spread:.2f}."
@@ -81,14 +78,12 @@ def by_size(errors: Errors) -> Views:
 
 def by_time(errors: Errors) -> Views:
     views, label = {}, errors.metric.label
-    for key in ("hour", "weekday"):
-        name = words.clock if key == "hour" else words.weekday
+    for key in errors.history.cycles:
         if len(table := errors.by(key)["score"]) > 1:
-            shown = table if key == "hour" else table.rename(lambda day: WEEKDAYS[day][:3])
             views[f"By {key}"] = View(
-                f"The hardest {key} is {name(table.idxmax())}, with {label} {score(table.max())}; "
-                f"the easiest is {name(table.idxmin())}, with {score(table.min())}.",
-                charts.columns(shown.to_frame(label), key, label),
+                f"The hardest {key} is {table.idxmax()}, with {label} {score(table.max())}; "
+                f"the easiest is {table.idxmin()}, with {score(table.min())}.",
+                charts.columns(table.to_frame(label), key, label),
             )
     return views
 
@@ -108,38 +103,39 @@ def by_series(errors: Errors) -> Views:
 
 
 def residual_echoes(errors: Errors) -> Views:
-    return echoes(errors.total("residual"), errors.history.task.step)
+    return echoes(total(errors.rows, "residual"), errors.history.calendar)
 
 
-def worst_days(errors: Errors) -> Views:
-    worst = errors.days.nlargest(MOST_DAYS, "score")
+def worst_periods(errors: Errors) -> Views:
+    calendar, worst = errors.history.calendar, errors.periods.nlargest(MOST_PERIODS, "score")
+    period = calendar.frequency.period_name
     rows = [
-        (f"{day:%a} {words.date(day)}", score(x.score), number(x.value), number(x.predicted))
-        for day, x in worst.iterrows()
+        (calendar.period(time), score(x.score), number(x.value), number(x.predicted))
+        for time, x in worst.iterrows()
     ]
     return View(
-        f"These {len(worst)} of {len(errors.days):,} held-out days hold "
-        f"{percent(worst['share'].sum())} of the loss. The worst is {words.date(worst.index[0])}.",
-        Table(("day", errors.metric.label, "actual", "predicted"), rows),
-        note="Actual and predicted are means over the day's rows.",
+        f"These {len(worst)} of {len(errors.periods):,} held-out {period}s hold "
+        f"{percent(worst['share'].sum())} of the loss. The worst is {rows[0][0]}.",
+        Table((period, errors.metric.label, "actual", "predicted"), rows),
+        note=f"Actual and predicted are means over the {period}'s rows.",
     )
 
 
 def anomalies(errors: Errors) -> Views:
-    days = errors.days
-    surprise = days["surprise"].fillna(0)
-    odd, oddest = np.abs(surprise) > ANOMALY, surprise.abs().idxmax()
+    calendar, surprise = errors.history.calendar, errors.periods["surprise"]
+    odd, oddest = surprise.abs() > ANOMALY, errors.periods.loc[surprise.abs().idxmax()]
     traces = [
-        charts.dots(name, own.index, own, colour, size=size)
+        charts.dots(name, calendar.axis(own.index), own, colour, size=size)
         for name, own, colour, size in (
             ("ordinary", surprise[~odd], GREY, 5),
             ("anomalous", surprise[odd], ORANGE, 8),
         )
     ]
     return View(
-        f"{odd.sum()} of {len(days):,} days lie over {ANOMALY} deviations from the usual residual. "
-        f"The oddest is {words.date(oddest)}, at {surprise[oddest]:+.1f}: its mean was "
-        f"{number(days['value'][oddest])}, with {number(days['predicted'][oddest])} predicted.",
+        f"{odd.sum()} of {len(odd):,} {calendar.frequency.period_name}s lie over {ANOMALY} "
+        f"deviations from the usual residual. The oddest is {calendar.period(oddest.name)}, at "
+        f"{oddest.surprise:+.1f}: its mean was {number(oddest.value)}, with "
+        f"{number(oddest.predicted)} predicted.",
         charts.scatter(traces, "", "mean residual, in deviations"),
-        note="The deviation is a robust one, from the median absolute deviation of all days.",
+        note="The deviation is a robust one, from the median absolute deviation.",
     )

@@ -1,23 +1,24 @@
 """How much the past of a series, or of its neighbours, says about its future."""
 
-import numpy as np
 import pandas as pd
 
 from stackbike.report import words
+from stackbike.report.calendar import Calendar
 from stackbike.report.page import Section, View, Views, card_for_each
 from stackbike.report.plots import charts
 from stackbike.report.summaries import memory
-from stackbike.report.summaries.history import History, on_grid
-from stackbike.text import duration
+from stackbike.report.summaries.history import History
+from stackbike.task.frequency import Frequency
 
 GRANGER_SERIES = 6
+LEVEL_WINDOWS, LEAST_WINDOW = 12, 6
 TOO_LITTLE = View(f"This needs {memory.LEAST_VALUES} or more values that vary.")
 BAND = "Chance alone would stay inside the grey band 95 times in 100."
 
 
 def section(histories: dict[str, History]) -> Section:
     cards = [
-        card_for_each(histories, "Autocorrelation (ACF)", lambda h: echoes(h.total, h.task.step)),
+        card_for_each(histories, "Autocorrelation (ACF)", lambda h: echoes(h.total, h.calendar)),
         card_for_each(histories, "Partial autocorrelation (PACF)", partial),
         card_for_each(histories, "Stationarity (ADF test)", stationarity),
         card_for_each(histories, "Which series lead (Granger tests)", granger),
@@ -25,18 +26,18 @@ def section(histories: dict[str, History]) -> Section:
     return Section("Memory", "How much the past says about what comes next.", cards)
 
 
-def echoes(values: pd.Series, step: np.timedelta64) -> View:
+def echoes(values: pd.Series, calendar: Calendar) -> View:
+    step, noise = calendar.frequency, memory.noise_level(values)
     if not memory.has_memory(values):
         return TOO_LITTLE
-    by_lag = memory.autocorrelation(on_grid(values, step), step)
-    if by_lag.empty:
+    if (by_lag := memory.autocorrelation(calendar.on_grid(values), step)).empty:
         return TOO_LITTLE
-    noise = memory.noise_level(values)
-    first = duration(by_lag.index[0] * step)
-    sentence = f"Values {first} apart have a correlation of {by_lag.iloc[0]:.2f}."
+    sentence = (
+        f"Values {step.span(by_lag.index[0])} apart have a correlation of {by_lag.iloc[0]:.2f}."
+    )
     peaks = by_lag[(by_lag.diff() > 0) & (by_lag > 2 * noise)]
     if len(peaks):
-        lag = duration(peaks.idxmax() * step)
+        lag = step.span(peaks.idxmax())
         sentence += f" The strongest later echo is {peaks.max():.2f}, after {lag}."
     return View(sentence, charts.correlogram(by_lag, _lags(step), "correlation", noise), note=BAND)
 
@@ -49,7 +50,7 @@ def partial(history: History) -> Views:
     return View(
         f"{(by_lag.abs() > noise).sum()} of {len(by_lag)} lags add something to the shorter ones. "
         f"The strongest are {', '.join(strongest)}.",
-        charts.correlogram(by_lag, _lags(history.task.step), "partial correlation", noise),
+        charts.correlogram(by_lag, _lags(history.task.frequency), "partial correlation", noise),
         note="Gaps in the history are closed up for this chart and for the ADF test.",
     )
 
@@ -62,16 +63,14 @@ def stationarity(history: History) -> Views:
     verdict = (
         "rejects a unit root: demand returns toward a level, though that may move with the season"
         if p < 0.05
-        else "cannot reject a unit root: the level may wander, so recent days matter most"
+        else "cannot reject a unit root: the level may wander, so recent values matter most"
     )
-    span = total.index[-1] - total.index[0]
-    period = next((name for name, days in (("M", 365), ("W", 56)) if span.days > days), "D")
-    groups = total.groupby(total.index.to_period(period).start_time)
-    table = pd.DataFrame({"mean": groups.mean(), "standard deviation": groups.std()})
-    table = table[groups.size() > groups.size().median() / 2]  # a part week would look like a dip
+    window = total.rolling(max(LEAST_WINDOW, len(total) // LEVEL_WINDOWS), center=True)
+    table = pd.DataFrame({"mean": window.mean(), "standard deviation": window.std()}).dropna()
     return View(
         f"The augmented Dickey-Fuller test ({statistic:.1f}, {words.p_value(p)}) {verdict}.",
-        charts.lines(table.dropna(axis=1, how="all"), "", history.unit),
+        charts.lines(history.calendar.drawn(table, by_period=True), "", history.unit),
+        note=f"The lines are over a moving window of {window.window:,} values.",
     )
 
 
@@ -91,10 +90,9 @@ def granger(history: History) -> Views:
         f"{words.percent(best['gain'])} less squared error ({words.p_value(best['p'])}).",
         charts.heat_map(gains.reindex(index=names, columns=names), form=".1%", zmin=0),
         note=f"Rows lead, and columns follow. F-tests on {memory.GRANGER_LAGS} lags, without the "
-        "weekly profile, at 5% with Bonferroni's correction. Leading is not causing.",
+        "seasonal means, at 5% with Bonferroni's correction. Leading is not causing.",
     )
 
 
-def _lags(step: np.timedelta64) -> str:
-    unit = words.step_name(step)
-    return f"lag, in {unit}s" + f" of {duration(step)}" * (unit == "step")
+def _lags(step: Frequency) -> str:
+    return f"lag, in {step.step_name}s" + f" of {step}" * (step.step_name == "step")

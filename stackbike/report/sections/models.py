@@ -20,12 +20,16 @@ MOST_BARS = 12
 
 
 def folds_card(project: Project) -> Card:
-    folds, day = project.folds, project.task.train.day
-    held, days = len(np.unique(day[folds.rows])), len(np.unique(day))
+    folds, periods, name = (
+        project.folds,
+        project.task.train_periods,
+        project.task.frequency.period_name,
+    )
+    held, count = len(np.unique(periods[folds.rows])), len(np.unique(periods))
     colours = {"learned from": "#ccd5de", "held out": BLUE, "to predict": ORANGE}
     view = View(
-        f"{folds} hold out {held:,} of the {days:,} train days, whole days at a time. "
-        "No trial is scored on a day that it learned from.",
+        f"{folds} hold out {held:,} of the {count:,} train {name}s. "
+        f"No trial is scored on any {name} that it learned from.",
         charts.timetable(fold_spans(project), colours),
     )
     return card("The folds", view, wide=True)
@@ -98,9 +102,9 @@ def leaderboard(complete: list[Candidate], weight: pd.Series, metric: str) -> Vi
         return None
     best, scores = ranked[0], {each.name: each.score or 0 for each in ranked}
     sentence = f"{best.name} leads with {metric} {score(scores[best.name])}."
-    if incumbent := next((c for c in ranked if c.member.family != best.member.family), None):
-        gap = compared(scores[incumbent.name], scores[best.name])
-        sentence += f" The best of another family, {incumbent.name}, is {gap} it."
+    if other := next((c for c in ranked if c.member.family != best.member.family), None):
+        gap = compared(scores[other.name], scores[best.name])
+        sentence += f" The best of another family, {other.name}, is {gap} it."
     shares = weight.map(percent)
     rows = [
         (each.name, score(scores[each.name]), f"{each.seconds:.1f}", shares.get(each.name, ""))
@@ -118,14 +122,14 @@ def weights(blend: Blend, colours: dict[str, str]) -> Views:
         "blend": facts["cv"],
         "best single": facts["best_single"]["cv"],
         "plain mean": facts["plain_mean_cv"],
-        "mean by time of week": facts["naive_cv"],
+        "naive forecast": facts["naive_cv"],
     }
     return View(
         f"The blend has {counted(len(blend.weights), 'member')}, and {percent(by_family.max())} "
         f"of its weight is on the {by_family.idxmax()} family. Its error is "
         f"{compared(facts['cv'], scores['best single'])} the best single model's.",
         charts.ranking(shown, "weight", ".1%", bars),
-        note=f"{blend.project.task.metric.label} on days that the weights never saw: "
+        note=f"{blend.project.task.metric.label} on rows that the weights never saw: "
         + "; ".join(f"{name} {score(value)}" for name, value in scores.items())
         + ".",
     )

@@ -6,12 +6,13 @@ import numpy as np
 import pandas as pd
 from statsmodels.stats.proportion import proportion_confint, proportions_ztest
 
+from stackbike.report.calendar import HOURS
 from stackbike.report.page import Card, Section, Table, View, Views, card
 from stackbike.report.plots import charts
 from stackbike.report.plots.figure import BLUE, ORANGE
 from stackbike.report.plots.maps import zone_map
 from stackbike.report.summaries.routes import COSTS, NEAR_ENOUGH, Clusters, cluster_routes
-from stackbike.report.words import clock, number, p_value, percent
+from stackbike.report.words import number, p_value, percent
 from stackbike.text import counted
 from stackbike.trips.details import TripDetails
 
@@ -119,7 +120,7 @@ def _cluster(
     sentence = (
         f"Cluster {position} has {trips.sum():,} trips, "
         f"{percent(trips.sum() / clusters.routes['trips'].sum())} of those on the busiest routes, "
-        f"and peaks at {clock(hours.idxmax())}."
+        f"and peaks at {HOURS[hours.idxmax()]}."
     )
     table = Table(("route", "trips"), [(route, f"{count:,}") for route, count in routes.items()])
     figures = [

@@ -10,7 +10,7 @@ from sklearn.tree import DecisionTreeRegressor
 
 from stackbike.report.summaries.history import History
 from stackbike.report.words import number
-from stackbike.task.task import Task
+from stackbike.task.task import Rows, Task
 
 MOST_ROWS = 50_000
 BINS = 12
@@ -21,13 +21,14 @@ TREE_DEPTH = 3
 class Node:
     rule: str
     mean: float
-    share: float
+    share: float  # of the rows
+    size: float  # the mean, from 0 to 1 for the highest
     children: list["Node"]
 
-    def leaves(self) -> list[tuple[list[str], "Node"]]:
-        """Each leaf, with the rules that lead to it."""
-        below = [([c.rule, *path], leaf) for c in self.children for path, leaf in c.leaves()]
-        return below or [([], self)]
+    def to_highest(self) -> list["Node"]:
+        """The way down to the leaf with the highest mean."""
+        ways = [[child, *child.to_highest()] for child in self.children]
+        return max(ways, key=lambda way: way[-1].mean, default=[])
 
 
 def sampled(frame: pd.DataFrame, most: int = MOST_ROWS) -> pd.DataFrame:
@@ -63,8 +64,8 @@ def covariate_effects(history: History) -> dict[str, pd.DataFrame]:
 
 def correlations(history: History, most: int) -> pd.DataFrame:
     """Rank correlations among the target, first, and the numbers most related to it."""
-    rows, covariates = history.steps
-    table = sampled(covariates.select_dtypes("number").assign(**{history.target: rows["value"]}))
+    numbers = history.step_covariates.select_dtypes("number")
+    table = sampled(numbers.assign(**{history.target: history.total}))
     matrix = table.loc[:, table.nunique() > 1].rank().corr()
     if history.target not in matrix:
         return pd.DataFrame()
@@ -75,8 +76,8 @@ def correlations(history: History, most: int) -> pd.DataFrame:
 def shifts(task: Task) -> dict[str, tuple[float, pd.Series, pd.Series]]:
     """Each column's distance from train to test, from 0 to 1, and both samples; largest first."""
     train, test = (
-        sampled(pd.DataFrame({"month of the year": pd.DatetimeIndex(r.time).month, **r.covariates}))
-        for r in (task.train, task.test)
+        sampled(pd.DataFrame({**_place_in_year(task, rows), **rows.covariates}))
+        for rows in (task.train, task.test)
     )
     found = {}
     for name in train:
@@ -84,6 +85,10 @@ def shifts(task: Task) -> dict[str, tuple[float, pd.Series, pd.Series]]:
         if len(before) and len(after):
             found[name] = (_distance(before, after), before, after)
     return dict(sorted(found.items(), key=lambda item: -item[1][0]))
+
+
+def _place_in_year(task: Task, rows: Rows) -> dict[str, pd.Index]:
+    return {"month of the year": pd.DatetimeIndex(rows.time).month} if task.frequency.dated else {}
 
 
 def _distance(before: pd.Series, after: pd.Series) -> float:
@@ -95,11 +100,13 @@ def _distance(before: pd.Series, after: pd.Series) -> float:
 
 def shallow_tree(history: History) -> tuple[Node, float]:
     """A small regression tree, and the share of variance that it explains on its own rows."""
-    rows, covariates = history.steps
-    rows = sampled(rows)
-    numbers = {"hour": rows["hour"], "month": rows["time"].dt.month, "year": rows["time"].dt.year}
-    flags = {("working day", "day off"): rows["off"]} if history.has_weekdays else {}
-    for name, values in covariates.loc[rows.index].items():
+    rows, step = sampled(history.steps), history.task.frequency
+    time = history.calendar.axis(rows.index)
+    numbers = {"period": time}
+    if step.dated:
+        numbers = {"hour": time.hour, "month": time.month, "year": time.year}
+    flags = {("working day", "day off"): rows["off"]}
+    for name, values in history.step_covariates.loc[rows.index].items():
         if is_numeric_dtype(values):
             numbers[name] = values.fillna(values.median()).fillna(0)
         else:
@@ -110,6 +117,8 @@ def shallow_tree(history: History) -> tuple[Node, float]:
     least = max(5, len(rows) // 100)
     model = DecisionTreeRegressor(max_depth=TREE_DEPTH, min_samples_leaf=least, random_state=0)
     tree = model.fit(features, rows["value"]).tree_
+    means = tree.value.ravel()
+    sizes = np.interp(means, [min(0, means.min()), means.max()], [0, 1])
 
     def rules(node: int) -> tuple[str, str]:
         name, values = names[tree.feature[node]], features[:, tree.feature[node]]
@@ -124,6 +133,6 @@ def shallow_tree(history: History) -> tuple[Node, float]:
     def grow(node: int, rule: str) -> Node:
         sides = (tree.children_left[node], tree.children_right[node])
         children = list(map(grow, sides, rules(node))) if sides[0] > 0 else []
-        return Node(rule, tree.value[node].item(), tree.n_node_samples[node] / len(rows), children)
+        return Node(rule, means[node], tree.n_node_samples[node] / len(rows), sizes[node], children)
 
     return grow(0, "all rows"), model.score(features, rows["value"])

@@ -7,28 +7,30 @@ import numpy as np
 import pandas as pd
 from scipy.stats import median_abs_deviation
 
-from stackbike.metrics.builtin import Metric
-from stackbike.report.summaries.history import History, sum_series
+from stackbike.metrics.metric import Metric
+from stackbike.report.summaries.history import History
 from stackbike.report.summaries.models import Blend
 
 
 @dataclass(frozen=True, eq=False)
 class Errors:
     history: History
-    rows: pd.DataFrame  # the history's columns, and predicted, residual, loss and weight
+    # The history's columns, and predicted, residual, loss and weight. Folds may overlap, and a
+    # row then comes once for each fold that held it out, as it does in the blend's score.
+    rows: pd.DataFrame
 
     @classmethod
     def of(cls, blend: Blend, history: History) -> "Errors":
-        truth, target = blend.truth, history.task.settings.targets.index(history.target)
-        actual, guess = truth.values[:, target], blend.held_out[:, target]
-        weight = truth.weights[:, target]
+        metric, target = history.task.metric, history.task.settings.targets.index(history.target)
+        actual, guess = blend.actuals.values[:, target], blend.held_out[:, target]
+        weight = blend.actuals.weights[:, target]
         rows = history.rows.iloc[blend.project.folds.rows].assign(
-            predicted=truth.metric.from_scale(guess),
+            predicted=metric.from_scale(guess),
             residual=actual - guess,
-            loss=weight * truth.metric.losses(actual, guess),
-            weight=weight * truth.metric.divisors(actual),
+            loss=weight * metric.losses(actual, guess),
+            weight=weight * metric.divisors(actual),
         )
-        return cls(history, rows.sort_index())
+        return cls(history, rows.reset_index(drop=True))
 
     @property
     def metric(self) -> Metric:
@@ -36,19 +38,15 @@ class Errors:
 
     def by(self, key: str | pd.Series) -> pd.DataFrame:
         """Each group's score, its share of the whole loss, and its mean actual and predicted."""
-        groups = self.rows.groupby(key)
+        groups = self.rows.groupby(key, observed=True)
         sums, table = groups[["loss", "weight"]].sum(), groups[["value", "predicted"]].mean()
         table["score"] = self.metric.finish((sums["loss"] / sums["weight"]).to_numpy())
         table["share"] = sums["loss"] / (sums["loss"].sum() or 1)
         return table[sums["weight"] > 0]
 
-    def total(self, column: str) -> pd.Series:
-        return sum_series(*(self.rows[name].to_numpy() for name in (column, "time", "series")))
-
     @cached_property
-    def days(self) -> pd.DataFrame:
-        """With `surprise`: the day's mean residual, in robust standard deviations."""
-        day = self.rows["time"].dt.floor("D")
-        bias = self.rows["residual"].groupby(day).mean()
+    def periods(self) -> pd.DataFrame:
+        """With `surprise`: the period's mean residual, in robust standard deviations."""
+        bias = self.rows.groupby("period")["residual"].mean()
         spread = median_abs_deviation(bias, scale="normal") or bias.std() or np.inf
-        return self.by(day).assign(surprise=(bias - bias.median()) / spread)
+        return self.by("period").assign(surprise=((bias - bias.median()) / spread).fillna(0))

@@ -7,10 +7,8 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import is_numeric_dtype
 
-from stackbike.report.words import step_name
+from stackbike.report.calendar import Calendar
 from stackbike.task.task import Task
-
-DAY = np.timedelta64(1, "D")
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,89 +23,82 @@ class History:
         return len(self.task.series_names) > 1
 
     @property
-    def has_hours(self) -> bool:
-        return bool(self.task.step < DAY)
-
-    @property
-    def has_weekdays(self) -> bool:
-        return bool(self.task.step < 7 * DAY)
+    def calendar(self) -> Calendar:
+        return Calendar(self.task.frequency)
 
     @property
     def unit(self) -> str:
         """What `total` measures."""
-        return f"{self.target} per {step_name(self.task.step)}"
+        return f"{self.target} per {self.task.frequency}"
 
     @cached_property
     def rows(self) -> pd.DataFrame:
-        train, time = self.task.train, pd.DatetimeIndex(self.task.train.time)
-        columns = {
-            "time": time,
-            "hour": time.hour,
-            "weekday": time.day_of_week,
-            "off": self.day_off,
-        }
-        value = self.task.outcomes[self.target]
-        return pd.DataFrame(columns | {"series": train.series, "value": value})
+        """With a column for each of `cycles`. A step or period goes by the first time in it."""
+        train = self.task.train
+        time = pd.Series(train.time)
+        return self.calendar.cycles(train.time).assign(
+            time=time.groupby(self.task.frequency.steps(train.time)).transform("min"),
+            period=time.groupby(self.task.train_periods).transform("min"),
+            off=self.day_off & self.task.frequency.has_weekdays,
+            series=train.series,
+            value=self.task.outcomes[self.target],
+        )
 
     @cached_property
-    def total(self) -> pd.Series:
-        return self.summed(self.rows["value"])
+    def cycles(self) -> list[str]:
+        """Shortest first. Years and numbered periods have none."""
+        return list(self.calendar.cycles(self.task.train.time[:0]))
 
-    def summed(self, values: pd.Series) -> pd.Series:
-        return sum_series(values.to_numpy(), self.task.train.time, self.task.train.series)
+    @cached_property
+    def steps(self) -> pd.DataFrame:
+        """The rows of all series together."""
+        return self.rows.groupby("time").first().assign(value=total(self.rows, "value"))
+
+    @property
+    def total(self) -> pd.Series:
+        return self.steps["value"]
+
+    def mean_by(self, *keys: str | pd.Index) -> pd.Series:
+        """Of the total."""
+        return self.steps.groupby(list(keys), observed=True)["value"].mean()
 
     @cached_property
     def usual(self) -> pd.Series:
-        """For each row, the mean of its series at that hour on that kind of day."""
-        keys = ["series", "hour", "off"] if self.has_weekdays else ["series"]
-        return self.rows.groupby(keys)["value"].transform("mean")
+        """For each row, the mean of its series, at that hour and on that kind of day if any."""
+        keys = [key for key in ("series", "hour", "off") if key in self.rows]
+        return self.rows.groupby(keys, observed=True)["value"].transform("mean")
 
     @cached_property
-    def steps(self) -> tuple[pd.DataFrame, pd.DataFrame]:
-        """Rows and their covariates. A panel has one row a time, or size would drown all else."""
-        rows, covariates = self.rows, self.task.train.covariates
-        if not self.is_panel:
-            return rows, covariates
-        by_time = covariates.groupby(rows["time"])
+    def step_covariates(self) -> pd.DataFrame:
+        """Beside `steps`: numbers averaged over the series, and the text that they share."""
+        covariates = self.task.train.covariates
+        by_time = covariates.groupby(self.rows["time"])
         shared = {
             name: by_time[name].mean() if is_numeric_dtype(values) else by_time[name].first()
             for name, values in covariates.items()
-            if is_numeric_dtype(values) or by_time[name].nunique().max() == 1
+            if is_numeric_dtype(values) or not self.is_panel or by_time[name].nunique().max() == 1
         }
-        rows = rows.groupby("time").first().assign(value=self.total, time=self.total.index)
-        return rows, pd.DataFrame(shared, rows.index)
+        return pd.DataFrame(shared, self.steps.index)
 
     def busiest(self, count: int) -> pd.Index:
         return self.rows.groupby("series")["value"].sum().nlargest(count).index
 
 
-def sum_series(values: np.ndarray, time: np.ndarray, series: np.ndarray) -> pd.Series:
+def total(rows: pd.DataFrame, column: str) -> pd.Series:
     """By time, all series together. Rows that repeat a time and series count once."""
-    return pd.Series(values).groupby([time, series]).mean().groupby(level=0).sum()
+    return rows.groupby(["time", "series"])[column].mean().groupby("time").sum()
 
 
-def on_grid(values: pd.Series, step: np.timedelta64) -> pd.Series:
-    """With a blank for each absent step. Gaps are rounded one by one, so months fit too."""
-    seconds = values.index.to_numpy("datetime64[s]").astype(np.int64)
-    gaps = np.diff(seconds, prepend=seconds[0]) / (step / np.timedelta64(1, "s"))
-    position = gaps.round().astype(int).cumsum()
-    grid = np.arange(position[-1] + 1)
-    times = np.interp(grid, position, seconds).round().astype("datetime64[s]")
-    return values.groupby(position).mean().reindex(grid).set_axis(pd.DatetimeIndex(times))
-
-
-def coverage(task: Task) -> pd.DataFrame:
-    """For each step of the train period, the series with a train row, a test row, or neither."""
+def absences(task: Task) -> tuple[pd.Series, int]:
+    """For each step of the train period, the series with no row in any file; and all series."""
     train, test = task.train, task.test
     inside = (test.time > train.time[0]) & (test.time < train.time[-1])
     time = np.concatenate([train.time, test.time[inside]])
-    series = np.concatenate([train.series, test.series[inside]])
-    known = pd.Series(train.series).groupby(train.time).nunique()
-    either = pd.Series(series).groupby(time).nunique()
-    known = on_grid(known.reindex(either.index, fill_value=0), task.step).fillna(0)
-    either = on_grid(either, task.step).fillna(0)
-    missing = (len(np.unique(series)) - either).clip(lower=0)
-    return pd.DataFrame({"train": known, "test": either - known, "missing": missing})
+    rows = pd.DataFrame({"time": time, "series": np.r_[train.series, test.series[inside]]})
+    present = rows.groupby(task.frequency.steps(time)).agg({"time": "min", "series": "nunique"})
+    count = rows["series"].nunique()
+    on_grid = Calendar(task.frequency).on_grid(present.set_index("time")["series"])
+    return count - on_grid.fillna(0), count
 
 
 def histogram(samples: dict[str, pd.Series], bins: int = 40) -> pd.DataFrame:

@@ -93,9 +93,14 @@ def _shuffled(task: Task, fold: Fold, name: str) -> Task:
 
 def _exchanges(task: Task, fold: Fold) -> dict[str, list[np.ndarray]]:
     """Rows that differ in one key swap all their inputs, and so their predictions: no refit."""
-    time, day = task.train.time[fold.held], task.train.day[fold.held]
-    clock = time.view(np.int64) % 86_400
-    keys = pd.DataFrame({"time of day": clock, "date": day, "series": task.train.series[fold.held]})
+    time, step = task.train.time[fold.held], task.frequency
+    keys = pd.DataFrame(
+        {
+            f"time of {step.period_name}": step.slot(time),
+            "date" if step.dated else "period": step.periods(time),
+            "series": task.train.series[fold.held],
+        }
+    )
     random, position = np.random.default_rng(0), pd.Series(range(len(keys)))
     orders: dict[str, list[np.ndarray]] = {}
     for name in keys.columns[keys.nunique() > 1]:

@@ -8,7 +8,8 @@ from scipy.signal import correlate
 from statsmodels.regression.linear_model import OLS
 from statsmodels.tsa.stattools import adfuller, pacf
 
-from stackbike.report.summaries.history import DAY, History, on_grid
+from stackbike.report.summaries.history import History
+from stackbike.task.frequency import DAY, Frequency
 
 LEAST_VALUES, MOST_VALUES = 30, 20_000
 MOST_LAGS, MOST_PARTIAL_LAGS = 700, 50
@@ -24,9 +25,9 @@ def noise_level(values: pd.Series) -> float:
     return 1.96 / np.sqrt(values.count())
 
 
-def autocorrelation(grid: pd.Series, step: np.timedelta64) -> pd.Series:
+def autocorrelation(grid: pd.Series, step: Frequency) -> pd.Series:
     """By lag in time, from the pairs that exist: eight days of lags, or more for longer steps."""
-    lags = min(int(8 * DAY / step) if step < DAY else 60, MOST_LAGS, len(grid) // 3)
+    lags = min(step.steps_in(8 * DAY) if step.subdaily else 60, MOST_LAGS, len(grid) // 3)
     centred, present = (grid - grid.mean()).fillna(0), grid.notna().astype(float)
     products, pairs = (
         correlate(x, x, method="fft")[len(grid) - 1 : len(grid) + lags] for x in (centred, present)
@@ -52,15 +53,15 @@ def dickey_fuller(values: pd.Series) -> tuple[float, float]:
 def granger_tests(history: History, count: int) -> pd.DataFrame:
     """For pairs of busy series: the share of one's unexplained variance that the other explains.
 
-    Each series first loses its mean by time of week, or a shared rush hour would link them all.
+    Each series first loses its seasonal means, or a shared rush hour would link them all.
     """
-    surprises = {}
+    surprises, seasons = {}, [c for c in history.cycles if c != "month"] or history.cycles
     for series in history.busiest(count):
         own = history.rows[history.rows["series"] == series]
-        usual = own.groupby(["weekday", "hour"])["value"].transform("mean")
+        usual = own.groupby(["series", *seasons], observed=True)["value"].transform("mean")
         surprise = (own["value"] - usual).groupby(own["time"]).mean()[-MOST_VALUES:]
         if has_memory(surprise):
-            surprises[series] = on_grid(surprise, history.task.step)
+            surprises[series] = history.calendar.on_grid(surprise)
     pasts = {
         series: pd.concat([values.shift(lag + 1) for lag in range(GRANGER_LAGS)], axis=1)
         for series, values in surprises.items()

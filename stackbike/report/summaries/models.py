@@ -8,10 +8,11 @@ import pandas as pd
 
 from stackbike.errors import StackbikeError
 from stackbike.evaluation.actuals import Actuals
-from stackbike.evaluation.folds import final_blocks
+from stackbike.evaluation.folds import final_blocks, stretches
 from stackbike.execution.context import FitContext
 from stackbike.models.member import can_fit, describe_failure, predict
 from stackbike.models.problem import Problem
+from stackbike.report.calendar import Calendar
 from stackbike.stacking.learn import learn_stack
 from stackbike.store.project import Project
 from stackbike.store.records import Candidate, Member
@@ -38,7 +39,7 @@ class Blend:
         return weights[weights != 0].sort_values(ascending=False)
 
     @cached_property
-    def truth(self) -> Actuals:
+    def actuals(self) -> Actuals:
         return Actuals.of(self.project.task, self.project.folds)
 
     @cached_property
@@ -62,7 +63,7 @@ class Blend:
 
     def error_correlations(self, most: int) -> pd.DataFrame:
         names = self.weights.index[:most]
-        return pd.DataFrame({n: (self.oof[n] - self.truth.values).ravel() for n in names}).corr()
+        return pd.DataFrame({n: (self.oof[n] - self.actuals.values).ravel() for n in names}).corr()
 
     def forecast(self) -> tuple[str, np.ndarray]:
         """Who predicts the test rows, and what. One fit is the most that a report pays for."""
@@ -96,16 +97,17 @@ def refit(member: Member, problems: list[Problem]) -> np.ndarray:
 
 
 def fold_spans(project: Project) -> pd.DataFrame:
-    """Unbroken stretches of days, by fold and by what the fold does with them."""
-    task, days = project.task, {}
-    train_day = task.train.day
+    """Unbroken stretches of periods, by fold and by what the fold does with them."""
+    task, times = project.task, {}
     for number, fold in enumerate(project.folds.folds, start=1):
-        days[f"fold {number}", "learned from"] = train_day[fold.past]
-        days[f"fold {number}", "held out"] = train_day[fold.held]
-    days |= {("final fit", "learned from"): train_day, ("final fit", "to predict"): task.test.day}
-    spacing, spans = max(1, int(task.step // np.timedelta64(1, "D"))), []
-    for labels, own in days.items():
-        own = np.unique(own)
-        for stretch in np.split(own, np.flatnonzero(np.diff(own) > 1.5 * spacing) + 1):
-            spans.append((*labels, *pd.to_datetime([stretch[0], stretch[-1] + spacing], unit="D")))
+        times[f"fold {number}", "learned from"] = task.train.time[fold.past]
+        times[f"fold {number}", "held out"] = task.train.time[fold.held]
+    times["final fit", "learned from"] = task.train.time
+    times["final fit", "to predict"] = task.test.time
+    spans, axis = [], Calendar(task.frequency).axis
+    for labels, time in times.items():
+        periods = task.frequency.periods(time)
+        for stretch in stretches(np.unique(periods)):
+            first, stop = np.searchsorted(periods, [stretch[0], stretch[-1] + 1])
+            spans.append((*labels, *axis(np.array([time[first], time[stop - 1] + task.step]))))
     return pd.DataFrame(spans, columns=["row", "kind", "start", "end"])
