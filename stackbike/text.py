@@ -2,9 +2,7 @@
 
 import sys
 from collections.abc import Iterable, Sequence
-from typing import Any
 
-UNITS = {"week": 604_800, "day": 86_400, "hour": 3600, "minute": 60, "second": 1}
 ONE_STEP_LABEL = (
     "ONE STEP AHEAD: each row was scored knowing the true values before it, "
     "so these are not competition scores."
@@ -13,13 +11,6 @@ ONE_STEP_LABEL = (
 
 def counted(count: float, noun: str) -> str:
     return f"{count:,.0f} {noun}{'' if count == 1 or noun.endswith('s') else 's'}"
-
-
-def duration(span: Any) -> str:
-    """A NumPy timedelta in its largest whole unit: `90 minutes`."""
-    seconds = int(span.astype("timedelta64[s]").astype(int))
-    unit = next(name for name, length in UNITS.items() if seconds % length == 0)
-    return counted(seconds // UNITS[unit], unit)
 
 
 def table(rows: Iterable[Sequence[object]]) -> str:

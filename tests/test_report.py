@@ -7,12 +7,15 @@ import pytest
 from task_files import city, save, shops, split
 
 from stackbike.api import Workspace
-from stackbike.report.summaries.history import on_grid
+from stackbike.evaluation.folds import Folds
+from stackbike.report.calendar import Calendar
 from stackbike.report.summaries.memory import autocorrelation
+from stackbike.store.project import Project
+from stackbike.task.frequency import Frequency
 from stackbike.text import ONE_STEP_LABEL
 
 pytestmark = pytest.mark.filterwarnings("error")
-HOUR = np.timedelta64(1, "h")
+HOURLY = Frequency(3600)
 
 
 def sentences(folder):
@@ -89,11 +92,54 @@ def test_any_shape_of_task_gets_the_cards_that_apply(tmp_path, shape):
     workspace.init(frame.drop(columns="visitors", errors="ignore"), **flags)
     workspace.tune(2, models="profile", jobs=1)
     said = sentences(tmp_path)
-    assert {"Demand over time", "The folds", "The worst days", "Predictions"} <= set(said)
+    assert {"Demand over time", "The folds", "Predicted against actual", "Predictions"} <= set(said)
     assert ("Through the week" in said) == (shape != "weeks")
     assert ("Error by series" in said) == (shape == "daily panel")
     assert (ONE_STEP_LABEL in page(tmp_path)) == (shape == "two targets")
     assert ("<option>temp" in page(tmp_path).split('id="errors"')[1]) == (shape == "two targets")
+
+
+def ledger(times):
+    """Two shops whose sales peak once in every four steps."""
+    frame = pd.MultiIndex.from_product([times, [2, 7]], names=["when", "shop"]).to_frame(False)
+    rate = 50 + 40 * (frame.index // 2 % 4 == 3)
+    return frame.assign(sales=np.random.default_rng(0).poisson(rate))
+
+
+@pytest.mark.parametrize(
+    ("period", "times", "extent"),
+    [
+        ("week", pd.date_range("2020-01-03", periods=120, freq="7D"), "the week of 3 Jan 2020 to"),
+        ("month", pd.date_range("2018-01-31", periods=48, freq="ME"), "Jan 2018 to Dec 2021"),
+        ("quarter", pd.date_range("2010-01-01", periods=40, freq="QS"), "Q1 2010 to Q4 2019"),
+        ("period", range(1, 61), "period 1 to period 60"),
+    ],
+)
+def test_longer_steps_go_by_their_own_names(tmp_path, period, times, extent):
+    workspace = Workspace(tmp_path)
+    workspace.init(ledger(times), time="when", series="shop", target="sales", horizon="4")
+    workspace.tune(1, models="profile", jobs=1)
+    said = sentences(tmp_path)
+    shown = page(tmp_path).split("<body>")[1].split("<footer>")[0]
+    assert f"The history runs from {extent}" in shown
+    assert not re.search(r"\b(days?|daily|hours?|weekday|1970)\b", shown)
+    assert {f"The worst {period}s", f"Missing {period}s", "Predictions"} <= set(said)
+    assert said[f"Missing {period}s"].startswith("Nothing is missing")
+    assert "The strongest later echo" in said["Autocorrelation (ACF)"]
+    assert ("By year" in said) == (period != "period")
+
+
+def test_errors_count_a_row_once_for_each_fold_that_held_it_out(tmp_path, monkeypatch):
+    def overlapping(kind, folds, *rest):
+        return Folds(kind, (folds[0], *folds), *rest)
+
+    monkeypatch.setattr("stackbike.evaluation.folds.Folds", overlapping)
+    save(tmp_path, *split(commuters(), ["rides"]))
+    Workspace(tmp_path).tune(1, models="profile", jobs=1)
+    rows = Project.open(tmp_path).folds.rows
+    assert len(set(rows)) < len(rows)
+    assert "is highest" in sentences(tmp_path)["Error by size of demand"]
+    assert f"of {len(rows):,} held-out rows" in page(tmp_path)
 
 
 def test_a_target_that_barely_varies_says_why_it_has_no_chart(tmp_path):
@@ -119,7 +165,8 @@ def test_granger_tests_find_the_leader_and_not_the_shared_rush(tmp_path):
 def test_autocorrelation_lags_by_time_across_gaps():
     time = pd.date_range("2023-01-01", periods=2000, freq="h")
     wave = pd.Series(np.sin(np.arange(2000) * np.pi / 12), time)
-    by_lag = autocorrelation(on_grid(wave.sample(1200, random_state=0).sort_index(), HOUR), HOUR)
+    grid = Calendar(HOURLY).on_grid(wave.sample(1200, random_state=0).sort_index())
+    by_lag = autocorrelation(grid, HOURLY)
     assert by_lag[[12, 24, 168]].tolist() == pytest.approx([-1, 1, 1], abs=0.06)
 
 

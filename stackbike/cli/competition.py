@@ -1,6 +1,7 @@
 """The commands that face the leaderboard."""
 
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -23,14 +24,7 @@ timeout_option = click.option(
 @click.option("--yes", "-y", is_flag=True, help="Do not ask before spending a submission.")
 @click.option("--again", is_flag=True, help="Send the file even if it was sent before.")
 @timeout_option
-def submit(
-    file: Path | None,
-    competition: str | None,
-    message: str | None,
-    yes: bool,
-    again: bool,
-    timeout: float,
-) -> None:
+def submit(yes: bool, **options: Any) -> None:
     """Upload FILE, or the latest blend, to Kaggle and wait for its score."""
     from stackbike.competition.submit import submit
 
@@ -41,17 +35,7 @@ def submit(
             click.echo("Uploading, then waiting for the score...", err=True)
         return agreed
 
-    click.echo(
-        submit(
-            Path(),
-            file,
-            confirm=confirm,
-            competition=competition,
-            message=message,
-            again=again,
-            timeout=timeout,
-        )
-    )
+    click.echo(submit(Path(), confirm=confirm, **options))
 
 
 @click.command()

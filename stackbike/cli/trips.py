@@ -1,4 +1,5 @@
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -27,30 +28,15 @@ _PATH = click.Path(path_type=Path)
 @click.option("--airport", multiple=True, metavar="ZONE", help="An airport's zone. Repeatable.")
 @click.option("--time-format", metavar="FORMAT", help="Such as '%d/%m/%Y %H:%M'.")
 @click.option("--timezone", metavar="NAME", help="The city's, for times stored in UTC.")
-def trips(
-    files: tuple[Path, ...],
-    out: Path,
-    start: str | None,
-    end: str | None,
-    step: str | None,
-    weather: Path | None,
-    zones: tuple[Path, ...],
-    card: tuple[str, ...],
-    airport: tuple[str, ...],
-    time_format: str | None,
-    timezone: str | None,
-    **columns: str | None,
-) -> None:
+def trips(card: tuple[str, ...], airport: tuple[str, ...], **options: Any) -> None:
     """Count raw trips by hour and zone, ready for `init`.
 
     Reads Parquet or CSV. NYC TLC, Capital Bikeshare and Citi Bike files need no column flags.
     """
     from stackbike.trips.aggregate import aggregate_trips
     from stackbike.trips.reading import Reading
+    from stackbike.trips.schemas import ROLES
 
-    named = {role: column for role, column in columns.items() if column}
-    reading = Reading(named, time_format, timezone, airports=airport, cards=card)
-    summary = aggregate_trips(
-        files, out, start=start, end=end, weather=weather, zones=zones, step=step, reading=reading
-    )
-    click.echo(summary)
+    named = {role: column for role in ROLES if (column := options.pop(role))}
+    reading = Reading(named, options.pop("time_format"), options.pop("timezone"), airport, card)
+    click.echo(aggregate_trips(reading=reading, **options))

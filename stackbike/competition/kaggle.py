@@ -1,12 +1,13 @@
 """The one module that knows Kaggle's client: its calls, with deadlines and plain errors."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from concurrent.futures import Future, wait
 from contextlib import redirect_stdout
-from dataclasses import dataclass
+from dataclasses import replace
 from importlib import import_module
 from io import StringIO
+from itertools import product
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from threading import Thread
@@ -14,28 +15,17 @@ from typing import Any
 
 from stackbike.errors import StackbikeError, require_extra
 from stackbike.files.folders import unpack
-from stackbike.store.uploads import Ledger, Status
+from stackbike.store.uploads import Ledger, Status, Upload
 
 TIMEOUT_SECONDS = 120.0
 DOWNLOAD_SECONDS = 900.0
+DESCRIPTION_LENGTH = 400  # Kaggle's form takes 500 characters, and the tag must survive
 SIGN_IN = "Run `kaggle auth login`, or set KAGGLE_API_TOKEN to a token from kaggle.com/settings."
 STATUSES: dict[str, Status] = {"PENDING": "pending", "COMPLETE": "scored", "ERROR": "rejected"}
 
 
 class Refused(StackbikeError):
     """Kaggle answered no, so the request surely had no effect."""
-
-
-@dataclass(frozen=True)
-class Listed:
-    """A submission as Kaggle lists it."""
-
-    ref: int
-    description: str
-    status: Status
-    public: str | None
-    private: str | None
-    error: str | None
 
 
 def download(slug: str, folder: Path) -> Path:
@@ -83,17 +73,17 @@ class Kaggle:
             "The quota renews at midnight UTC."
         )
 
-    def submissions(self) -> Iterator[Listed]:
-        """The team's submissions, newest first."""
+    def look_up(self, *uploads: Upload) -> dict[str, Upload]:
+        """By digest, those that Kaggle lists, as it now reports them."""
+        found: dict[str, Upload] = {}
         token = ""
         while True:
             page = self._call("list_submissions", page_size=100, page_token=token)
-            for row in page.submissions or []:
-                texts = (row.public_score, row.private_score, row.error_description)
-                status = STATUSES[row.status.name]
-                yield Listed(row.ref, row.description, status, *(text or None for text in texts))
-            if not (token := page.next_page_token):
-                return
+            for row, upload in product(page.submissions or [], uploads):  # the newest come first
+                if row.ref == upload.ref or (not upload.ref and _tag(upload) in row.description):
+                    found.setdefault(upload.digest, _as_listed(upload, row))
+            if len(found) == len(uploads) or not (token := page.next_page_token):
+                return found
 
     # The client's `competition_submit` is these two steps in one. Apart, a failure shows whether
     # a submission may have been spent, and an upload past its deadline cannot go on to spend one.
@@ -112,8 +102,9 @@ class Kaggle:
             )
         return slot.token
 
-    def create_submission(self, token: str, description: str) -> int:
+    def create_submission(self, upload: Upload, token: str, description: str) -> int:
         """Spend a submission on an uploaded file, and return its ref."""
+        description = f"{description[:DESCRIPTION_LENGTH]} {_tag(upload)}"
         reply = self._call(
             "create_submission", blob_file_tokens=token, submission_description=description
         )
@@ -195,6 +186,17 @@ class Kaggle:
             response = getattr(error, "response", None)
             return response is None or _status_and_reason(response)[0] not in (403, 404)
         return True
+
+
+def _tag(upload: Upload) -> str:
+    """Ends the description, so that an upload is found even if its ref never arrived."""
+    return f"[stackbike {upload.digest[:12]}]"
+
+
+def _as_listed(upload: Upload, row: Any) -> Upload:
+    scored = replace(upload, public=row.public_score or None, private=row.private_score or None)
+    status, error = STATUSES[row.status.name], row.error_description or None
+    return replace(scored, ref=row.ref, status=status, error=error)
 
 
 def _client_module() -> Any:

@@ -1,11 +1,10 @@
 """Every entry, with its local CV beside its leaderboard score."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 from stackbike.competition.kaggle import TIMEOUT_SECONDS, Kaggle
-from stackbike.competition.tracking import look_up
 from stackbike.errors import StackbikeError
 from stackbike.store.entries import entries
 from stackbike.store.uploads import Ledger, Upload, content_hash
@@ -15,35 +14,7 @@ HEADER = ("file", "metric", "cv", "public", "private", "ref", "status")
 OPEN = ("unconfirmed", "pending")
 
 
-@dataclass(frozen=True)
-class Row:
-    file: str
-    metric: str | None
-    cv: float | None
-    upload: Upload | None
-
-    def cells(self) -> tuple[str, ...]:
-        cv, sent = None if self.cv is None else f"{self.cv:.5f}", self.upload
-        board = (sent.public, sent.private, sent.ref) if sent else (None, None, None)
-        status = sent.status if sent else "not submitted"
-        return tuple(str(cell or "-") for cell in (self.file, self.metric, cv, *board, status))
-
-
-@dataclass(frozen=True)
-class Submissions:
-    rows: list[Row]
-    note: str = ""
-
-    def __str__(self) -> str:
-        if not self.rows:
-            return "No entries yet. `stackbike blend` writes one."
-        listing = table([HEADER, *(row.cells() for row in self.rows)])
-        return f"{listing}\n{self.note}".rstrip()
-
-
-def submissions(
-    folder: Path, *, refresh: bool = False, timeout: float = TIMEOUT_SECONDS
-) -> Submissions:
+def submissions(folder: Path, *, refresh: bool = False, timeout: float = TIMEOUT_SECONDS) -> str:
     """List the entries, oldest first. Kaggle is asked only about open uploads, unless `refresh`."""
     note = ""
     if refresh or any(upload.status in OPEN for upload in Ledger(folder).uploads.values()):
@@ -58,12 +29,20 @@ def submissions(
     blends = [Upload.of(folder, csv, None) for csv in entries(folder)]
     listed = {blend.digest for blend in blends}
     others = [
-        Row(_name_today(folder, upload), upload.metric, upload.cv, upload)
+        replace(upload, file=_name_today(folder, upload))
         for upload in uploads.values()
         if upload.digest not in listed
     ]
-    rows = [Row(blend.file, blend.metric, blend.cv, uploads.get(blend.digest)) for blend in blends]
-    return Submissions(others + rows, note)
+    if not (rows := [_row(entry, uploads.get(entry.digest)) for entry in others + blends]):
+        return "No entries yet. `stackbike blend` writes one."
+    return f"{table([HEADER, *rows])}\n{note}".rstrip()
+
+
+def _row(entry: Upload, sent: Upload | None) -> list[object]:
+    cv = None if entry.cv is None else f"{entry.cv:.5f}"
+    board = (sent.public, sent.private, sent.ref) if sent else (None, None, None)
+    status = sent.status if sent else "not submitted"
+    return [cell or "-" for cell in (entry.file, entry.metric, cv, *board, status)]
 
 
 def add_score(folder: Path, file: Path, score: float) -> None:
@@ -84,10 +63,9 @@ def _fetch_scores(folder: Path, timeout: float) -> None:
     with Ledger.locked(folder) as ledger:
         sent = [upload for upload in ledger.uploads.values() if upload.status != "added by hand"]
         for slug in {upload.competition for upload in sent if upload.competition}:
-            listing = list(Kaggle(slug, timeout).submissions())
-            for upload in sent:
-                if upload.competition == slug:
-                    ledger.put(look_up(upload, listing) or upload)
+            own = [upload for upload in sent if upload.competition == slug]
+            for upload in Kaggle(slug, timeout).look_up(*own).values():
+                ledger.put(upload)
 
 
 def _name_today(folder: Path, upload: Upload) -> str:

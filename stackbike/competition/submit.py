@@ -9,14 +9,12 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from stackbike.competition.kaggle import TIMEOUT_SECONDS, Kaggle, Refused
-from stackbike.competition.tracking import look_up, tag
 from stackbike.errors import StackbikeError
 from stackbike.store.entries import entry_facts, latest_entry
 from stackbike.store.uploads import Ledger, Upload, content_hash
 from stackbike.task.inference.infer import load_or_infer
 from stackbike.task.submission import check_submission
 
-DESCRIPTION_LENGTH = 400  # Kaggle's form takes 500 characters, and the tag must survive
 FIRST_POLL_SECONDS = 1.0
 RULE_FLAGS = {
     "used_priors": "holiday priors from outside data",
@@ -89,11 +87,10 @@ def submit(
 def _sent_before(kaggle: Kaggle, ledger: Ledger, upload: Upload) -> Upload | None:
     known = ledger.uploads.get(upload.digest)
     if known is None or known.competition not in (None, kaggle.slug):
-        return look_up(upload, kaggle.submissions())
-    if found := look_up(replace(upload, ref=known.ref), kaggle.submissions()):
-        return found
-    if known.ref:
-        return known
+        return kaggle.look_up(upload).get(upload.digest)
+    found = kaggle.look_up(replace(upload, ref=known.ref))
+    if found or known.ref:
+        return found.get(upload.digest, known)
     doubt = (
         f"has a leaderboard score already ({known.public}, added by hand)"
         if known.status == "added by hand"
@@ -124,7 +121,7 @@ def _send(kaggle: Kaggle, ledger: Ledger, upload: Upload, file: Path, descriptio
     previous = ledger.uploads.get(upload.digest)
     ledger.put(upload)
     try:
-        ref = kaggle.create_submission(token, f"{description[:DESCRIPTION_LENGTH]} {tag(upload)}")
+        ref = kaggle.create_submission(upload, token, description)
     except Refused:
         ledger.drop(upload)
         if previous:
@@ -144,7 +141,7 @@ def _await_score(kaggle: Kaggle, ledger: Ledger, upload: Upload) -> Upload:
         time.sleep(min(pause, left))
         pause *= 1.5
         try:
-            upload = ledger.put(look_up(upload, kaggle.submissions()) or upload)
+            upload = ledger.put(kaggle.look_up(upload).get(upload.digest, upload))
         except StackbikeError as error:
             raise StackbikeError(
                 f"{upload.file} was submitted (ref {upload.ref}), but its score is unknown. {error}"

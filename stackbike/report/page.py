@@ -1,13 +1,13 @@
 """What a page is made of, and how it becomes one HTML file."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TypeVar
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from plotly.offline import get_plotlyjs
 
-from stackbike.report.plots.figure import Figure
+from stackbike.report.plots.figure import STYLE, Figure
 from stackbike.report.summaries.drivers import Node
 from stackbike.report.words import number, percent
 
@@ -69,7 +69,7 @@ def card_for_each(
     return Card(title, views, wide)
 
 
-def render(title: str, facts: list[Fact], findings: list[str], sections: Iterable[Section]) -> str:
+def render(title: str, facts: list[Fact], findings: list[str], sections: list[Section]) -> str:
     templates = Environment(
         loader=PackageLoader("stackbike.report"),
         autoescape=True,
@@ -78,9 +78,10 @@ def render(title: str, facts: list[Fact], findings: list[str], sections: Iterabl
         lstrip_blocks=True,
     )
     templates.filters |= {"number": number, "percent": percent}
+    templates.globals |= {"style": STYLE, "plotly": get_plotlyjs()}
     templates.tests["figure"] = lambda exhibit: isinstance(exhibit, Figure)
     templates.tests["table"] = lambda exhibit: isinstance(exhibit, Table)
     templates.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
     return templates.get_template("report.html").render(
-        title=title, facts=facts, findings=findings, sections=list(sections), plotly=get_plotlyjs()
+        title=title, facts=facts, findings=findings, sections=sections
     )

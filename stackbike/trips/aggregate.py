@@ -2,29 +2,22 @@
 
 import glob
 import json
-import zoneinfo
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from stackbike.errors import StackbikeError
 from stackbike.files.atomic import replacing, write_text
+from stackbike.trips import summarize
 from stackbike.trips.cells import OUTCOMES, select_trips, write_table, zone_ids
 from stackbike.trips.details import DETAILS_FILE, write_details
 from stackbike.trips.period import Clock, Moment, covered_steps
 from stackbike.trips.reading import Reading, Source
 from stackbike.trips.scan import scan
-from stackbike.trips.sql import Database, connect
-from stackbike.trips.summarize import name_zones, summarize
+from stackbike.trips.sql import connect
 from stackbike.trips.zones import read_zone_file, zone_labels, zone_shapes
-
-if TYPE_CHECKING:
-    import pandas as pd
-
-    from stackbike.trips.weather import Weather
 
 TRAIN_FILE, COLUMNS_FILE, LATER_WEATHER_FILE = "train.csv", "columns.json", "later_weather.csv"
 
@@ -79,40 +72,54 @@ def aggregate_trips(
     """Count trips by zone and step (an hour by default), from `start` up to but not `end`."""
     out, reading, clock = Path(out), reading or Reading(), Clock.parse(step, start, end)
     paths = _existing(files)
-    _check_request(paths, out, reading)
+    _check_request(paths, out)
     zone_files = [read_zone_file(path) for path in _existing(zones)]
     with connect() as db:
         sources = [Source(db, path, number, reading) for number, path in enumerate(paths)]
-        countries = {source.layout.country for source in sources}
+        countries = {source.schema.country for source in sources}
         country = countries.pop() if len(countries) == 1 else None
-        climate = _read_weather(Path(weather), reading, country) if weather else None
 
         one_in = scan(db, sources, clock.slot_seconds)
         steps = covered_steps(db, sources, clock)
         kept, dropped = select_trips(db, clock, steps)
         ids = zone_ids(db, len(steps))
-        known, blank, later = _join_weather(db, climate, clock, steps) if climate else ([], 0, None)
+        known, blank, later = list[str](), 0, ""
+        if weather:
+            from stackbike.trips.weather import join_weather  # pandas loads slower than we count
+
+            # The known schemas are all from US cities, whose clocks change on the same dates.
+            timezone = reading.timezone or ("America/New_York" if country else None)
+            known, blank, later = join_weather(db, Path(weather), timezone, clock, steps)
         airports = [zone for source in sources for zone in source.airports]
-        labels = name_zones(db, zone_labels(zone_files, ids), airports)
+        labels = summarize.name_zones(db, zone_labels(zone_files, ids), airports)
         roles = {role for source in sources for role in source.columns}
         outcomes = [name for name, (role, _) in OUTCOMES.items() if role in roles]
-        shapes = zone_shapes(zone_files, ids)
 
         with replacing(out / TRAIN_FILE) as draft, ThreadPoolExecutor(1) as beside:
             # The summaries mostly use one core, so the table is written meanwhile.
             writing = beside.submit(write_table, db.cursor(), draft, outcomes, known, labels)
-            tables = summarize(db, clock, outcomes, one_in)
+            details = {
+                "kept": kept,
+                "dropped": dropped,
+                "route_sampling": one_in,
+                "shapes": zone_shapes(zone_files, ids),
+                "zones": summarize.zone_totals(db, outcomes),
+                "tips": summarize.tips(db),
+                "routes": summarize.routes(db, clock, outcomes, one_in),
+            }
             writing.result()
-            write_details(
-                out, kept=kept, dropped=dropped, route_sampling=one_in, shapes=shapes, **tables
-            )
-            _write_columns(out, outcomes=outcomes, known=known, labels=labels, country=country)
-            _write_later_weather(out / LATER_WEATHER_FILE, later)
+            write_details(out, details)
+    hints = {"time": ["time"], "series": ["zone"], "targets": ["trips"], "outcomes": outcomes}
+    more = {"known": known, "labels": labels, "country": country}
+    write_text(out / COLUMNS_FILE, json.dumps(hints | more, indent=2) + "\n")
+    (out / LATER_WEATHER_FILE).unlink(missing_ok=True)  # it would not match the new table
+    if later:
+        write_text(out / LATER_WEATHER_FILE, later)
 
     first, last = clock.start or clock.time_of(steps[0]), clock.end or clock.time_of(steps[-1] + 1)
     names = (TRAIN_FILE, COLUMNS_FILE, DETAILS_FILE, LATER_WEATHER_FILE)
     return TripsSummary(
-        layouts=sorted({source.layout.name for source in sources}),
+        layouts=sorted({source.schema.name for source in sources}),
         kept=kept,
         dropped=dropped,
         start=first,
@@ -140,11 +147,9 @@ def _existing(files: Sequence[PathLike] | PathLike) -> list[Path]:
     return list(paths.values())
 
 
-def _check_request(paths: list[Path], out: Path, reading: Reading) -> None:
+def _check_request(paths: list[Path], out: Path) -> None:
     if not paths:
         raise StackbikeError("No trip files were given. Name at least one.")
-    if reading.timezone and reading.timezone not in zoneinfo.available_timezones():
-        raise StackbikeError(f"{reading.timezone!r} is no time zone. Write it like Europe/Paris.")
     if not (out / DETAILS_FILE).exists():
         for name in (TRAIN_FILE, COLUMNS_FILE, LATER_WEATHER_FILE):
             if (out / name).exists():
@@ -152,34 +157,3 @@ def _check_request(paths: list[Path], out: Path, reading: Reading) -> None:
                     f"{out / name} exists and did not come from `stackbike trips`. "
                     "Move it, or choose another --out."
                 )
-
-
-def _read_weather(path: Path, reading: Reading, country: str | None) -> "Weather":
-    from stackbike.trips.weather import read_weather  # pandas takes as long as millions of trips
-
-    # The known layouts are all from US cities, whose clocks change on the same dates.
-    return read_weather(path, reading.timezone or ("America/New_York" if country else None))
-
-
-def _join_weather(
-    db: Database, weather: "Weather", clock: Clock, steps: list[int]
-) -> tuple[list[str], int, "pd.DataFrame"]:
-    """Make the table `weather`. Return its columns, its blank steps and the weeks after it."""
-    during = weather.during(clock, steps)
-    db.register("readings", during.reset_index())
-    db.execute("""CREATE TABLE weather AS
-        SELECT step, COLUMNS(* EXCLUDE (step))::VARCHAR FROM readings""")
-    known = list(during.columns)
-    return known, int(during.isna().all(axis=1).sum()), weather.after(clock, steps[-1], known)
-
-
-def _write_columns(out: Path, **roles: object) -> None:
-    columns = {"time": ["time"], "series": ["zone"], "targets": ["trips"], **roles}
-    write_text(out / COLUMNS_FILE, json.dumps(columns, indent=2) + "\n")
-
-
-def _write_later_weather(path: Path, later: "pd.DataFrame | None") -> None:
-    if later is None or later.empty:
-        path.unlink(missing_ok=True)  # an earlier run's would not match the new table
-    else:
-        write_text(path, later.to_csv(index=False, lineterminator="\n"))

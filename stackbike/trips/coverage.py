@@ -2,7 +2,9 @@
 
 from collections import Counter
 from collections.abc import Mapping
-from itertools import groupby, pairwise
+from itertools import groupby
+
+import numpy as np
 
 LONGEST_LULL = 7  # days without trips that still count as days of zero demand
 QUIET = 0.05  # of a typical day's trips
@@ -16,7 +18,9 @@ def covered_hours(trips_by_hour: Mapping[int, int]) -> set[int]:
         daily[hour // 24] += trips
     if not daily:
         return set()
-    typical = _typical_day(daily)
+    # The trips on the median trip's day, which any number of stray dates cannot move.
+    counts = list(daily.values())
+    typical = int(np.quantile(counts, 0.5, weights=counts, method="inverted_cdf"))
     runs = _runs(sorted(daily), LONGEST_LULL)
     main = max(runs, key=lambda run: _total(daily, run))
     days = [
@@ -28,21 +32,9 @@ def covered_hours(trips_by_hour: Mapping[int, int]) -> set[int]:
     return {hour for run in _runs(days, 0) for hour in _recorded_hours(run, trips_by_hour)}
 
 
-def _typical_day(daily: Counter[int]) -> int:
-    """The trips on the median trip's day, which any number of stray dates cannot move."""
-    remaining = daily.total() / 2
-    for _, trips in daily.most_common():
-        remaining -= trips
-        if remaining <= 0:
-            break
-    return trips
-
-
 def _runs(days: list[int], longest_gap: int) -> list[range]:
-    breaks = [(a, b) for a, b in pairwise(days) if b - a > longest_gap + 1]
-    firsts = [days[0], *(after for _, after in breaks)]
-    lasts = [*(before for before, _ in breaks), days[-1]]
-    return [range(first, last + 1) for first, last in zip(firsts, lasts, strict=True)]
+    breaks = np.flatnonzero(np.diff(days) > longest_gap + 1) + 1
+    return [range(run[0], run[-1] + 1) for run in np.split(np.array(days), breaks)]
 
 
 def _total(daily: Counter[int], run: range) -> int:

@@ -30,7 +30,7 @@ class TripDetails:
     shapes: dict[str, Any] | None
 
 
-def write_details(folder: Path, **fields: Any) -> None:
+def write_details(folder: Path, fields: dict[str, Any]) -> None:
     text = json.dumps({"format": FORMAT, **fields}, separators=(",", ":"))
     write_text(folder / DETAILS_FILE, text)
 

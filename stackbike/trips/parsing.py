@@ -4,13 +4,9 @@ from stackbike.errors import StackbikeError
 from stackbike.trips.reading import Source
 from stackbike.trips.sql import first_row, literal
 
-_CLOCKS = (" %H:%M:%S", " %H:%M", " %I:%M:%S %p", " %I:%M %p", " %H:%M:%S.%f", "")
-_MONTH_FIRST = ("%m/%d/%y", "%m/%d/%Y", "%m-%d-%Y")
-_DAY_FIRST = ("%d/%m/%y", "%d/%m/%Y", "%d-%m-%Y", "%d.%m.%y", "%d.%m.%Y")
-_UNAMBIGUOUS = ("%Y/%m/%d", "%Y-%m-%d", "%d-%b-%y", "%d-%b-%Y", "%d %b %Y", "%b %d, %Y")
+_CLOCKS = ("-%H:%M:%S", "-%H:%M", "-%I:%M:%S-%p", "-%I:%M-%p", "-%H:%M:%S-%f", "")
 _ISO = r"'^\d{4}-\d+-\d+([ T][^M]*)?$'"
 _UTC_OFFSET = r"'(:\d\d(?:\.\d+)?) ?(Z|UTC|[-+]\d\d(:?\d\d)?)$'"
-_DECIMAL_COMMA = r"',(\d\d?|\d{4,})\D*$'"
 _SPACE_OR_CURRENCY = r"'[\s\pZ\p{Sc}]'"
 
 
@@ -18,13 +14,14 @@ def number_in(source: Source, role: str) -> str:
     raw = source.raw(role)
     if source.type_of(role) != "VARCHAR":
         return f"try_cast({raw} AS DOUBLE)"
-    signed = f"replace({raw}, '\N{MINUS SIGN}', '-')"
-    digits = f"regexp_replace({signed}, {_SPACE_OR_CURRENCY}, '', 'g')"
-    if _seen(source, role, f"regexp_matches({raw}, {_DECIMAL_COMMA})"):
-        pointed = f"replace(replace({digits}, '.', ''), ',', '.')"
-        return f"try_cast(if(contains({raw}, ','), {pointed}, {digits}) AS DOUBLE)"
-    ungrouped = rf"regexp_replace({digits}, ',(\d\d\d)', '\1', 'g')"
-    return f"coalesce(try_cast({raw} AS DOUBLE), try_cast({ungrouped} AS DOUBLE))"
+    from stackbike.files.numerals import GROUPING, NUMBER
+
+    text = f"regexp_replace(replace({raw}, '\N{MINUS SIGN}', '-'), {_SPACE_OR_CURRENCY}, '', 'g')"
+    fits = {mark: f"regexp_matches({text}, {literal(NUMBER[mark])})" for mark in NUMBER}
+    mark = max(fits, key=lambda mark: _seen(source, role, fits[mark]))
+    digits = f"replace(regexp_replace({text}, {literal(GROUPING[mark])}, '', 'g'), ',', '.')"
+    spelled, bare = f"if({fits[mark]}, {digits}::DOUBLE, NULL)", f"try_cast({raw} AS DOUBLE)"
+    return f"coalesce({bare}, {spelled})" if mark == "." else f"coalesce({spelled}, {bare})"
 
 
 def time_in(source: Source, role: str) -> str:
@@ -62,13 +59,19 @@ def _local(source: Source, role: str, instant: str) -> str:
 
 def _spelled_time(source: Source, role: str, text: str) -> str:
     """Read dates in the one order of day and month that fits the most rows."""
+    from stackbike.files.stamps import DATE_FORMATS
 
-    def fit(parser: str) -> int:
-        return _seen(source, role, f"{parser} IS NOT NULL")
+    def parser(dates: list[str]) -> str:
+        dashed = f"translate(replace({text}, ', ', ' '), '/. ', '---')"
+        formats = ", ".join(literal(date + clock) for clock in _CLOCKS for date in dates)
+        return f"try_strptime({dashed}, [{formats}])" if dates else "NULL::TIMESTAMP"
+
+    def fit(time: str) -> int:
+        return _seen(source, role, f"year({time}) > 1000")  # DuckDB's %Y takes two digits too
 
     month_first, day_first, unambiguous = (
-        _strptime(text, [date for date in dates if fit(_strptime(text, [date]))])
-        for dates in (_MONTH_FIRST, _DAY_FIRST, _UNAMBIGUOUS)
+        parser([date for date in reversed(DATE_FORMATS[order]) if fit(parser([date]))])
+        for order in ("month-first", "day-first", "plain")
     )
     if not fit(month_first) == fit(day_first) > fit(unambiguous):
         return max(month_first, day_first, unambiguous, key=fit)
@@ -83,8 +86,3 @@ def _spelled_time(source: Source, role: str, text: str) -> str:
             "first. Say which, such as --time-format '%m/%d/%Y %H:%M'."
         )
     return month_first if by_month >= by_day else day_first
-
-
-def _strptime(text: str, dates: list[str]) -> str:
-    formats = ", ".join(literal(date + clock) for clock in _CLOCKS for date in dates)
-    return f"try_strptime({text}, [{formats}])" if dates else "NULL::TIMESTAMP"

@@ -7,12 +7,12 @@ from datetime import date, datetime, time, timedelta
 from math import gcd
 
 from stackbike.errors import StackbikeError
+from stackbike.task.frequency import DAY, HOUR, MINUTE
 from stackbike.trips.coverage import covered_hours
 from stackbike.trips.reading import Source
 from stackbike.trips.sql import Database
 
 EPOCH = datetime(1970, 1, 1)
-MINUTE, HOUR, DAY = 60, 3600, 86400
 _LAST_HOUR = (datetime.max - EPOCH).days * 24
 
 Moment = date | str | None

@@ -2,6 +2,7 @@
 
 import glob
 import re
+import zoneinfo
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -10,7 +11,7 @@ from pathlib import Path
 import duckdb
 
 from stackbike.errors import StackbikeError
-from stackbike.trips.schemas import FLAGS, match_layout
+from stackbike.trips.schemas import ROLES, match_schema
 from stackbike.trips.sql import Database, first_row, identifier, literal
 
 SMALL_FILE_BYTES = 4_000_000
@@ -20,7 +21,7 @@ PREVIEW_ROWS = 2000
 
 @dataclass(frozen=True)
 class Reading:
-    """What the user says about the trip files, beyond what their layout says."""
+    """What the user says about the trip files, beyond what their schema says."""
 
     columns: Mapping[str, str] = field(default_factory=dict)  # role to column
     time_format: str | None = None
@@ -29,8 +30,10 @@ class Reading:
     cards: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
-        if unknown := sorted(self.columns.keys() - FLAGS.keys()):
-            raise StackbikeError(f"{unknown[0]!r} is not a role. Use one of: {', '.join(FLAGS)}.")
+        if unknown := sorted(self.columns.keys() - set(ROLES)):
+            raise StackbikeError(f"{unknown[0]!r} is not a role. Use one of: {', '.join(ROLES)}.")
+        if self.timezone and self.timezone not in zoneinfo.available_timezones():
+            raise StackbikeError(f"{self.timezone!r} is no time zone. Write it like Europe/Paris.")
 
 
 @contextmanager
@@ -55,9 +58,9 @@ class Source:
         with blaming(path):
             self.approximate_rows = self._open()
             self._types = {row[0]: row[1] for row in db.execute(f"DESCRIBE {self.view}").fetchall()}
-        self.layout, self.columns = match_layout(str(path), list(self._types), reading.columns)
-        self.airports = reading.airports or self.layout.airports
-        self.cards = reading.cards or self.layout.cards
+        self.schema, self.columns = match_schema(str(path), list(self._types), reading.columns)
+        self.airports = reading.airports or self.schema.airports
+        self.cards = reading.cards or self.schema.cards
         if {"tip", "payment"} <= self.columns.keys() and not self.cards:
             raise StackbikeError("--payment needs --card VALUE: the value that means a card.")
 

@@ -1,4 +1,4 @@
-"""Published trip layouts: which column of a file plays which role."""
+"""The schemas of published trip files: which column of a file plays which role."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -6,17 +6,8 @@ from dataclasses import dataclass
 
 from stackbike.errors import StackbikeError
 
-# The roles that a user can name, and the flag for each.
-FLAGS = {
-    "time": "--time",
-    "zone": "--zone",
-    "end_time": "--end-time",
-    "destination": "--destination",
-    "distance": "--distance",
-    "fare": "--fare",
-    "tip": "--tip",
-    "payment": "--payment",
-}
+# The roles that a user can name, each by its own flag.
+ROLES = ("time", "zone", "end_time", "destination", "distance", "fare", "tip", "payment")
 
 
 @dataclass(frozen=True)
@@ -40,7 +31,7 @@ _METER = {
     "tip": "tipamount",
     "payment": "paymenttype",
 }
-LAYOUTS = (
+SCHEMAS = (
     _tlc("yellow", time="tpeppickupdatetime", end_time="tpepdropoffdatetime", **_METER),
     _tlc("green", time="lpeppickupdatetime", end_time="lpepdropoffdatetime", **_METER),
     _tlc(
@@ -72,32 +63,33 @@ def plain(name: str) -> str:
     return re.sub(r"[\W_]", "", name.casefold())
 
 
-def match_layout(
+def match_schema(
     file: str, header: Sequence[str], named: Mapping[str, str]
 ) -> tuple[Schema, dict[str, str]]:
-    """The file's layout and its column for each role. Columns that the user named come first."""
+    """The file's schema and its column for each role. Columns that the user named come first."""
     by_plain = {plain(column): column for column in header}
     listing = f"Its columns are: {', '.join(header)}."
     chosen = {}
     for role, name in named.items():
         column = name if name in header else by_plain.get(plain(name))
         if column is None:
-            raise StackbikeError(f"{file} has no column {name!r} for {FLAGS[role]}. {listing}")
+            flag = role.replace("_", "-")
+            raise StackbikeError(f"{file} has no column {name!r} for --{flag}. {listing}")
         chosen[role] = column
 
-    for layout in LAYOUTS:
+    for schema in SCHEMAS:
         found = {
             role: by_plain[spelling]
-            for role, spellings in layout.spellings.items()
+            for role, spellings in schema.spellings.items()
             for spelling in reversed(spellings.split())
             if spelling in by_plain
         }
         if {"time", "zone"} <= found.keys():
             if chosen.get("zone", found["zone"]) != found["zone"]:
-                # These describe the layout's own zone column, not the user's.
+                # These describe the schema's own zone column, not the user's.
                 for role in ("zone_name", "latitude", "longitude", "destination"):
                     found.pop(role, None)
-            return layout, found | chosen
+            return schema, found | chosen
     if {"time", "zone"} <= chosen.keys():
         return CUSTOM, chosen
     raise StackbikeError(

@@ -10,6 +10,7 @@ import duckdb
 from stackbike.errors import StackbikeError
 
 Database = duckdb.DuckDBPyConnection
+Records = list[dict[str, Any]]
 
 # Files spell one zone as 74 or 74.0, and one station as 5329.1 or 5329.10.
 ZONE_PADDING = r"^(\d+)\.0+$|^(\d+\.\d*[1-9])0+$"
@@ -55,6 +56,6 @@ def first_row(db: Database, query: str) -> tuple[Any, ...]:
     return db.execute(query).fetchall()[0]
 
 
-def records(db: Database, query: str) -> list[dict[str, Any]]:
+def records(db: Database, query: str) -> Records:
     names = [column[0] for column in db.execute(query).description]
     return [dict(zip(names, row, strict=True)) for row in db.fetchall()]

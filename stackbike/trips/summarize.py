@@ -2,11 +2,11 @@
 
 import json
 from collections.abc import Mapping, Sequence
-from typing import Any
 
+from stackbike.task.frequency import HOUR
 from stackbike.trips.cells import means
-from stackbike.trips.period import HOUR, Clock
-from stackbike.trips.sql import Database, literal, records
+from stackbike.trips.period import Clock
+from stackbike.trips.sql import Database, Records, literal, records
 
 MOST_ROUTES = 1000
 PERIODS = {"night": 0, "morning": 6, "midday": 10, "afternoon": 16, "evening": 20}  # first hours
@@ -33,15 +33,7 @@ def name_zones(
     return [label for label, count in counts.items() if count]
 
 
-def summarize(db: Database, clock: Clock, outcomes: Sequence[str], one_in: int) -> dict[str, Any]:
-    return {
-        "zones": _zones(db, outcomes),
-        "tips": _tips(db),
-        "routes": _routes(db, clock, outcomes, one_in),
-    }
-
-
-def _zones(db: Database, outcomes: Sequence[str]) -> list[dict[str, Any]]:
+def zone_totals(db: Database, outcomes: Sequence[str]) -> Records:
     return records(
         db,
         f"""SELECT names.*, is_airport(zone) AS airport, totals.* EXCLUDE (place)
@@ -50,7 +42,7 @@ def _zones(db: Database, outcomes: Sequence[str]) -> list[dict[str, Any]]:
     )
 
 
-def _tips(db: Database) -> list[dict[str, Any]]:
+def tips(db: Database) -> Records:
     return records(
         db,
         """WITH by_zone AS MATERIALIZED (
@@ -66,11 +58,10 @@ def _tips(db: Database) -> list[dict[str, Any]]:
     )
 
 
-def _routes(
-    db: Database, clock: Clock, outcomes: Sequence[str], one_in: int
-) -> list[dict[str, Any]]:
+def routes(db: Database, clock: Clock, outcomes: Sequence[str], one_in: int) -> Records:
     period = " ".join(f"WHEN hour >= {h} THEN '{name}'" for name, h in reversed(PERIODS.items()))
-    rows = records(
+    hours = ", ".join(f"sum(if(hour = {hour}, trips, 0)) * {one_in}" for hour in range(24))
+    return records(
         db,
         f"""WITH spellings AS MATERIALIZED (
             SELECT raw, zone_id(raw) AS id FROM (SELECT DISTINCT destination AS raw FROM tallies)),
@@ -85,14 +76,7 @@ def _routes(
         SELECT origin, destination, CASE {period} END AS period,
             (hours_since_1970 // 24 + 3) % 7 >= 5 AS weekend,  -- 1970 began on a Thursday
             is_airport(origin) OR is_airport(destination) AS airport,
-            sum(trips) * {one_in} AS trips {means(outcomes)},
-            list(hour) AS hours, list(trips) AS counts
+            sum(trips) * {one_in} AS trips {means(outcomes)}, [{hours}] AS hours
         FROM (SELECT *, hours_since_1970 % 24 AS hour FROM sampled)
         JOIN busiest USING (origin, destination) GROUP BY ALL ORDER BY 1, 2, 3, 4""",
     )
-    for row in rows:
-        by_hour = [0] * 24
-        for hour, trips in zip(row["hours"], row.pop("counts"), strict=True):
-            by_hour[hour] += trips * one_in
-        row["hours"] = by_hour
-    return rows

@@ -1,7 +1,6 @@
 """NOAA daily or hourly weather, or any table of times and numbers, on the trips' time steps."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -10,9 +9,11 @@ import pandas as pd
 from stackbike.errors import StackbikeError
 from stackbike.files.tables import Table, read_table
 from stackbike.files.times import looks_like_time, read_times
+from stackbike.task.frequency import DAY, HOUR
 from stackbike.trips.cells import OUTCOMES
-from stackbike.trips.period import DAY, HOUR, Clock
+from stackbike.trips.period import Clock
 from stackbike.trips.schemas import plain
+from stackbike.trips.sql import Database
 
 LATER_DAYS = 42
 LEAST_COVERED = 0.9  # of the period's days
@@ -40,46 +41,52 @@ _HOURLY = {
 _TAKEN = {"time", "zone", "trips", "step", "place", "zone_name", "borough", *OUTCOMES}
 
 
-@dataclass(frozen=True)
-class Weather:
-    path: Path
-    readings: pd.DataFrame  # one row for each hour or day, by its first second since 1970
-    grain: int  # HOUR or DAY
-
-    def during(self, clock: Clock, steps: Sequence[int]) -> pd.DataFrame:
-        """The weather of the period, by step. Columns that are blank throughout are left out."""
-        days = np.unique(np.array(steps) * clock.step_seconds // DAY)
-        recorded = self.readings.index.to_numpy() // DAY
-        has = np.isin(days, recorded)
-        if has.mean() < LEAST_COVERED or days[0] < recorded[0] or days[-1] > recorded[-1]:
-            first, last, missed = np.array([recorded[0], recorded[-1], days[~has][0]], "M8[D]")
-            raise StackbikeError(
-                f"{self.path} misses {(~has).sum():,} of the period's {len(days):,} days, from "
-                f"{missed}: it runs from {first} to {last}. Give weather for the whole period, "
-                "or narrow the period with --start and --end."
-            )
-        return self._at(clock, steps).dropna(axis="columns", how="all")
-
-    def after(self, clock: Clock, last_step: int, columns: Sequence[str]) -> pd.DataFrame:
-        """The weeks that follow the period, as far as the file has them, with a `time` column."""
-        steps = range(last_step + 1, last_step + 1 + LATER_DAYS * DAY // clock.step_seconds)
-        later = self._at(clock, steps)[list(columns)]
-        later = later.loc[: later.last_valid_index() or last_step]
-        later.insert(0, "time", [str(clock.time_of(step)) for step in later.index])
-        return later
-
-    def _at(self, clock: Clock, steps: Sequence[int]) -> pd.DataFrame:
-        span = max(self.grain, clock.step_seconds)
-        groups = self.readings.groupby(self.readings.index // span)
-        spans = groups.mean()
-        if "precipitation" in spans:
-            spans["precipitation"] = groups["precipitation"].sum(min_count=1)
-        at_steps = spans.reindex(np.array(steps) * clock.step_seconds // span)
-        return at_steps.set_axis(pd.Index(steps, name="step")).round(3)
+def join_weather(
+    db: Database, path: Path, timezone: str | None, clock: Clock, steps: Sequence[int]
+) -> tuple[list[str], int, str]:
+    """Make the table `weather`. Return its columns, its blank steps, and the weeks after as CSV."""
+    readings, grain = read_weather(path, timezone)
+    _require_days(path, readings.index.to_numpy(), np.array(steps) * clock.step_seconds)
+    span = max(grain, clock.step_seconds)
+    spans = _merged(readings, span, "sum")
+    after = steps[-1] + 1 + np.arange(LATER_DAYS * DAY // clock.step_seconds)
+    during, later = (
+        spans.reindex(own * clock.step_seconds // span * span).set_axis(own).round(3)
+        for own in (np.array(steps), after)
+    )
+    during = during.dropna(axis="columns", how="all")
+    db.register("readings", during.reset_index(names="step"))
+    db.execute("""CREATE TABLE weather AS
+        SELECT step, COLUMNS(* EXCLUDE (step))::VARCHAR FROM readings""")
+    later = later.loc[: later[during.columns].last_valid_index() or steps[-1], during.columns]
+    later.index = pd.Index([str(clock.time_of(step)) for step in later.index], name="time")
+    text = later.to_csv(lineterminator="\n") if len(later) else ""
+    return list(during.columns), int(during.isna().all(axis=1).sum()), text
 
 
-def read_weather(path: Path, timezone: str | None) -> Weather:
-    """`timezone` says when daylight saving applies: NOAA's hourly files stay on standard time."""
+def _require_days(path: Path, recorded: np.ndarray, needed: np.ndarray) -> None:
+    recorded, days = (np.unique(x.astype("M8[s]").astype("M8[D]")) for x in (recorded, needed))
+    has = np.isin(days, recorded)
+    if has.mean() < LEAST_COVERED or days[0] < recorded[0] or days[-1] > recorded[-1]:
+        raise StackbikeError(
+            f"{path} misses {(~has).sum():,} of the period's {len(days):,} days, from "
+            f"{days[~has][0]}: it runs from {recorded[0]} to {recorded[-1]}. Give weather for the "
+            "whole period, or narrow the period with --start and --end."
+        )
+
+
+def _merged(readings: pd.DataFrame, span: int, rain: str) -> pd.DataFrame:
+    """Means over spans of some seconds. `rain` says how precipitation adds up instead."""
+    groups = readings.groupby(readings.index // span * span)
+    rules = {name: rain if name == "precipitation" else "mean" for name in readings}
+    return groups.agg(rules).where(groups.count() > 0)
+
+
+def read_weather(path: Path, timezone: str | None) -> tuple[pd.DataFrame, int]:
+    """A row for each hour or day, by its first second since 1970; and which of those it is.
+
+    `timezone` says when daylight saving applies: NOAA's hourly files stay on standard time.
+    """
     table = read_table(path)
     time_column = table.find("date") or table.find("time")
     time_column = time_column or next((c for c in table.columns if looks_like_time(table, c)), None)
@@ -102,12 +109,8 @@ def read_weather(path: Path, timezone: str | None) -> Weather:
         raise StackbikeError(f"{path} holds no weather readings. Give a NOAA daily or hourly CSV.")
 
     grain = HOUR if (readings.index % DAY).nunique() > 1 else DAY
-    groups = readings.groupby(readings.index // grain * grain)
-    merged = groups.mean()
-    if is_noaa_hourly and "precipitation" in merged:
-        # Reports within an hour give the total so far.
-        merged["precipitation"] = groups["precipitation"].max()
-    return Weather(path, merged, grain)
+    # NOAA's reports within an hour give the total so far.
+    return _merged(readings, grain, "max" if is_noaa_hourly else "mean"), grain
 
 
 def _noaa(table: Table, names: dict[str, str]) -> pd.DataFrame:

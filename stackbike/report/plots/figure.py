@@ -15,6 +15,18 @@ DIGITS = 6
 
 Spec = dict[str, Any]
 
+_AXIS: Spec = {"automargin": True, "gridcolor": PALE, "zeroline": False, "ticks": ""}
+_AXIS |= {"ticklabelstandoff": 4, "title": {"standoff": 8, "font": {"size": 12}}}
+STYLE = {
+    "font": {"family": "system-ui, sans-serif", "size": 12, "color": "#55616e"},
+    "colorway": COLOURS,
+    "margin": {"l": 8, "r": 16, "t": 8, "b": 8},
+    "legend": {"orientation": "h", "x": 0, "y": 1.01, "yanchor": "bottom"},
+    "hoverlabel": {"bgcolor": "white", "bordercolor": GREY, "font": {"color": INK}},
+    "xaxis": _AXIS | {"showgrid": False},
+    "yaxis": _AXIS,
+}
+
 
 @dataclass(frozen=True)
 class Figure:
@@ -25,27 +37,11 @@ class Figure:
 
     @property
     def spec(self) -> Spec:
-        return _plain(
-            {"data": self.traces, "layout": self.layout | {"template": {"layout": _style()}}}
-        )
+        return _plain({"data": self.traces, "layout": self.layout})
 
 
 def titled(text: str, **axis: Any) -> Spec:
     return {"title": {"text": text}, **axis}
-
-
-def _style() -> Spec:
-    axis: Spec = {"automargin": True, "gridcolor": PALE, "zeroline": False, "ticks": ""}
-    axis |= {"ticklabelstandoff": 4, "title": {"standoff": 8, "font": {"size": 12}}}
-    return {
-        "font": {"family": "system-ui, sans-serif", "size": 12, "color": "#55616e"},
-        "colorway": COLOURS,
-        "margin": {"l": 8, "r": 16, "t": 8, "b": 8},
-        "legend": {"orientation": "h", "x": 0, "y": 1.01, "yanchor": "bottom"},
-        "hoverlabel": {"bgcolor": "white", "bordercolor": GREY, "font": {"color": INK}},
-        "xaxis": axis | {"showgrid": False},
-        "yaxis": axis,
-    }
 
 
 def _plain(value: Any) -> Any:

@@ -32,9 +32,8 @@ def echoes(values: pd.Series, calendar: Calendar) -> View:
         return TOO_LITTLE
     if (by_lag := memory.autocorrelation(calendar.on_grid(values), step)).empty:
         return TOO_LITTLE
-    sentence = (
-        f"Values {step.span(by_lag.index[0])} apart have a correlation of {by_lag.iloc[0]:.2f}."
-    )
+    first = step.span(by_lag.index[0])
+    sentence = f"Values {first} apart have a correlation of {by_lag.iloc[0]:.2f}."
     peaks = by_lag[(by_lag.diff() > 0) & (by_lag > 2 * noise)]
     if len(peaks):
         lag = step.span(peaks.idxmax())

@@ -20,11 +20,8 @@ MOST_BARS = 12
 
 
 def folds_card(project: Project) -> Card:
-    folds, periods, name = (
-        project.folds,
-        project.task.train_periods,
-        project.task.frequency.period_name,
-    )
+    folds, periods = project.folds, project.task.train_periods
+    name = project.task.frequency.period_name
     held, count = len(np.unique(periods[folds.rows])), len(np.unique(periods))
     colours = {"learned from": "#ccd5de", "held out": BLUE, "to predict": ORANGE}
     view = View(

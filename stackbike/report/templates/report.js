@@ -2,6 +2,7 @@ const touch = matchMedia("(pointer: coarse)").matches;
 
 function draw(chart) {
   const { data, layout } = JSON.parse(chart.nextElementSibling.textContent);
+  layout.template = { layout: style };
   // On a phone, a drag has to scroll the page.
   if (touch) layout.dragmode = false;
   // Beside a narrow chart, a colour bar would take a third of the width.
