@@ -130,10 +130,12 @@ def test_longer_steps_go_by_their_own_names(tmp_path, period, times, extent):
 
 
 def test_errors_count_a_row_once_for_each_fold_that_held_it_out(tmp_path, monkeypatch):
-    def overlapping(kind, folds, *rest):
-        return Folds(kind, (folds[0], *folds), *rest)
+    make = Folds.__init__
 
-    monkeypatch.setattr("stackbike.evaluation.folds.Folds", overlapping)
+    def overlapping(self, kind, folds, *rest):
+        make(self, kind, (folds[0], *folds), *rest)
+
+    monkeypatch.setattr(Folds, "__init__", overlapping)
     save(tmp_path, *split(commuters(), ["rides"]))
     Workspace(tmp_path).tune(1, models="profile", jobs=1)
     rows = Project.open(tmp_path).folds.rows

@@ -3,7 +3,7 @@
 import shutil
 import time
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -23,25 +23,6 @@ RULE_FLAGS = {
 }
 
 
-@dataclass(frozen=True)
-class Submitted:
-    upload: Upload
-    repeated: bool  # Kaggle had the file already, and nothing was spent
-
-    def __str__(self) -> str:
-        upload = self.upload
-        verb = "was already submitted" if self.repeated else "was submitted"
-        head = f"{upload.file} {verb} to {upload.competition} (ref {upload.ref})."
-        if upload.status == "pending":
-            return f"{head}\nKaggle has not scored it yet. `stackbike submissions` will look again."
-        scores = [f"Public score {upload.public or 'not published'}"]
-        if upload.private:
-            scores.append(f"private score {upload.private}")
-        if upload.cv is not None:
-            scores.append(f"local CV {upload.cv:.5f}")
-        return f"{head}\n{', '.join(scores)}."
-
-
 def submit(
     folder: Path,
     file: Path | None = None,
@@ -51,7 +32,7 @@ def submit(
     message: str | None = None,
     again: bool = False,
     timeout: float = TIMEOUT_SECONDS,
-) -> Submitted:
+) -> str:
     """Submit `file`, or the latest entry, if `confirm` agrees to the summary it is shown.
 
     A file that Kaggle already has is sent only if `again` is true. `timeout` limits each
@@ -76,12 +57,21 @@ def submit(
             upload = _send(kaggle, ledger, upload, file, description)
         ledger.remember(kaggle.slug)
         upload = _await_score(kaggle, ledger, ledger.put(earlier or upload))
+    return _outcome(upload, "was already submitted" if earlier else "was submitted")
+
+
+def _outcome(upload: Upload, verb: str) -> str:
     if upload.status == "rejected":
         raise StackbikeError(
             f"Kaggle rejected {upload.file} (ref {upload.ref}): {upload.error or 'no reason given'}"
             f"\nCheck that the workspace holds the files of {upload.competition}."
         )
-    return Submitted(upload, repeated=earlier is not None)
+    head = f"{upload.file} {verb} to {upload.competition} (ref {upload.ref})."
+    if upload.status == "pending":
+        return f"{head}\nKaggle has not scored it yet. `stackbike submissions` will look again."
+    private = f", private score {upload.private}" if upload.private else ""
+    local = "" if upload.cv is None else f", local CV {upload.cv:.5f}"
+    return f"{head}\nPublic score {upload.public or 'not published'}{private}{local}."
 
 
 def _sent_before(kaggle: Kaggle, ledger: Ledger, upload: Upload) -> Upload | None:

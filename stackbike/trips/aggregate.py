@@ -17,7 +17,7 @@ from stackbike.trips.period import Clock, Moment, covered_steps
 from stackbike.trips.reading import Reading, Source
 from stackbike.trips.scan import scan
 from stackbike.trips.sql import connect
-from stackbike.trips.zones import read_zone_file, zone_labels, zone_shapes
+from stackbike.trips.zones import read_zones, zone_labels, zone_shapes
 
 TRAIN_FILE, COLUMNS_FILE, LATER_WEATHER_FILE = "train.csv", "columns.json", "later_weather.csv"
 
@@ -73,7 +73,6 @@ def aggregate_trips(
     out, reading, clock = Path(out), reading or Reading(), Clock.parse(step, start, end)
     paths = _existing(files)
     _check_request(paths, out)
-    zone_files = [read_zone_file(path) for path in _existing(zones)]
     with connect() as db:
         sources = [Source(db, path, number, reading) for number, path in enumerate(paths)]
         countries = {source.schema.country for source in sources}
@@ -90,8 +89,9 @@ def aggregate_trips(
             # The known schemas are all from US cities, whose clocks change on the same dates.
             timezone = reading.timezone or ("America/New_York" if country else None)
             known, blank, later = join_weather(db, Path(weather), timezone, clock, steps)
+        places = read_zones(_existing(zones), ids)
         airports = [zone for source in sources for zone in source.airports]
-        labels = summarize.name_zones(db, zone_labels(zone_files, ids), airports)
+        labels = summarize.name_zones(db, zone_labels(places, ids), airports)
         roles = {role for source in sources for role in source.columns}
         outcomes = [name for name, (role, _) in OUTCOMES.items() if role in roles]
 
@@ -102,7 +102,7 @@ def aggregate_trips(
                 "kept": kept,
                 "dropped": dropped,
                 "route_sampling": one_in,
-                "shapes": zone_shapes(zone_files, ids),
+                "shapes": zone_shapes(places),
                 "zones": summarize.zone_totals(db, outcomes),
                 "tips": summarize.tips(db),
                 "routes": summarize.routes(db, clock, outcomes, one_in),

@@ -3,13 +3,14 @@
 import json
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from stackbike.errors import StackbikeError
 from stackbike.trips.schemas import plain
 from stackbike.trips.sql import ZONE_PADDING
+
+Row = dict[str, Any]
 
 MOST_POINTS = 30_000  # in all outlines together: about 0.6 MB of JSON
 
@@ -21,63 +22,55 @@ _LABELS = {
 }
 
 
-@dataclass(frozen=True)
-class ZoneFile:
-    path: Path
-    rows: list[dict[str, Any]]
-    geometries: list[Any] = field(default_factory=list)  # one for each row, in a GeoJSON file
-
-    def ids(self, zones: Sequence[str]) -> tuple[str, list[str]]:
-        """The column that holds the trips' zones, and its values."""
-        names = dict.fromkeys(name for row in self.rows for name in row)
-        columns = {name: [_zone_id(row.get(name)) for row in self.rows] for name in names}
-        matches = {name: len(set(zones).intersection(ids)) for name, ids in columns.items()}
-        if not any(matches.values()):
-            raise StackbikeError(
-                f"{self.path}: no column holds the trips' zones, such as {zones[0]!r}. "
-                "Give the zone file that goes with these trips."
-            )
-        # A row counter can match as many zones as the real ids do, so a telling name wins.
-        telling = [name for known in _IDS for name in names if plain(name) == known]
-        best = next((n for n in telling if matches[n]), max(names, key=matches.__getitem__))
-        return best, columns[best]
+def read_zones(paths: Sequence[Path], zones: Sequence[str]) -> list[Row]:
+    """Each row or feature of the files, by `plain` names, with its `_zone` and any `_outline`."""
+    found = []
+    for path in paths:
+        rows = _read_geojson(path) if path.suffix.lower() in (".geojson", ".json") else _read(path)
+        key = _id_column(path, rows, zones)
+        found += [row | {"_zone": _zone_id(row.get(key)), key: None} for row in rows]
+    return found
 
 
-def read_zone_file(path: Path) -> ZoneFile:
+def _id_column(path: Path, rows: list[Row], zones: Sequence[str]) -> str:
+    names = dict.fromkeys(name for row in rows for name in row if name != "_outline")
+    matches = {name: len({_zone_id(row.get(name)) for row in rows} & {*zones}) for name in names}
+    if not any(matches.values()):
+        raise StackbikeError(
+            f"{path}: no column holds the trips' zones, such as {zones[0]!r}. "
+            "Give the zone file that goes with these trips."
+        )
+    # A row counter can match as many zones as the real ids do, so a telling name wins.
+    return next((name for name in _IDS if matches.get(name)), max(names, key=matches.__getitem__))
+
+
+def _read(path: Path) -> list[Row]:
     if path.suffix.lower() in (".shp", ".dbf"):
         raise StackbikeError(f"{path} is a shapefile. Convert it: {_CONVERT}")
-    if path.suffix.lower() in (".geojson", ".json"):
-        return _read_geojson(path)
     from stackbike.files.tables import read_table
 
     table = read_table(path)
-    columns = [table.text(name).fillna("") for name in table.columns]
-    rows = zip(*columns, strict=True)
-    return ZoneFile(path, [dict(zip(table.columns, row, strict=True)) for row in rows])
+    cells = zip(*(table.text(name).fillna("") for name in table.columns), strict=True)
+    return [dict(zip(map(plain, table.columns), row, strict=True)) for row in cells]
 
 
-def zone_labels(files: Sequence[ZoneFile], zones: Sequence[str]) -> dict[str, dict[str, str]]:
+def zone_labels(rows: list[Row], zones: Sequence[str]) -> dict[str, dict[str, str]]:
     """Each zone's name and borough. The first file that gives one wins."""
     labels: dict[str, dict[str, str]] = {zone: {} for zone in zones}
-    for file in files:
-        key, ids = file.ids(zones)
-        for zone, row in zip(ids, file.rows, strict=True):
-            cells = {plain(name): _text(value) for name, value in row.items() if name != key}
-            for label, spellings in _LABELS.items():
-                value = next((cells[name] for name in spellings if cells.get(name)), None)
-                if value and zone in labels:
-                    labels[zone].setdefault(label, value)
+    for row in rows:
+        for label, spellings in _LABELS.items():
+            value = next(filter(None, (_text(row.get(name)) for name in spellings)), None)
+            if value and row["_zone"] in labels:
+                labels[row["_zone"]].setdefault(label, value)
     return labels
 
 
-def zone_shapes(files: Sequence[ZoneFile], zones: Sequence[str]) -> dict[str, Any] | None:
+def zone_shapes(rows: list[Row]) -> dict[str, Any] | None:
     """A small GeoJSON collection of every outline, whether or not its zone has trips."""
     outlines: dict[str, list[Any]] = {}
-    for file in files:
-        if file.geometries:
-            for zone, geometry in zip(file.ids(zones)[1], file.geometries, strict=True):
-                if geometry is not None and geometry.area > 0:
-                    outlines.setdefault(zone, []).append(geometry)
+    for row in rows:
+        if row.get("_outline") and row["_outline"].area > 0:
+            outlines.setdefault(row["_zone"], []).append(row["_outline"])
     if not outlines:
         return None
     features = [
@@ -106,7 +99,7 @@ def _simplified(outlines: list[list[Any]]) -> Any:
     return shapely.orient_polygons(shapely.set_precision(shapes, 1e-5), exterior_cw=True)
 
 
-def _read_geojson(path: Path) -> ZoneFile:
+def _read_geojson(path: Path) -> list[Row]:
     import shapely
 
     try:
@@ -122,7 +115,10 @@ def _read_geojson(path: Path) -> ZoneFile:
         ) from None
     if (abs(shapely.get_coordinates(geometries)) > 360).any():
         raise StackbikeError(f"{path} is not in longitude and latitude. Convert it: {_CONVERT}")
-    return ZoneFile(path, rows, geometries)
+    return [
+        {plain(name): value for name, value in row.items()} | {"_outline": outline}
+        for row, outline in zip(rows, geometries, strict=True)
+    ]
 
 
 def _text(value: Any) -> str:
