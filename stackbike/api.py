@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from stackbike.errors import StackbikeError
-from stackbike.execution.workers import Deadline, start_workers
+from stackbike.execution.jobs import Deadline
+from stackbike.execution.workers import start_workers
 from stackbike.store.lock import exclusive
 from stackbike.workflows.status import Status
 

@@ -1,6 +1,7 @@
 """Real `stackbike` processes on a small task, and jobs that show what a worker does."""
 
 import os
+import signal
 import subprocess
 import sys
 import time
@@ -47,6 +48,8 @@ def started(folder, *command, **options):
     """A process in a group of its own, as a shell would start it."""
     streams = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
     words = [str(word) for word in command]
+    # A shell ignores SIGINT for its background jobs, and their children inherit that.
+    options |= {"preexec_fn": lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)}
     with psutil.Popen(words, cwd=folder, process_group=0, **streams | options) as process:
         try:
             yield process

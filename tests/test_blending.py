@@ -1,5 +1,6 @@
 import json
 import shutil
+from concurrent.futures import ThreadPoolExecutor, wait
 
 import numpy as np
 import pandas as pd
@@ -8,6 +9,7 @@ from cities import PARTS, QUICK, city, last_days, rmsle, workspace_of
 
 from stackbike import StackbikeError, Workspace
 from stackbike.simulation import write_competition
+from stackbike.store.lock import exclusive
 
 
 @pytest.fixture(scope="module")
@@ -72,7 +74,7 @@ def test_bad_flags_write_nothing(cli, tuned, tmp_path, flags, message):
 
 def test_predicting_the_test_file_gives_the_submissions_numbers(cli, tuned, tmp_path):
     submitted = pd.read_csv(tmp_path / "submissions/blend-001.csv")
-    for stored in tmp_path.glob("runs/*/test"):
+    for stored in tmp_path.glob("runs/*/fits"):
         shutil.rmtree(stored)
     shuffled = pd.read_csv(tmp_path / "data/test.csv").sample(frac=1, random_state=0)
     shuffled.to_csv(tmp_path / "rows.csv", index=False)
@@ -133,12 +135,36 @@ def test_refit_reuses_the_blend_on_new_history(cli, tuned, tmp_path):
 
 
 def test_a_new_family_version_strands_no_blend(tuned, tmp_path):
-    for path in tmp_path.glob("runs/*/trials/*.json"):
-        path.write_text(path.read_text().replace('"version": 1', '"version": 0'))
-    entry = tuned.blend()
-    assert entry.cv < entry.record["naive_cv"]
-    with pytest.raises(StackbikeError, match="another version of its family"):
-        tuned.forecast("1d")
+    before = pd.read_csv(tmp_path / "submissions/blend-001.csv")["rides"]
+    for path in tmp_path.glob("runs/*/**/*.json"):
+        path.write_text(path.read_text().replace('"version": "', '"version": "older '))
+    for path in tmp_path.glob("runs/*/oof/*"):
+        np.savez(path, oof=np.zeros((1, 1)))
+    entry = tuned.blend(jobs=1)
+    assert "earlier version" in str(entry)
+    np.testing.assert_allclose(entry.submission["rides"], before, rtol=1e-5)
+    assert "earlier version" in str(tuned.forecast("1d", jobs=1).attrs["notes"])
+
+    assert tuned.tune(14, models=QUICK, jobs=1).trials["failed"] == 0
+    relearned = tuned.blend(jobs=1)
+    assert "earlier version" not in str(relearned)
+    assert relearned.cv == pytest.approx(entry.cv, rel=0.1)
+
+
+def test_a_csv_is_never_left_without_its_weights_file(cli, tuned, tmp_path):
+    (tmp_path / "entry.weights.json").mkdir()
+    cli("blend", "--out", "entry.csv", fails=True)
+    assert not list(tmp_path.glob("*entry.csv"))
+
+
+def test_a_forecast_waits_for_the_lock_before_it_writes(tuned, tmp_path):
+    before = set(tmp_path.glob("runs/*/fits/*"))
+    with ThreadPoolExecutor() as thread, exclusive(tmp_path, "blend"):
+        forecast = thread.submit(tuned.forecast, "1d", jobs=1)
+        assert not wait([forecast], timeout=4).done
+        assert set(tmp_path.glob("runs/*/fits/*")) == before
+    assert len(forecast.result()) == 24
+    assert set(tmp_path.glob("runs/*/fits/*")) > before
 
 
 @pytest.mark.parametrize("metric", ["rmse", "mae", "mape", "smape", "poisson", "weighted_rmsle"])

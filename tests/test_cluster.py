@@ -17,7 +17,8 @@ from loopback import HOST
 from running import COMMAND, Data, Probe, ended, signed_in, small_workspace, started, trials, until
 
 from stackbike import StackbikeError
-from stackbike.execution.workers import Deadline, run_jobs, start_workers
+from stackbike.execution.jobs import Deadline, run_jobs
+from stackbike.execution.workers import start_workers
 
 distributed = pytest.importorskip("distributed")
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="uses POSIX process groups")

@@ -212,7 +212,7 @@ def test_every_declared_parameter_reaches_the_model(space):
         kinds = [
             kind
             for kind in ("forward", "daily", "one step", "interleaved")
-            if parameter.needs in (None, *traits(kind)) and not why_unsuited(space, kind)
+            if traits(kind).issuperset(parameter.needs) and not why_unsuited(space, kind)
         ]
         usual = cheap(space)[key]
         others = (
@@ -234,7 +234,7 @@ def test_every_declared_parameter_reaches_the_model(space):
 
 def traits(kind):
     context = context_for(kind)
-    return task_traits(Project(NO_WORKSPACE, context.task, context.folds, run=None))
+    return task_traits(Project(NO_WORKSPACE, context.task, context.folds, None, None))
 
 
 def test_each_start_has_a_cost(space):

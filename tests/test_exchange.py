@@ -6,7 +6,9 @@ import pytest
 from task_files import save, split
 
 from stackbike import StackbikeError, Workspace
+from stackbike.evaluation.folds import Fold, Folds
 from stackbike.simulation import simulate_city
+from stackbike.store import project
 
 
 def new_workspace(folder, **flags):
@@ -93,8 +95,13 @@ def test_export_defaults_to_the_last_blends_members(sender, tmp_path):
         ("tree*.oof.csv", lambda f: f.assign(fold=f.index % 2), "groups the rows otherwise"),
         ("tree*.oof.csv", lambda f: f.assign(fold=1), "groups the rows otherwise"),
         ("tree*.oof.csv", lambda f: f.drop(columns="fold"), "no column 'fold'"),
-        ("tree*.test.csv", lambda f: f.assign(rides=-2), "line 2: rides is '-2'.* zero or more"),
-        ("tree*.test.csv", lambda f: f.assign(rides=f["rides"].shift()), "line 2: rides is empty"),
+        ("tree*.test.csv", lambda f: f.assign(rides=-2), "line 2: 'rides' is -2.* zero or more"),
+        (
+            "tree*.test.csv",
+            lambda f: f.assign(rides=f["rides"].shift()),
+            "2: 'rides' is empty",
+        ),
+        ("tree*.test.csv", lambda f: f.assign(rides=1e200), "too large"),
         ("folds.csv", lambda f: f[1:], "other days than this workspace's"),
     ],
 )
@@ -126,3 +133,32 @@ def test_a_past_only_task_needs_the_users_word(cli, sender, tmp_path):
     new_workspace(tmp_path, past_only=True)
     assert "--past-only" in cli("import", sender.folder / "out", fails=True).stderr
     assert "imported" in cli("import", sender.folder / "out", "--past-only").stdout
+
+
+@pytest.mark.parametrize("times", [pd.date_range("2020-01-01", periods=40, freq="MS"), range(40)])
+def test_folds_may_overlap_and_follow_each_series_own_end(times, tmp_path, monkeypatch):
+    def overlapping(task):
+        left = pd.Series(task.train.series).groupby(task.train.series).cumcount(ascending=False)
+        windows = [(left >= start, left.between(start - 4, start - 1)) for start in (4, 6, 8)]
+        return Folds("forward", tuple(Fold(*map(np.flatnonzero, rows)) for rows in windows))
+
+    monkeypatch.setattr(project, "make_folds", overlapping)
+    shops = pd.DataFrame({"when": times, "sales": np.random.default_rng(0).poisson(50, 40)})
+    train = pd.concat([shops.assign(shop="a"), shops[:33].assign(shop="b")])
+    sender, receiver = Workspace(tmp_path / "sender"), Workspace(tmp_path)
+    for each in (sender, receiver):
+        each.init(train, time="when", target="sales", series="shop", horizon="4")
+    sender.tune(1, models="profile", jobs=1)
+    sender.export_predictions(tmp_path / "team", jobs=1)
+
+    plan = pd.read_csv(tmp_path / "team/folds.csv")
+    held = plan[(plan["use"] == "predict") & (plan["fold"] == 1)].astype("str")
+    written = pd.Series(times).astype("str").tolist()
+    assert held.groupby("series")["date"].agg(list).tolist() == [written[36:], written[29:33]]
+    rewrite(tmp_path, "*.oof.csv", lambda f: f.assign(fold=9 - f["fold"]).iloc[::-1])
+    receiver.import_predictions(tmp_path / "team")
+    assert scores(receiver) == pytest.approx(scores(sender))
+
+    rewrite(tmp_path, "*.oof.csv", lambda f: f.drop_duplicates(["time", "series"]))
+    with pytest.raises(StackbikeError, match="groups the rows otherwise"):
+        receiver.import_predictions(tmp_path / "team")

@@ -23,7 +23,8 @@ from running import (
 )
 
 from stackbike import StackbikeError
-from stackbike.execution.workers import Deadline, WorkerLost, run_jobs, start_workers
+from stackbike.execution.jobs import Deadline, WorkerLost, run_jobs
+from stackbike.execution.workers import start_workers
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="sends POSIX signals")
 

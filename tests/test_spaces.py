@@ -60,6 +60,17 @@ def test_an_edited_shared_file_changes_every_family_that_extends_it(tmp_path):
         assert {start["baseline"] for start in space.portfolio({"forward"})} == {"none"}
 
 
+def test_extends_and_needs_take_lists(tmp_path):
+    own_space(tmp_path, "parameters.alpha = { choices = [1, 2] }", "_first")
+    both = 'needs = ["forward", "years"]'
+    own_space(tmp_path, f"parameters.alpha = {{ choices = [3, 4], {both} }}", "_second")
+    table = 'extends = ["_first", "_second"]\nestimator.class = "sklearn.linear_model.Ridge"'
+    own_space(tmp_path, f"{table}\n[[starts]]\n[[starts]]\nalpha = 4\n{both}", "mine")
+    (space,) = choose_spaces(tmp_path, ["mine"])
+    assert [start["alpha"] for start in space.portfolio({"forward", "years"})] == [3, 4]
+    assert "alpha" not in space.searched({"forward"})
+
+
 def test_a_pared_down_copy_tunes_from_its_own_start(cli, tmp_path):
     save(tmp_path, *split(city()))
     own_space(
@@ -78,7 +89,7 @@ def test_a_pared_down_copy_tunes_from_its_own_start(cli, tmp_path):
     ("text", "message"),
     [
         ("[parameters", "not valid TOML"),
-        ("defualt = true", "unknown key `defualt`"),
+        ("defualt = true", "`defualt` is not a setting. Did you mean `default`"),
         ('default = "yes"', "must be true or false"),
         ("[starts]", r"each headed \[\[starts\]\]"),
         ('extends = "rf"', "can only extend a shared file"),
@@ -87,12 +98,15 @@ def test_a_pared_down_copy_tunes_from_its_own_start(cli, tmp_path):
         ("parameters.n_estimators = { low = 9, high = 5 }", "low = 9 above high = 5"),
         ("parameters.n_estimators = { low = 0, high = 5, log = true }", "must be above 0"),
         ("parameters.n_estimators = { low = 1.5, high = 5 }", "takes whole numbers"),
-        ("parameters.max_features = { low = 0.1, high = inf }", "needs numbers"),
+        ("parameters.max_features = { low = 0.1, high = inf }", "must be a finite number"),
         ('parameters.max_features = { choices = ["all"] }', "takes numbers"),
         ("parameters.n_estimators = { low = 1, high = 5, default = 7 }", "outside its range"),
         ('parameters.baseline = { choices = ["best"] }', '`choices` among .*"none"'),
         ('parameters.season = { choices = ["false"] }', "`choices` among .*true"),
-        ('parameters.season = { choices = [true], needs = "luck" }', "needs 'luck'"),
+        ('parameters.season = { choices = [true], needs = "luck" }', "needs` has 'luck'"),
+        ('[[starts]]\nneeds = ["forward", "luck"]', "start 1: `needs` has 'luck'"),
+        ("parameters.n_estimators = { low = 1 }", "needs `low` and `high`"),
+        ("parameters.n_estimators = { low = 1, hihg = 5 }", "Did you mean `high`"),
         ("[[starts]]\nn_estimators = 99999", "start 1 has n_estimators = 99999"),
     ],
 )

@@ -24,7 +24,7 @@ INTERRUPTED = 130
 @jobs_option
 @click.option("--scheduler", metavar="ADDRESS", help="Run the trials on a Dask cluster.")
 def tune(**flags: Any) -> None:
-    """Tune level-0 models on day-based folds. A rerun resumes."""
+    """Tune level-0 models on folds shaped like the test set. A rerun resumes."""
     try:
         click.echo(Workspace().tune(**flags))
     except KeyboardInterrupt:

@@ -19,8 +19,8 @@ import dask
 import distributed
 
 from stackbike.errors import StackbikeError
+from stackbike.execution.jobs import WorkerLost
 from stackbike.execution.processes import Processes, pack, unpack
-from stackbike.execution.workers import WorkerLost
 
 if TYPE_CHECKING:
     from stackbike.execution.context import FitContext

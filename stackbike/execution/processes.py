@@ -1,7 +1,7 @@
 """Processes that run pickled jobs on one thread each, and end when their parent does.
 
-They are plain subprocesses, since the usual pools import from the current folder, print a traceback
-on an early Ctrl-C, and leak semaphores when killed.
+They are plain subprocesses, since loky's workers outlive a killed parent, and print a traceback on
+an early Ctrl-C.
 """
 
 import os
@@ -16,7 +16,7 @@ from queue import SimpleQueue
 from threading import Lock, Thread
 from typing import IO, Any, cast
 
-from stackbike.execution.workers import WorkerLost
+from stackbike.execution.jobs import WorkerLost
 
 ONE_THREAD = dict.fromkeys(
     ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), "1"

@@ -1,9 +1,11 @@
 """A member is one configuration of a family. It predicts all targets of a split."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from stackbike.models.problem import Problem
-from stackbike.models.registry import load_family
+from stackbike.models.registry import load_family, todays_params
 from stackbike.store.records import IMPORTED, Member
 
 
@@ -25,9 +27,15 @@ def uses_priors(member: Member, problems: list[Problem]) -> bool:
 
 def can_fit(member: Member) -> bool:
     """Whether today's code would repeat the predictions that this member once made."""
+    return member.family != IMPORTED and up_to_date(member).version == member.version
+
+
+def up_to_date(member: Member) -> Member:
+    """The member as today's code fits it, whichever version stored it."""
     if member.family == IMPORTED:
-        return False
-    return load_family(member.family, member.estimator).version == member.version
+        return member
+    version = load_family(member.family, member.estimator).version
+    return replace(member, version=version, params=todays_params(member, version))
 
 
 def describe_failure(error: BaseException) -> str:

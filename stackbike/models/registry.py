@@ -2,13 +2,16 @@
 
 from collections.abc import Sequence
 from importlib import import_module
+from importlib.util import find_spec
 from pathlib import Path
 
 from stackbike.errors import StackbikeError
-from stackbike.models.family import Family
-from stackbike.models.spaces.files import read_space, space_files
+from stackbike.models.family import Family, Params
+from stackbike.models.spaces.estimator import unknown_parameters
+from stackbike.models.spaces.files import MODELLING, builtin_parameters, read_space, space_files
 from stackbike.models.spaces.space import Space
 from stackbike.models.tabular.custom import check_estimator, custom_family
+from stackbike.store.records import Member
 
 
 def family_names(workspace: Path) -> list[str]:
@@ -34,4 +37,19 @@ def choose_spaces(workspace: Path, names: Sequence[str] = ()) -> list[Space]:
 def load_family(name: str, estimator: dict | None = None) -> Family:
     if estimator is not None:
         return custom_family(name, estimator)
-    return import_module(f"stackbike.models.families.{name}").FAMILY
+    if find_spec(module := f"stackbike.models.families.{name}") is None:
+        raise StackbikeError(f"This stackbike has no family {name!r}. Tune and blend without it.")
+    return import_module(module).FAMILY
+
+
+def todays_params(member: Member, version: str) -> Params:
+    """What the member lacks takes today's default, and what today's code cannot take is dropped."""
+    known = builtin_parameters(member.family if member.estimator is None else MODELLING)
+    params = {name: each.stored_or_usual(member.params.get(name)) for name, each in known.items()}
+    if member.estimator is None:
+        return params
+    own = {name: value for name, value in member.params.items() if name not in known}
+    if member.version != version:  # a modelling choice of its time is not the estimator's
+        for name in unknown_parameters(member.estimator, own):
+            del own[name]
+    return params | own

@@ -8,11 +8,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from stackbike.files.atomic import replacing
 from stackbike.files.records import write_record
-from stackbike.outputs.novelty import unfamiliar_days
+from stackbike.outputs.novelty import unfamiliar_periods
 from stackbike.outputs.summary import summarise
-from stackbike.stacking.final_fits import Prediction
 from stackbike.store.entries import entry_name, record_entry, weights_path
+from stackbike.store.fits import Prediction
 from stackbike.store.project import Project
 from stackbike.store.records import IMPORTED
 from stackbike.store.stack import Stack
@@ -49,8 +50,9 @@ def write_entry(
     folder, task = project.folder, project.task
     path = out or _unused_path(folder / "submissions")
     frame, record = render(task, prediction.values), _record(task, stack, prediction)
-    write_submission(path, frame, task)
-    write_record(weights_path(path), record)
+    with replacing(path) as draft:  # the CSV appears last, so it never lacks its weights file
+        write_submission(draft, frame, task)
+        write_record(weights_path(path), record)
     record_entry(folder, path)
     return Entry(path, typed(frame, task), record, entry_name(folder, path))
 
@@ -65,8 +67,8 @@ def _record(task: Task, stack: Stack, prediction: Prediction) -> dict[str, Any]:
         order = np.argsort(-weights, kind="stable")
         return {stack.members[i].name: round(float(weights[i]), 8) for i in order if weights[i]}
 
-    rows = np.bincount(stack.periods(task.test.time), minlength=len(stack.since))
-    by_target = np.average(stack.weights, axis=0, weights=rows)
+    by_row = stack.weights_of(task)
+    by_target = by_row.mean(axis=0)
     weights = named(by_target.mean(axis=1))
     family = {member.name: member.family for member in stack.members}
     families = pd.Series(weights).groupby(family).sum().sort_values(ascending=False, kind="stable")
@@ -80,8 +82,9 @@ def _record(task: Task, stack: Stack, prediction: Prediction) -> dict[str, Any]:
         "used_priors": prediction.used_priors,
         "used_later_data": later is not None,
         "later_data": later,
+        "period": task.frequency.period_name,
         "one_step": task.settings.one_step,
-        "unfamiliar": unfamiliar_days(task),
+        "unfamiliar": unfamiliar_periods(task),
         "notes": task.notes,
     }
     if IMPORTED in families:  # files cannot show what their models saw
@@ -89,8 +92,11 @@ def _record(task: Task, stack: Stack, prediction: Prediction) -> dict[str, Any]:
     if len(targets := task.settings.targets) > 1:
         record["weights_by_target"] = dict(zip(targets, map(named, by_target.T), strict=True))
     if len(stack.since) > 1:
-        periods = zip(stack.since, stack.weights, rows, strict=True)
-        record["weights_since"] = {str(t): named(w.mean(axis=1)) for t, w, used in periods if used}
+        since = stack.since[np.searchsorted(stack.since, task.test.time, side="right") - 1]
+        record["weights_since"] = {
+            str(start): named(by_row[since == start].mean(axis=(0, 2)))
+            for start in np.unique(since)
+        }
     return record | {"members": [asdict(m) for m in stack.members if m.name in weights]}
 
 
@@ -100,7 +106,6 @@ def _later_data(task: Task) -> str | None:
         return None
     if task.train.time[-1] > task.test.time[0]:
         return "train rows that follow test rows"
-    subdaily = task.step < np.timedelta64(1, "D")
-    if subdaily and task.train.covariates.select_dtypes("number").size:
-        return "covariates from later in the day"
+    if task.frequency.slots > 1 and task.train.covariates.select_dtypes("number").size:
+        return f"covariates from later in the {task.frequency.period_name}"
     return None

@@ -1,43 +1,52 @@
-"""Test days unlike any in training. A CV score cannot speak for them."""
+"""Test periods unlike any in training. A CV score cannot speak for them."""
 
 import numpy as np
+import pandas as pd
 
 from stackbike.task.calendar import events_on
 from stackbike.task.clock import month_of
+from stackbike.task.frequency import Frequency
 from stackbike.task.task import Rows, Task
+from stackbike.text import counted
 
 MARGIN = 0.05  # of a covariate's range
 
 
-def unfamiliar_days(task: Task) -> list[str]:
-    """One line for each reason, with the days that it covers."""
-    train_days, test_days = np.unique(task.train.day), np.unique(task.test.day)
-    both = np.concatenate([train_days, test_days])
-    seen, events = np.split(events_on(task.settings, both), [len(train_days)])
-    seen_months, months = np.split(month_of(both.astype("datetime64[D]")), [len(train_days)])
-    reasons = {
-        "on or near a holiday or event that training lacks": (events >= 0) & ~np.isin(events, seen),
-        "in a month that training lacks": ~np.isin(months, seen_months),
-    }
-    known, coming = _daily_means(task.train), _daily_means(task.test)
-    for name in known:
-        low, high = np.nanmin(known[name]), np.nanmax(known[name])
-        slack = MARGIN * (high - low)
-        outside = (coming[name] < low - slack) | (coming[name] > high + slack)
-        reasons[f"with {name} outside its training range"] = outside
-    lines = [_line(test_days[found], why) for why, found in reasons.items() if found.any()]
+def unfamiliar_periods(task: Task) -> list[str]:
+    """One line for each reason, with the periods that it covers."""
+    train, known = _by_period(task.train, task.train_periods)
+    test, coming = _by_period(task.test, task.test_periods)
+    both, reasons = np.concatenate([train, test]), {}
+    if task.frequency.has_weekdays:
+        days = both.astype("datetime64[D]").astype(np.int64)
+        seen, events = np.split(events_on(task.settings, days), [len(train)])
+        lacking = (events >= 0) & ~np.isin(events, seen)
+        reasons["on or near a holiday or event that training lacks"] = lacking
+    if task.frequency.dated:
+        seen, months = np.split(month_of(both), [len(train)])
+        reasons["in a month that training lacks"] = ~np.isin(months, seen)
+    slack = MARGIN * (known.max() - known.min())
+    outside = (coming < known.min() - slack) | (coming > known.max() + slack)
+    for name, found in outside.items():
+        reasons[f"with {name} outside its training range"] = found.to_numpy()
+    lines = [_line(task, test[found], why) for why, found in reasons.items() if found.any()]
     if new := len(np.setdiff1d(task.test.series, task.train.series)):
         lines.append(f"{new} series that training lacks")
     return lines
 
 
-def _daily_means(rows: Rows) -> dict[str, np.ndarray]:
-    means = rows.covariates.select_dtypes("number").groupby(rows.day).mean()
-    return {str(name): column.to_numpy() for name, column in means.items()}
+def _by_period(rows: Rows, periods: np.ndarray) -> tuple[np.ndarray, pd.DataFrame]:
+    """Each period's first time, and its mean covariates."""
+    first = np.unique(periods, return_index=True)[1]
+    return rows.time[first], rows.covariates.select_dtypes("number").groupby(periods).mean()
 
 
-def _line(days: np.ndarray, why: str) -> str:
-    dates = days.astype("datetime64[D]").astype(str)
-    if len(dates) == 1:
-        return f"1 day {why} ({dates[0]})"
-    return f"{len(dates)} days {why} (first {dates[0]}, last {dates[-1]})"
+def _line(task: Task, times: np.ndarray, why: str) -> str:
+    first, last = task.frequency.written(period_start(task.frequency, times[[0, -1]]))
+    which = first if len(times) == 1 else f"first {first}, last {last}"
+    return f"{counted(len(times), task.frequency.period_name)} {why} ({which})"
+
+
+def period_start(frequency: Frequency, time: np.ndarray) -> np.ndarray:
+    """What names a row's period: its date, or a time of day where periods are shorter."""
+    return time - (time.view(np.int64) % frequency.cycle).astype("timedelta64[s]")

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,9 +15,10 @@ from stackbike.files.tables import Table, read_table
 from stackbike.files.times import read_times
 from stackbike.task.columns import require, times_of
 from stackbike.task.keys import joint_codes, number_labels, series_names, tidy
-from stackbike.task.submission import as_text
+from stackbike.task.submission import as_text, valid_numbers
 from stackbike.task.task import Task
 
+LARGEST = 1e30  # predictions are stored as float32
 SAME_FOLDS = "Use the same data and settings, and the folds in the folds.csv of `stackbike export`."
 
 
@@ -49,19 +51,29 @@ class Sheet:
         """The file's predictions, in the store's order and the metric's scale."""
         table = read_table(path)
         own, theirs = self._match(table)
-        if self.fold is not None:
-            _check_partition(table, pd.Series(self.fold).groupby(own).first().to_numpy()[theirs])
-        columns = [self._column(table, name) for name in self.task.settings.targets]
-        scaled = pd.DataFrame(self.task.metric.to_scale(np.column_stack(columns)))
+        if self.fold is not None:  # folds may overlap, and then predict a row once each
+            folds = np.concatenate([self.fold, self._fold_numbers(table, own, theirs)])
+            own, theirs = np.split(joint_codes([np.append(own, theirs), folds]), [len(own)])
+        names = [table.find(as_text(name)) or name for name in self.task.settings.targets]
+        raw = valid_numbers(table, names, self.task.floor)
+        for name, huge in zip(names, np.abs(raw.T) > LARGEST, strict=True):
+            if huge.any():
+                raise table.fault(require(table, name), huge, "which is too large to blend.")
+        scaled = pd.DataFrame(self.task.metric.to_scale(raw))
         return scaled.groupby(theirs).mean().to_numpy(np.float32)[own]
 
     @cached_property
     def _keys(self) -> pd.DataFrame:
         names = np.array([as_text(name) for name in self.task.series_names])
-        keys = pd.DataFrame({"time": self.time, "series": names[self.series]}).astype("str")
-        if (repeat := keys.groupby(["time", "series"]).cumcount()).any():
+        time = self.task.frequency.written(self.time)
+        keys = pd.DataFrame({"time": time, "series": names[self.series]})
+        if (repeat := _turns([self.time, self.series, self._folds])).any():
             keys["repeat"] = repeat
         return keys if self.fold is None else keys.assign(fold=self.fold)
+
+    @property
+    def _folds(self) -> np.ndarray:
+        return np.zeros(len(self.time), int) if self.fold is None else self.fold
 
     def _match(self, table: Table) -> tuple[np.ndarray, np.ndarray]:
         """Number the rows of the sheet and of the table alike, or fail if they differ.
@@ -73,16 +85,18 @@ class Sheet:
             keys.append(np.concatenate([self._keys["repeat"], table.numbers(repeat)]))
         codes = joint_codes(keys)
         own, theirs = np.split(codes, [len(self.time)])
-        wanted, found = (np.bincount(each, minlength=codes.max() + 1) for each in (own, theirs))
+        wanted = np.zeros(codes.max() + 1, int)  # times in one fold
+        np.maximum.at(wanted, own, _turns([own, self._folds]) + 1)
         kind = "a test row" if self.fold is None else "a row that the folds hold out"
-        turn = pd.Series(theirs).groupby(theirs).cumcount().to_numpy()
+        overlap = len(np.unique(own)) < len(np.unique(joint_codes([own, self._folds])))
+        turn = _turns([theirs, *([tidy(table.text(require(table, "fold")))] if overlap else [])])
         if (extra := turn >= wanted[theirs]).any():
             row = int(extra.argmax())
             what = "repeat an earlier line" if turn[row] else f"are not those of {kind}"
             raise StackbikeError(
                 f"{table.name}, line {table.line(row)}: its time and series {what}. {SAME_FOLDS}"
             )
-        if (missing := found[own] == 0).any():
+        if (missing := ~np.isin(own, theirs)).any():
             time, series = self._keys.iloc[int(missing.argmax())][["time", "series"]]
             raise StackbikeError(
                 f"{table.name} lacks {time} of series {series}, {kind}; it lacks "
@@ -92,7 +106,9 @@ class Sheet:
 
     def _times(self, table: Table) -> np.ndarray:
         settings = self.task.settings
-        if all(map(table.find, settings.time)):
+        # A `time` beside a `series` is on the local clock, though the train file's may be in UTC.
+        local = settings.timezone and table.find("time") and table.find("series")
+        if all(map(table.find, settings.time)) and not local:
             return times_of([table], settings)[0]
         return read_times([table], [require(table, "time")], date_order=settings.date_order)[0]
 
@@ -110,52 +126,24 @@ class Sheet:
         own, theirs = number_labels([each.str.removeprefix("'") for each in both]).codes
         return np.concatenate([own[self.series], theirs])
 
-    def _column(self, table: Table, target: str) -> np.ndarray:
-        column = table.find(as_text(target)) or require(table, target)
-        values, floor = table.numbers(column).to_numpy(), self.task.floor
-        if (wrong := ~((np.abs(values) < 1e30) & (values >= floor))).any():
-            rule = "a finite number" + (", zero or more" if floor == 0 else "")
-            raise table.fault(column, wrong, f"but must be {rule}, in the target's own units.")
-        return values
-
-
-def _check_partition(table: Table, expected: np.ndarray) -> None:
-    """The file may number its folds in any way, so long as they group the same rows."""
-    column = require(table, "fold")
-    given = pd.factorize(tidy(table.text(column)))[0]
-    for one, other in ((given, expected), (expected, given)):
-        if (wrong := one != pd.Series(one).groupby(other).transform("first").to_numpy()).any():
+    def _fold_numbers(self, table: Table, own: np.ndarray, theirs: np.ndarray) -> np.ndarray:
+        """The file may label its folds in any way, so long as they hold the same rows."""
+        column = require(table, "fold")
+        labels = pd.factorize(tidy(table.text(column)))[0]
+        ours = {n: np.unique(rows) for n, rows in pd.Series(own).groupby(self.fold)}
+        numbers = np.zeros(len(theirs), int)
+        for label, rows in pd.Series(theirs).groupby(labels):
+            rows = np.unique(rows)
+            if same := next((n for n, held in ours.items() if np.array_equal(held, rows)), None):
+                numbers[labels == label] = same
+                del ours[same]
+        if ours or not numbers.all():
             problem = f"which groups the rows otherwise than this workspace does. {SAME_FOLDS}"
-            raise table.fault(column, wrong, problem)
+            raise table.fault(column, numbers == numbers.min(), problem)
+        return numbers
 
 
-def write_folds(path: Path, task: Task, folds: Folds) -> None:
-    write_text(path, _fold_days(task, folds).to_csv(index=False, lineterminator="\n"))
-
-
-def check_folds(path: Path, task: Task, folds: Folds) -> None:
-    """Folds that hold out the same days may still learn from different ones."""
-    table = read_table(path)
-    theirs = pd.DataFrame(
-        {name: tidy(table.text(require(table, name))) for name in ("fold", "use")}
-    )
-    dates = read_times([table], [require(table, "date")], date_order=task.settings.date_order)[0]
-    theirs["date"] = dates.astype("datetime64[D]").astype(str)
-
-    def plan(days: pd.DataFrame) -> set[frozenset[str]]:
-        return {frozenset(fold["date"] + fold["use"]) for _, fold in days.groupby("fold")}
-
-    if plan(theirs) != plan(_fold_days(task, folds)):
-        raise StackbikeError(
-            f"{path}: these folds fit on, or hold out, other days than this workspace's {folds}. "
-            "Both sides need the same train file, test file and fold settings."
-        )
-
-
-def _fold_days(task: Task, folds: Folds) -> pd.DataFrame:
-    dates = task.train.time.astype("datetime64[D]")
-    return pd.concat(
-        pd.DataFrame({"fold": number, "date": np.unique(dates[rows]).astype(str), "use": use})
-        for number, fold in enumerate(folds.folds, start=1)
-        for use, rows in (("fit", fold.past), ("predict", fold.held))
-    )
+def _turns(keys: list[Any]) -> np.ndarray:
+    """How often each row's keys have come before."""
+    codes = joint_codes(keys)
+    return pd.Series(codes).groupby(codes).cumcount().to_numpy()

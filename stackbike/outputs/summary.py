@@ -3,6 +3,7 @@
 from typing import Any
 
 from stackbike.metrics.builtin import METRICS
+from stackbike.stacking.saved import score_caveat
 from stackbike.text import ONE_STEP_LABEL, table
 
 Record = dict[str, Any]
@@ -30,14 +31,14 @@ def _scores(record: Record) -> str:
         (
             "blend",
             f"{record['cv']:.4f}",
-            f"on days its weights never saw; 90% range {low:.4f} to {high:.4f}",
+            f"on {record['period']}s its weights never saw; 90% range {low:.4f} to {high:.4f}",
         ),
         ("best single", f"{best['cv']:.4f}", best["name"]),
         ("plain mean", f"{record['plain_mean_cv']:.4f}", "of all completed trials"),
-        ("naive", f"{record['naive_cv']:.4f}", "the mean by time of week"),
+        ("naive", f"{record['naive_cv']:.4f}", "a simple forecast"),
     ]
-    when = ", measured before the data changed" if record.get("refitted") else ""
-    return f"{METRICS[record['metric']].label} on {record['folds']}{when}\n{table(rows)}"
+    title = f"{METRICS[record['metric']].label} on {record['folds']}"
+    return f"{title}\n{table(rows)}\n{score_caveat(record)}".rstrip()
 
 
 def _remarks(record: Record) -> str:
@@ -54,6 +55,6 @@ def _remarks(record: Record) -> str:
     if record["one_step"]:
         lines.append(f"{ONE_STEP_LABEL} The written rows had no true values to follow.")
     if record["unfamiliar"]:
-        lines.append("CV cannot speak for test days unlike any in training:")
+        lines.append(f"CV cannot speak for test {record['period']}s unlike any in training:")
         lines += [f"  {line}" for line in record["unfamiliar"]]
     return "\n".join(lines)

@@ -7,7 +7,6 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from stackbike.errors import StackbikeError
-from stackbike.evaluation.folds import make_folds
 from stackbike.features.timeline import Timeline
 from stackbike.files.atomic import write_text
 from stackbike.report.page import Section, render
@@ -25,9 +24,8 @@ from stackbike.report.summaries.drivers import covariate_effects
 from stackbike.report.summaries.errors import Errors
 from stackbike.report.summaries.history import History
 from stackbike.report.summaries.models import Blend
-from stackbike.store.fingerprint import fingerprint
+from stackbike.stacking.saved import score_caveat
 from stackbike.store.project import Project
-from stackbike.store.run import Run
 from stackbike.task.inference.infer import load_or_infer
 from stackbike.task.task import Task
 from stackbike.text import ONE_STEP_LABEL, counted
@@ -90,8 +88,7 @@ def _modelling(
     """Without folds or usable trials, the Models section says what stands in the way."""
     cards = []
     try:
-        folds = make_folds(task)
-        project = Project(folder, task, folds, Run.named(folder, fingerprint(task, folds)))
+        project = Project.of(folder, task)
         cards.append(models.folds_card(project))
         blend = Blend.of(project, project.run.candidates())
     except StackbikeError as obstacle:
@@ -103,8 +100,7 @@ def _modelling(
     lead = f"Scores are {task.metric.label} on held-out {period}s, and lower is better."
     if not blend.saved:
         lead += " No blend is saved yet, so this is the one that `stackbike blend` would learn."
-    if blend.stack.facts.get("refitted"):
-        lead += " The blend was scored before the data changed."
+    lead = f"{lead} {score_caveat(blend.stack.facts)}".rstrip()
     warning = ONE_STEP_LABEL * task.settings.one_step
     sections = [Section("Models", lead, cards, warning)]
     if blend.oof:

@@ -5,7 +5,7 @@ import time
 
 from tqdm import tqdm
 
-from stackbike.execution.workers import Deadline
+from stackbike.execution.jobs import Deadline
 from stackbike.store.records import Candidate
 
 

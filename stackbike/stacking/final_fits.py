@@ -9,18 +9,13 @@ from tqdm import tqdm
 from stackbike.errors import StackbikeError
 from stackbike.evaluation.folds import final_blocks
 from stackbike.execution.context import FitContext
-from stackbike.execution.workers import Workers, run_jobs
-from stackbike.models.member import can_fit, describe_failure, predict, uses_priors
-from stackbike.store.records import Member
-from stackbike.store.run import Run
+from stackbike.execution.jobs import Workers, run_jobs
+from stackbike.models.member import describe_failure, predict, up_to_date, uses_priors
+from stackbike.store.fits import Fits, Prediction
+from stackbike.store.project import Project
+from stackbike.store.records import IMPORTED, Member
 from stackbike.store.stack import Stack
 from stackbike.task.task import Task
-
-
-@dataclass(frozen=True, eq=False)
-class Prediction:
-    values: np.ndarray  # test rows by targets
-    used_priors: bool
 
 
 @dataclass(frozen=True)
@@ -36,26 +31,26 @@ class Refit:
             return RuntimeError(describe_failure(error))
 
 
-def apply_stack(stack: Stack, task: Task, workers: Workers, run: Run | None) -> Prediction:
-    """`run` keeps the members' predictions. Give it only for the task's own test rows."""
-    periods = stack.periods(task.test.time)
-    weighted = np.abs(stack.weights).sum(axis=2).T > 0
-    rows = zip(stack.members, weighted[:, periods], strict=True)
+def apply_stack(stack: Stack, task: Task, workers: Workers, fits: Fits) -> Prediction:
+    rows = zip(stack.members, np.transpose(stack.weights_of(task).any(axis=2)), strict=True)
     needed = [(member, own) for member, own in rows if own.any()]
-    fitted = member_predictions(needed, task, workers, run)
-    blended = np.zeros((len(task.test), len(task.settings.targets)))
-    for i, member in enumerate(stack.members):
-        if member.name in fitted:
-            blended += stack.weights[periods, i] * np.nan_to_num(fitted[member.name].values)
-    values = task.to_raw(blended)
-    return Prediction(values, any(each.used_priors for each in fitted.values()))
+    fitted = member_predictions(needed, task, workers, fits)
+    blended = stack.mix({name: each.values for name, each in fitted.items()}, task)
+    return Prediction(task.to_raw(blended), any(each.used_priors for each in fitted.values()))
+
+
+def stored_predictions(project: Project, members: list[Member]) -> dict[str, np.ndarray]:
+    """For the task's own test rows, without any fit. NaN where there is none yet."""
+    fits = Fits(project, project.task)
+    return {member.name: fits.get(up_to_date(member)).values for member in members}
 
 
 def member_predictions(
-    needed: list[tuple[Member, np.ndarray]], task: Task, workers: Workers, run: Run | None
+    needed: list[tuple[Member, np.ndarray]], task: Task, workers: Workers, fits: Fits
 ) -> dict[str, Prediction]:
     """Each member's predictions in the metric's scale, for at least the rows that it marks."""
-    fitted = {member.name: _stored(member, task, run) for member, _ in needed}
+    needed = [(up_to_date(member), rows) for member, rows in needed]
+    fitted = {member.name: fits.get(member) for member, _ in needed}
     blocks = final_blocks(task)
     jobs = [
         Refit(member, number)
@@ -64,10 +59,9 @@ def member_predictions(
         if np.isnan(fitted[member.name].values[block.held[rows[block.held]]]).any()
     ]
     for job in jobs:
-        if not can_fit(job.member):
+        if job.member.family == IMPORTED:
             raise StackbikeError(
-                f"{job.member.name} cannot predict new rows: it was imported, or made by another "
-                "version of its family. Run `stackbike tune`, then blend without it."
+                f"{job.member.name} cannot predict new rows: it was imported. Blend without it."
             )
     waiting = Counter(job.member.name for job in jobs)
     if jobs:
@@ -83,14 +77,6 @@ def member_predictions(
         values[blocks[job.block].held] = result[0]
         fitted[name] = Prediction(values, used_priors)
         waiting[name] -= 1
-        if run and not waiting[name]:
-            run.save_arrays(f"test/{name}", values=values, used_priors=used_priors)
+        if not waiting[name]:
+            fits.put(job.member, fitted[name])
     return fitted
-
-
-def _stored(member: Member, task: Task, run: Run | None) -> Prediction:
-    if run and run.has_arrays(f"test/{member.name}"):
-        arrays = run.arrays(f"test/{member.name}")
-        return Prediction(arrays["values"], bool(arrays["used_priors"]))
-    shape = (len(task.test), len(task.settings.targets))
-    return Prediction(np.full(shape, np.nan, np.float32), False)

@@ -7,7 +7,8 @@ import numpy as np
 from stackbike.errors import StackbikeError
 from stackbike.evaluation.folds import Folds
 from stackbike.task.calendar import events_on
-from stackbike.task.task import Task
+from stackbike.task.task import Rows, Task
+from stackbike.text import counted
 
 MOST_KEPT = 200_000
 LEAST_IN_BIN = 150
@@ -16,12 +17,12 @@ MOST_LEVELS, MOST_HORIZONS = 10, 3
 
 def held_out_errors(task: Task, folds: Folds, blended: np.ndarray) -> dict[str, np.ndarray]:
     """What `quantiles` needs to know of each out-of-fold row."""
-    day = task.train.day
-    ahead = np.concatenate([_days_from_known(day[f.past], day[f.held]) for f in folds.folds])
+    period = task.train_periods
+    ahead = np.concatenate([_from_known(period[f.past], period[f.held]) for f in folds.folds])
     predicted = task.link(task.to_raw(blended))
     residual = task.link(task.targets[folds.rows]) - predicted
     kept = np.random.default_rng(0).random(len(ahead)) < MOST_KEPT / len(ahead)
-    festive = events_on(task.settings, day[folds.rows]) >= 0
+    festive = _festive(task, task.train)[folds.rows]
     errors = {"predicted": predicted, "residual": residual, "ahead": ahead, "festive": festive}
     return {name: values[kept].astype(np.float32) for name, values in errors.items()}
 
@@ -31,8 +32,8 @@ def quantile_columns(
 ) -> dict[str, np.ndarray]:
     """Columns named like `count_q10`. They never cross, nor fall below the task's floor."""
     shares = np.unique(levels)
-    ahead = _days_from_known(task.train.day, task.test.day)
-    festive, was_festive = events_on(task.settings, task.test.day) >= 0, errors["festive"] > 0
+    ahead = _from_known(task.train_periods, task.test_periods)
+    festive, was_festive = _festive(task, task.test), errors["festive"] > 0
     columns: dict[str, np.ndarray] = {}
     for target, name in enumerate(task.layout.target_columns):
         predicted, residual = task.link(values[:, target]), errors["residual"][:, target]
@@ -54,10 +55,11 @@ def caveats(task: Task, errors: dict[str, np.ndarray]) -> list[str]:
     """Where the held-out errors cannot vouch for these rows' quantiles."""
     tested = int(errors["ahead"].max())
     lines = []
-    if _days_from_known(task.train.day, task.test.day).max() > 2 * tested:
+    if _from_known(task.train_periods, task.test_periods).max() > 2 * tested:
         lines.append(
-            f"Quantiles come from errors up to {tested} days ahead, and are likely too narrow "
-            "further out. For a longer reach, run init --horizon without a test file, and tune."
+            f"Quantiles come from errors up to {counted(tested, task.frequency.period_name)} "
+            "ahead, and are likely too narrow further out. For a longer reach, run init --horizon "
+            "without a test file, and tune."
         )
     if task.settings.past_only and task.train.time[-1] > task.test.time[0]:
         lines.append("Quantiles, unlike the predictions, draw on the whole train period.")
@@ -79,10 +81,17 @@ def _widening(residual: np.ndarray, festive: np.ndarray) -> float:
     return max(1.0, np.std(residual[festive]) / (np.std(residual[~festive]) + 1e-9))
 
 
-def _days_from_known(known: np.ndarray, days: np.ndarray) -> np.ndarray:
+def _festive(task: Task, rows: Rows) -> np.ndarray:
+    if not task.frequency.has_weekdays:
+        return np.zeros(len(rows), bool)
+    return events_on(task.settings, rows.day) >= 0
+
+
+def _from_known(known: np.ndarray, periods: np.ndarray) -> np.ndarray:
+    """How far each period lies from the nearest known one."""
     edges = np.concatenate([[-np.inf], np.unique(known), [np.inf]])
-    after = np.searchsorted(edges, days)
-    return np.minimum(edges[after] - days, days - edges[after - 1])
+    after = np.searchsorted(edges, periods)
+    return np.minimum(edges[after] - periods, periods - edges[after - 1])
 
 
 def _bins(old: np.ndarray, new: np.ndarray, most: int) -> list[tuple[np.ndarray, np.ndarray]]:

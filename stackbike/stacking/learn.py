@@ -9,26 +9,19 @@ from stackbike.errors import StackbikeError
 from stackbike.evaluation.actuals import Actuals
 from stackbike.evaluation.folds import final_blocks
 from stackbike.evaluation.naive import weekly_means
-from stackbike.models.member import can_fit
 from stackbike.stacking.intervals import held_out_errors
 from stackbike.stacking.manual import manual_weights
+from stackbike.stacking.saved import is_current
 from stackbike.store.project import Project
 from stackbike.store.records import Candidate
 from stackbike.store.stack import BEGINNING, Stack
 
 
 def blendable(project: Project) -> tuple[list[Candidate], np.ndarray]:
-    """Completed trials that have or can make test predictions, and their out-of-fold ones."""
-    run = project.run
-    usable = [
-        c for c in project.complete() if run.has_arrays(f"test/{c.name}") or can_fit(c.member)
-    ]
-    if not usable:
-        raise StackbikeError(
-            "Every trial comes from an older version of its family. "
-            "Run `stackbike tune` with a higher --trials."
-        )
-    return usable, np.stack([run.oof(candidate.name) for candidate in usable])
+    """The trials that today's code has scored in full, and their out-of-fold predictions."""
+    if not (usable := [each for each in project.complete() if is_current(each, project)]):
+        raise StackbikeError("The trials are from an earlier version. Run `stackbike blend`.")
+    return usable, np.stack([project.run.oof(candidate.name) for candidate in usable])
 
 
 def learn_stack(

@@ -2,11 +2,15 @@
 
 import time
 from pathlib import Path
-from typing import Any
+from typing import Any, TypedDict
 
 from stackbike.files.records import read_record, write_record
 
 INDEX = Path("runs", "entries.json")
+
+
+class _Index(TypedDict):
+    written: dict[str, float]
 
 
 def weights_path(csv: Path) -> Path:
@@ -15,7 +19,7 @@ def weights_path(csv: Path) -> Path:
 
 def entry_facts(csv: Path) -> dict[str, Any]:
     """What the weights file says of an entry; nothing for a file that `blend` did not write."""
-    return read_record(weights_path(csv))
+    return read_record(weights_path(csv), dict[str, Any]) or {}
 
 
 def entry_name(folder: Path, csv: Path) -> str:
@@ -45,4 +49,5 @@ def latest_entry(folder: Path) -> Path | None:
 
 
 def _recorded(folder: Path) -> dict[str, float]:
-    return read_record(folder / INDEX).get("written", {})
+    index = read_record(folder / INDEX, _Index)
+    return index["written"] if index else {}

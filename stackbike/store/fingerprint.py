@@ -1,52 +1,90 @@
-"""The name of a run: a hash of all that its trials depend on.
+"""Digests that tell changed data from a changed stackbike.
 
-Stored workspaces are found by this hash, so what goes into it is part of the store's format. It
-covers content, not bytes: a file that is only saved differently keeps its trials.
+A run is known by either of two. That of the `content` outlasts saving a file differently, and that
+of the `files` outlasts any change in how stackbike reads them. Folds are part of neither: each
+trial and blend records what it was scored on.
 """
 
 import hashlib
-import json
+import os
+import tomllib
 from collections.abc import Iterator
+from dataclasses import fields, is_dataclass
+from datetime import date
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from stackbike.evaluation.folds import Folds
-from stackbike.task.task import Rows, Task
+from stackbike.store.uploads import content_hash
+from stackbike.task.settings import SETTINGS_FILE
+from stackbike.task.task import Task
 
-SETTINGS = (
-    *("country", "events", "days_off", "metric", "peak_hours", "peak_weight"),
-    *("past_only", "priors", "one_step"),
+# These settings act through the loaded rows alone, so a file or a column may be renamed freely.
+READING = (
+    *("train", "test", "sample", "time", "date_order", "id", "holiday_flag", "horizon"),
+    *("targets", "parts", "series", "covariates", "exclude", "fill_absent"),
 )
+PRESENTATION = ("layout", "notes")
 
 
-def fingerprint(task: Task, folds: Folds) -> str:
-    settings = {name: getattr(task.settings, name) for name in SETTINGS}
-    settings["targets"] = len(task.settings.targets)
-    digest = hashlib.sha256(json.dumps(settings, default=str, sort_keys=True).encode())
-    fold_rows = (rows for fold in folds.folds for rows in (fold.past, fold.held))
-    for array in (
-        *_content(task.train),
-        *_content(task.test),
-        *_columns(task.static[list(task.settings.static)]),
-        task.outcomes.to_numpy(),
-        *fold_rows,
-    ):
-        numbers = np.nan_to_num(array.astype("<f8", order="C"), copy=False, nan=np.inf)
-        digest.update(f"{numbers.shape}".encode())
-        digest.update(numbers)
-    return digest.hexdigest()[:12]
+def digest(*values: object) -> str:
+    found = hashlib.sha256()
+    for piece in _pieces(values):
+        found.update(piece)
+    return found.hexdigest()[:12]
 
 
-def _content(rows: Rows) -> Iterator[np.ndarray]:
-    yield from (rows.time.view(np.int64), rows.series, rows.holiday)
-    yield from _columns(rows.covariates)
+def content_digest(task: Task) -> str:
+    """Covers all that a task's predictions depend on."""
+    settings = _fields(task.settings, READING) | {"targets": len(task.settings.targets)}
+    return digest(settings, _fields(task, ("settings", *PRESENTATION)))
 
 
-def _columns(frame: pd.DataFrame) -> Iterator[np.ndarray]:
-    for _, column in frame.items():
-        if pd.api.types.is_numeric_dtype(column):
-            yield column.to_numpy()
-        else:
-            codes, words = pd.factorize(column)
-            yield from (codes, np.frombuffer("\n".join(words).encode(), np.uint8))
+def files_digest(folder: Path) -> str:
+    """Covers the settings as they are written, and the bytes of each file that they name."""
+    path = folder / SETTINGS_FILE
+    written = tomllib.loads(path.read_text("utf-8-sig")) if path.exists() else {}
+    return digest(written, [content_hash(file) for file in _named_files(folder, written)])
+
+
+def _named_files(folder: Path, setting: object) -> Iterator[Path]:
+    if isinstance(setting, dict):
+        setting = [*setting, *setting.values()]
+    if isinstance(setting, list):
+        for each in setting:
+            yield from _named_files(folder, each)
+    elif isinstance(setting, str) and os.path.isfile(folder / setting):  # noqa: PTH113
+        yield folder / setting  # unlike Path.is_file, it takes text that is too long for a name
+
+
+def _fields(value: Any, without: tuple[str, ...] = ()) -> dict[str, Any]:
+    return {f.name: getattr(value, f.name) for f in fields(value) if f.name not in without}
+
+
+def _pieces(value: Any) -> Iterator[Any]:
+    if is_dataclass(value):
+        value = _fields(value)
+    if isinstance(value, dict):
+        value = sorted(value.items())
+    elif isinstance(value, set | frozenset):
+        value = sorted(value)
+    elif isinstance(value, pd.DataFrame):
+        value = [column for _, column in value.items()]
+    elif isinstance(value, pd.Series) and not pd.api.types.is_numeric_dtype(value):
+        codes, words = pd.factorize(value)
+        value = [codes, "\n".join(map(str, words))]
+
+    if isinstance(value, list | tuple):
+        yield f"[{len(value)}]".encode()
+        for each in value:
+            yield from _pieces(each)
+    elif isinstance(value, np.ndarray | pd.Series):
+        numbers = np.asarray(value).astype("<f8", order="C")
+        yield f"{numbers.shape}".encode()
+        yield np.nan_to_num(numbers, copy=False, nan=np.inf)
+    elif value is None or isinstance(value, str | int | float | date | np.generic):
+        yield f"{value};".encode()
+    else:  # its text might differ from one process to the next
+        raise TypeError(f"cannot digest a {type(value).__name__}")

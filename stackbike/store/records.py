@@ -3,6 +3,9 @@
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from stackbike.files.records import Record
+
+FORMAT = 2  # of trials, blends and run.json
 IMPORTED = "imported"  # the family of a teammate's predictions
 
 
@@ -26,14 +29,40 @@ class Candidate:
     member: Member
     state: Literal["complete", "pruned", "failed"]
     score: float | None = None  # over all folds
-    contribution: float = (
-        0.0  # the relative change in loss from mixing it into the blend of its time
-    )
+    contribution: float = 0.0  # the relative change in loss from mixing it into the blend then
     folds_fitted: int = 0
     seconds: float = 0.0
     error: str | None = None
     raced: bool = False  # starts of the portfolio are not
+    scored_on: str = ""  # a digest of the rows and the folds; format 1 kept none
 
     @property
     def name(self) -> str:
         return self.member.name
+
+
+@dataclass(frozen=True)
+class Description:
+    """What a run is for."""
+
+    metric: str
+    folds: str
+    rows: int
+    targets: list[str]
+    past_only: bool
+    one_step: bool
+    # Digests, which format 1 lacks. See fingerprint.py.
+    files: str = ""
+    content: str = ""
+    scored_on: str = ""
+
+
+def member_from_format_1(member: Record) -> Record:
+    """Versions were numbers. None of them may pass for a later one."""
+    return member | {"version": f"0.1.0/{member['version']}"}
+
+
+def trial_from_format_1(record: Record) -> Record:
+    trial = record["trial"]
+    member = member_from_format_1(trial["member"])
+    return {"trial": trial | {"member": member, "contribution": trial.get("merit", 0.0)}}

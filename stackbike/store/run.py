@@ -1,21 +1,30 @@
-"""A run: the trials of one task, with one set of data, settings and folds.
+"""A run: the trials of one task, with one set of data and settings.
 
 NumPy loads only when an array is asked for, so that `status` stays quick.
 """
 
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal, TypedDict
 
 from stackbike.errors import StackbikeError
 from stackbike.files.atomic import replacing
 from stackbike.files.records import read_record, write_record
-from stackbike.store.records import Candidate, Member
+from stackbike.store.records import FORMAT, Candidate, Description, trial_from_format_1
 
 if TYPE_CHECKING:
     import numpy as np
 
 STORE = "runs"
+Pointer = Literal["latest", "blended"]  # the run that was last used, and the one last blended
+
+
+class _PointerFile(TypedDict):
+    run: str
+
+
+class _TrialFile(TypedDict):
+    trial: Candidate
 
 
 @dataclass(frozen=True)
@@ -23,45 +32,40 @@ class Run:
     folder: Path
 
     @classmethod
-    def named(cls, workspace: Path, fingerprint: str) -> "Run":
-        return cls(workspace / STORE / fingerprint)
+    def named(cls, workspace: Path, name: str) -> "Run":
+        return cls(workspace / STORE / name)
 
     @classmethod
     def all(cls, workspace: Path) -> list["Run"]:
         return [cls(path.parent) for path in sorted((workspace / STORE).glob("*/run.json"))]
 
     @classmethod
-    def latest(cls, workspace: Path) -> "Run | None":
-        """The run that was last tuned or blended."""
-        return cls._pointed_at(workspace, "latest")
+    def pointed_at(cls, workspace: Path, pointer: Pointer) -> "Run | None":
+        """None if there is no such run, or its folder was deleted."""
+        record = read_record(workspace / STORE / f"{pointer}.json", _PointerFile)
+        run = cls.named(workspace, record["run"]) if record else None
+        return run if run and run.folder.is_dir() else None
 
-    @classmethod
-    def last_blended(cls, workspace: Path) -> "Run | None":
-        return cls._pointed_at(workspace, "blended")
-
-    @classmethod
-    def _pointed_at(cls, workspace: Path, pointer: str) -> "Run | None":
-        record = read_record(workspace / STORE / f"{pointer}.json")
-        return cls.named(workspace, record["run"]) if record else None
-
-    def make_latest(self, description: dict[str, Any]) -> None:
-        write_record(self.folder / "run.json", description)
-        write_record(self.folder.parent / "latest.json", {"run": self.folder.name})
-
-    def mark_blended(self) -> None:
-        write_record(self.folder.parent / "blended.json", {"run": self.folder.name})
+    def point(self, pointer: Pointer) -> None:
+        write_record(self.folder.parent / f"{pointer}.json", {"run": self.folder.name})
 
     @property
-    def description(self) -> dict[str, Any]:
-        return read_record(self.folder / "run.json")
+    def description(self) -> Description:
+        path = self.folder / "run.json"
+        if (description := read_record(path, Description, version=FORMAT)) is None:
+            raise StackbikeError(f"{path} is missing. Restore it, or run `stackbike tune`.")
+        return description
+
+    def describe(self, description: Description) -> None:
+        write_record(self.folder / "run.json", asdict(description), version=FORMAT)
 
     def candidates(self) -> list[Candidate]:
         """Trials by number, then imported predictions. One that has lost its arrays is left out."""
-        records = [read_record(path) for path in sorted(self.folder.glob("trials/[!.]*.json"))]
-        trials = [record["trial"] for record in records]
-        for trial in trials:
-            trial.setdefault("contribution", trial.pop("merit", 0.0))
-        found = [Candidate(**trial | {"member": Member(**trial["member"])}) for trial in trials]
+        records = (
+            read_record(path, _TrialFile, version=FORMAT, migrate=trial_from_format_1)
+            for path in sorted(self.folder.glob("trials/[!.]*.json"))
+        )
+        found = [record["trial"] for record in records if record]
         found = [c for c in found if c.state != "complete" or self.has_arrays(f"oof/{c.name}")]
         return sorted(found, key=lambda each: (each.number is None, each.number or 0))
 
@@ -69,9 +73,7 @@ class Run:
         # The record goes last: a trial without one never happened, and simply runs again.
         if oof is not None:
             self.save_arrays(f"oof/{candidate.name}", oof=oof)
-        if candidate.number is not None:  # a trial that runs again must not inherit predictions
-            (self.folder / f"test/{candidate.name}.npz").unlink(missing_ok=True)
-        write_record(self._record_path(candidate), {"trial": asdict(candidate)})
+        write_record(self._record_path(candidate), {"trial": asdict(candidate)}, version=FORMAT)
 
     def remove(self, candidate: Candidate) -> None:
         self._record_path(candidate).unlink()
@@ -82,12 +84,12 @@ class Run:
 
     def oof(self, name: str) -> "np.ndarray":
         """Out-of-fold rows by targets, in the metric's scale."""
-        return self.arrays(f"oof/{name}")["oof"]
+        return self.arrays(f"oof/{name}", "oof")["oof"]
 
     def has_arrays(self, name: str) -> bool:
         return (self.folder / f"{name}.npz").exists()
 
-    def arrays(self, name: str) -> "dict[str, np.ndarray]":
+    def arrays(self, name: str, *required: str) -> "dict[str, np.ndarray]":
         from zipfile import BadZipFile
 
         import numpy as np
@@ -95,8 +97,10 @@ class Run:
         path = self.folder / f"{name}.npz"
         try:
             with np.load(path) as stored:
-                return dict(stored)
-        except (ValueError, EOFError, BadZipFile):
+                return {key: stored[key] for key in required or stored}
+        except FileNotFoundError:
+            raise StackbikeError(f"{path} is missing. Restore it, or blend again.") from None
+        except (ValueError, KeyError, TypeError, EOFError, BadZipFile):
             raise StackbikeError(f"{path} is damaged. Restore or delete it.") from None
 
     def save_arrays(self, name: str, **arrays: Any) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Literal
+from typing import Literal, TypedDict
 
 from stackbike.files.records import read_record, write_record
 from stackbike.store.entries import entry_facts, entry_name
@@ -41,14 +41,19 @@ def content_hash(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
+class _LedgerFile(TypedDict, total=False):
+    competition: str | None
+    uploads: list[Upload]
+
+
 class Ledger:
     """The workspace's competition and uploads. Change it only inside `Ledger.locked`."""
 
     def __init__(self, folder: Path) -> None:
         self._path = folder / LEDGER
-        record = read_record(self._path)
-        self.competition: str | None = record.get("competition")
-        self.uploads = {fields["digest"]: Upload(**fields) for fields in record.get("uploads", [])}
+        record = read_record(self._path, _LedgerFile) or _LedgerFile()
+        self.competition = record.get("competition")
+        self.uploads = {upload.digest: upload for upload in record.get("uploads", [])}
 
     @classmethod
     @contextmanager

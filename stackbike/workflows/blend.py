@@ -5,15 +5,18 @@ from dataclasses import replace
 from pathlib import Path
 
 from stackbike.errors import StackbikeError
-from stackbike.execution.workers import Workers
+from stackbike.execution.jobs import Workers
 from stackbike.outputs.destination import check_destination
 from stackbike.outputs.entry import Entry, write_entry
 from stackbike.stacking.final_fits import apply_stack
 from stackbike.stacking.learn import learn_stack
+from stackbike.stacking.saved import is_current, saved_stack
+from stackbike.store.fits import Fits
 from stackbike.store.lock import exclusive
 from stackbike.store.project import Project
 from stackbike.store.run import Run
 from stackbike.store.stack import Stack
+from stackbike.workflows.rescore import rescore
 
 
 def blend(
@@ -25,19 +28,33 @@ def blend(
 ) -> Entry:
     project = Project.open(folder)
     check_destination(project, out)
-    stack = learn_stack(project, weights, allow_negative)
-    return _enter(project, stack, workers, out)
+    with exclusive(folder, "blend"):
+        stack = _earlier_blend(project) if weights is None and not allow_negative else None
+        if stack is None:
+            rescore(project, workers)
+            stack = learn_stack(project, weights, allow_negative)
+        return _enter(project, stack, workers, out)
+
+
+def _earlier_blend(project: Project) -> Stack | None:
+    """Weights that an earlier version learned stand until there are more trials to learn from."""
+    trials = project.complete()
+    if all(is_current(each, project) for each in trials) or not (stack := saved_stack(project)):
+        return None
+    facts = stack.facts
+    learned = facts["trials"] == len(trials) and not (facts["manual"] or facts.get("refitted"))
+    return stack if learned and facts.get("earlier_version") else None
 
 
 def refit(folder: Path, workers: Workers, out: Path | None) -> Entry:
     project = Project.open(folder)
     check_destination(project, out)
-    source = Run.last_blended(folder)
-    if source is None or (stack := Stack.load(source)) is None:
+    source = Run.pointed_at(folder, "blended")
+    if source is None or (stack := saved_stack(project, source)) is None:
         raise StackbikeError(
             "There is no blend to refit. Run `stackbike tune` and `stackbike blend`."
         )
-    before, now = source.description, project.description
+    before, now = vars(source.description), vars(project.description)
     for setting in ("metric", "targets", "past_only"):
         if before[setting] != now[setting]:
             raise StackbikeError(
@@ -56,9 +73,9 @@ def refit(folder: Path, workers: Workers, out: Path | None) -> Entry:
 
 def _enter(project: Project, stack: Stack, workers: Workers, out: Path | None) -> Entry:
     with exclusive(project.folder, "blend"):
-        prediction = apply_stack(stack, project.task, workers, project.run)
+        prediction = apply_stack(stack, project.task, workers, Fits(project, project.task))
         entry = write_entry(project, stack, prediction, out)
-        stack.save(project.run)
+        stack.save(project.run, project.description.scored_on)
         project.make_latest()
-        project.run.mark_blended()
+        project.run.point("blended")
     return entry

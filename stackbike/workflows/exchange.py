@@ -8,15 +8,19 @@ import numpy as np
 
 from stackbike.errors import StackbikeError
 from stackbike.evaluation.actuals import Actuals
-from stackbike.execution.workers import Workers
-from stackbike.outputs.prediction_files import Sheet, check_folds, write_folds
+from stackbike.execution.jobs import Workers
+from stackbike.outputs.folds_file import check_folds, write_folds
+from stackbike.outputs.prediction_files import Sheet
 from stackbike.stacking.final_fits import member_predictions
-from stackbike.stacking.learn import blendable, learn_stack
+from stackbike.stacking.learn import learn_stack
+from stackbike.stacking.saved import is_current
+from stackbike.store.fits import Fits
 from stackbike.store.lock import exclusive
 from stackbike.store.project import Project
 from stackbike.store.records import IMPORTED, Candidate, Member
 from stackbike.store.stack import Stack
 from stackbike.text import table
+from stackbike.workflows.rescore import rescore
 
 OOF, TEST, FOLDS = ".oof.csv", ".test.csv", "folds.csv"
 LONGEST_NAME = 60
@@ -54,10 +58,10 @@ def export_predictions(folder: Path, workers: Workers, out: Path, everything: bo
     if out.exists() and any(out.iterdir()):
         raise StackbikeError(f"{out} is not empty. Export to a new folder.")
     project = Project.open(folder)
-    task, run, members = project.task, project.run, _own_members(project, everything)
+    task, run, members = project.task, project.run, _own_members(project, workers, everything)
     with exclusive(folder, "blend"):
         needed = [(member, np.ones(len(task.test), bool)) for member in members]
-        fitted = member_predictions(needed, task, workers, run)
+        fitted = member_predictions(needed, task, workers, Fits(project, task))
     write_folds(out / FOLDS, task, project.folds)
     held_out, test = Sheet.out_of_fold(task, project.folds), Sheet.test(task)
     for name, prediction in fitted.items():
@@ -66,16 +70,19 @@ def export_predictions(folder: Path, workers: Workers, out: Path, everything: bo
     return Exported(out, list(fitted))
 
 
-def _own_members(project: Project, everything: bool) -> list[Member]:
-    if not any(each.state == "complete" for each in project.run.candidates()):
+def _own_members(project: Project, workers: Workers, everything: bool) -> list[Member]:
+    own = (each for each in project.run.candidates() if each.member.family != IMPORTED)
+    if not any(each.state == "complete" for each in own):
         return []
-    members = [candidate.member for candidate in blendable(project)[0]]
+    rescore(project, workers)
+    members = [each.member for each in project.complete() if is_current(each, project)]
     if not everything:
         stack = Stack.load(project.run)
         # A refitted blend has no out-of-fold predictions on today's data.
         if stack is None or stack.facts.get("refitted"):
             stack = learn_stack(project)
-        members = [member for member in members if member in stack.members]
+        names = {member.name for member in stack.members}
+        members = [member for member in members if member.name in names]
     return [member for member in members if member.family != IMPORTED]
 
 
@@ -90,25 +97,25 @@ def import_predictions(folder: Path, source: Path, name: str | None, past_only: 
         )
     if (home / FOLDS).exists():
         check_folds(home / FOLDS, task, project.folds)
-    truth, sender = Actuals.of(task, project.folds), _safe(name or home.resolve().name)
+    actuals, sender = Actuals.of(task, project.folds), _safe(name or home.resolve().name)
     sheets = Sheet.out_of_fold(task, project.folds), Sheet.test(task)
     with exclusive(folder, "import"):
-        taken = {each.name for each in run.candidates()}
+        taken = {each.name for each in run.candidates() if is_current(each, project)}
         arrivals: dict[str, tuple[np.ndarray, np.ndarray]] = {}
         for file in files:
             # The dot keeps it apart from any trial's name, and the prefix from Windows' devices.
             label = f"from-{sender}.{_safe(file.name.removesuffix(OOF))}"
             if label in arrivals:
                 raise StackbikeError(f"{file} and another file would both be {label}. Rename one.")
-            arrivals[label] = _read_pair(file, *sheets, truth)
+            arrivals[label] = _read_pair(file, *sheets, actuals)
             if label in taken:
                 _require_unchanged(project, label, *arrivals[label])
-        scores = {label: truth.score(oof) for label, (oof, _) in arrivals.items()}
+        scores = {label: actuals.score(oof) for label, (oof, _) in arrivals.items()}
         for label, (oof, test) in arrivals.items():
             # Priors cannot be ruled out, so no entry with this member may say that it had none.
             run.save_arrays(f"test/{label}", values=test, used_priors=True)
             member, folds = Member(label, IMPORTED, "", {}, 0), len(project.folds.folds)
-            run.add(Candidate(None, member, "complete", scores[label], folds_fitted=folds), oof)
+            project.add(Candidate(None, member, "complete", scores[label], folds_fitted=folds), oof)
         project.make_latest()
     return Imported(task.metric.label, scores)
 
@@ -124,10 +131,10 @@ def _oof_files(source: Path) -> list[Path]:
 
 
 def _read_pair(
-    file: Path, held_out: Sheet, test: Sheet, truth: Actuals
+    file: Path, held_out: Sheet, test: Sheet, actuals: Actuals
 ) -> tuple[np.ndarray, np.ndarray]:
     oof = held_out.read(file)
-    if np.allclose(oof, truth.values) and np.ptp(truth.values) > 0:
+    if np.allclose(oof, actuals.values) and np.ptp(actuals.values) > 0:
         raise StackbikeError(
             f"{file.name} holds the true values. Predict each fold with a model that never saw it."
         )

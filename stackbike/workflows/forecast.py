@@ -7,19 +7,20 @@ from typing import TypeAlias
 import pandas as pd
 
 from stackbike.errors import StackbikeError
-from stackbike.execution.workers import Workers
+from stackbike.execution.jobs import Workers
 from stackbike.outputs.destination import check_destination
-from stackbike.outputs.novelty import unfamiliar_days
+from stackbike.outputs.novelty import unfamiliar_periods
 from stackbike.stacking.final_fits import apply_stack
 from stackbike.stacking.intervals import caveats, check_levels, quantile_columns
 from stackbike.stacking.learn import learn_stack
+from stackbike.stacking.saved import saved_stack, score_caveat
 from stackbike.store.entries import weights_path
-from stackbike.store.fingerprint import fingerprint
+from stackbike.store.fits import Fits
 from stackbike.store.project import Project
-from stackbike.store.stack import Stack
 from stackbike.task.loading import load_task
 from stackbike.task.submission import render, typed, write_submission
 from stackbike.task.task import Task
+from stackbike.workflows.rescore import rescore
 
 Source: TypeAlias = Path | pd.DataFrame
 
@@ -44,18 +45,20 @@ def predict_rows(
         horizon = horizon or project.task.settings.horizon
     task = load_task(folder, rows=rows, horizon=horizon, covariates=covariates)
     notes = list(task.notes)
-    if (stack := Stack.load(project.run)) is None:
+    if (stack := saved_stack(project)) is None:
+        rescore(project, workers)
         stack = learn_stack(project)
         notes.append(f"There was no blend yet, so one was learned: CV {stack.facts['cv']:.4f}.")
+    elif stack.facts.get("earlier_version"):
+        notes.append(score_caveat(stack.facts))
 
-    notes += [f"Unlike any in training: {line}." for line in unfamiliar_days(task)]
+    notes += [f"Unlike any in training: {line}." for line in unfamiliar_periods(task)]
     if seen := _rows_in_train(task):
         notes.append(f"{seen:,} rows are in the train file too: the fit has seen their answers.")
     if quantiles:
         notes += caveats(task, stack.errors)
 
-    same_rows = fingerprint(task, project.folds) == project.run.folder.name
-    values = apply_stack(stack, task, workers, project.run if same_rows else None).values
+    values = apply_stack(stack, task, workers, Fits(project, task)).values
     frame = render(task, values, quantile_columns(task, values, stack.errors, quantiles))
     if out:
         write_submission(out, frame, task)

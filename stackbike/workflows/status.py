@@ -23,10 +23,10 @@ class Status:
 
     @classmethod
     def read(cls, workspace: Path) -> "Status":
-        if (run := Run.latest(workspace)) is None:
+        if (run := Run.pointed_at(workspace, "latest")) is None:
             return cls({}, [], 0)
         ranked = sorted(run.candidates(), key=lambda each: (each.score is None, each.score or 0))
-        return cls(run.description, ranked, len(Run.all(workspace)) - 1)
+        return cls(vars(run.description), ranked, len(Run.all(workspace)) - 1)
 
     @property
     def trials(self) -> dict[str, int]:
@@ -42,7 +42,7 @@ class Status:
         rows = [
             {"name": each.name, "family": each.member.family, "state": each.state, "cv": each.score}
             | {"folds_fitted": each.folds_fitted, "seconds": each.seconds, "error": each.error}
-            | {"params": each.member.params}
+            | {"params": each.member.params, "earlier_version": self._is_earlier(each)}
             for each in self.candidates
         ]
         return {
@@ -59,9 +59,14 @@ class Status:
             sections.append(
                 "Failures\n" + table((each.name, each.error) for each in failed[:SHOWN])
             )
+        if earlier := sum(map(self._is_earlier, self.candidates)):
+            sections.append(f"Trials whose CV score is from an earlier version: {earlier}.")
         if self.run.get("one_step"):
             sections.append(ONE_STEP_LABEL)
         return "\n\n".join(sections + [others] * bool(self.other_runs))
+
+    def _is_earlier(self, trial: Candidate) -> bool:
+        return not trial.scored_on or trial.scored_on != self.run["scored_on"]
 
     def _tables(self) -> list[str]:
         metric, families = self.run["metric"], dict[str, list[Candidate]]()
@@ -77,8 +82,9 @@ class Status:
             for name, own in families.items()
         ]
         counts = ", ".join(f"{number} {state}" for state, number in self.trials.items())
+        folds = "" if all(map(self._is_earlier, self.candidates)) else f", on {self.run['folds']}"
         return [
-            f"Trials: {counts}, on {self.run['folds']}",
+            f"Trials: {counts}{folds}",
             table([("trial", metric, "seconds"), *best]),
             table([("family", "best", *STATES, "seconds"), *by_family]),
         ]

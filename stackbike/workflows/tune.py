@@ -2,16 +2,19 @@
 
 from collections.abc import Sequence
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 
 from stackbike.errors import StackbikeError
 from stackbike.execution.context import FitContext
-from stackbike.execution.workers import Deadline, WorkerLost, Workers, run_jobs
+from stackbike.execution.jobs import Deadline, WorkerLost, Workers, run_jobs
 from stackbike.models.registry import choose_spaces, load_family
 from stackbike.models.spaces.space import Space
 from stackbike.search.planner import Planner
 from stackbike.search.progress import Progress
+from stackbike.stacking.saved import is_current
 from stackbike.store.project import Project
+from stackbike.store.records import Candidate
 from stackbike.store.run import Run
 from stackbike.task.settings import SETTINGS_FILE
 from stackbike.task.task import Task
@@ -37,8 +40,11 @@ def tune(
         # The cause, such as a missing library, may have been mended since.
         while stored:
             project.run.remove(stored.pop())
-    changed = Run.latest(folder) not in (None, project.run)
+    changed = Run.pointed_at(folder, "latest") not in (None, project.run)
     project.make_latest()
+    if outdated := {each.number for each in stored if not is_current(each, project)}:
+        tell(f"{len(outdated)} trials are from an earlier version, and will not guide the search.")
+        stored = [_unscored(each) if each.number in outdated else each for each in stored]
     if trials is not None and len(stored) >= trials:
         tell(f"The workspace has {len(stored)} trials already. Raise --trials to add more.")
         return
@@ -57,7 +63,7 @@ def tune(
             candidate, oof = (
                 (trial.failed(result), None) if isinstance(result, WorkerLost) else result
             )
-            project.run.add(candidate, oof)
+            project.add(candidate, oof)
             planner.tell(trial, candidate)
             progress.update(candidate)
             fresh.append(candidate)
@@ -66,6 +72,11 @@ def tune(
         raise StackbikeError(f"All {len(fresh)} trials failed. {fresh[0].name}: {fresh[0].error}")
     if not fresh and not stored:
         raise StackbikeError("No trial finished within the time limit. Raise --time-limit.")
+
+
+def _unscored(trial: Candidate) -> Candidate:
+    """It keeps its number, and `blend` scores it again."""
+    return Candidate(trial.number, replace(trial.member, version=""), "pruned")
 
 
 def _check_families(spaces: list[Space], task: Task) -> None:

@@ -3,26 +3,37 @@
 import re
 import tomllib
 from dataclasses import replace
+from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
+
+from pydantic import BaseModel, BeforeValidator
 
 from stackbike.errors import StackbikeError
+from stackbike.files.validation import must_be, validated
 from stackbike.models.family import Params
-from stackbike.models.spaces.estimator import read_estimator
-from stackbike.models.spaces.space import TRAITS, Parameter, Space
+from stackbike.models.spaces.estimator import Estimator
+from stackbike.models.spaces.space import Names, Parameter, Space, Switch, Traits
 from stackbike.store.records import IMPORTED
 
 FOLDER = "search_spaces"
 MODELLING = "_modelling"
-KEYS = {
-    "default": (bool, "true or false"),
-    "extends": (str, f'a name in quotes, like "{MODELLING}"'),
-    "estimator": (dict, "a table, headed [estimator]"),
-    "parameters": (dict, "a table, headed [parameters]"),
-    "starts": (list, "tables, each headed [[starts]]"),
-}
 Parameters = dict[str, Parameter]
+
+
+def _table(entry: Any) -> Any:
+    if not isinstance(entry, dict):
+        raise ValueError("must be a table. To hold it at one value, write { choices = [VALUE] }")
+    return entry
+
+
+class SpaceFile(BaseModel, extra="forbid"):
+    default: Switch = False
+    extends: Names = ()  # a later file's parameter takes the place of an earlier one's
+    estimator: Estimator | None = None
+    parameters: dict[str, Annotated[Parameter, BeforeValidator(_table)]] = {}
+    starts: Annotated[list[Params], must_be("tables, each headed [[starts]]")] = []
 
 
 def space_files(workspace: Path | None = None) -> dict[str, Path]:
@@ -33,20 +44,25 @@ def space_files(workspace: Path | None = None) -> dict[str, Path]:
 
 
 def builtin_parameters(name: str) -> Parameters:
-    files = space_files()
-    return {key: parameter for _, key, parameter in _declared(files[name], files)}
+    return _builtin_parameters(_builtin_folder(), name)
+
+
+@cache
+def _builtin_parameters(folder: Path, name: str) -> Parameters:
+    declared = _declared(folder / f"{name}.toml", space_files())
+    return {key: parameter for _, key, parameter in declared}
 
 
 def read_space(workspace: Path, name: str) -> Space:
     files = space_files(workspace)
     path, content = files[name], _read(files[name])
     estimator, builtin_starts = None, []
-    if "estimator" in content:
+    if content.estimator:
         _check_name(path, name)
         known = builtin_parameters(MODELLING)
-        estimator = read_estimator(path, content["estimator"], workspace)
+        estimator = content.estimator.with_source(path.parent, workspace)
     elif original := space_files().get(name):
-        known, builtin_starts = builtin_parameters(name), _read(original).get("starts", [])
+        known, builtin_starts = builtin_parameters(name), _read(original).starts
     else:
         raise StackbikeError(
             f"{path}: {name} is not a built-in family. Add an [estimator] table, or give the file "
@@ -63,9 +79,9 @@ def read_space(workspace: Path, name: str) -> Space:
         parameters[key] = _checked(source, key, parameter, known.get(key))
     starts = [
         _start(f"{path}: start {number}", start, parameters, builtin_starts)
-        for number, start in enumerate(content.get("starts", []), start=1)
+        for number, start in enumerate(content.starts, start=1)
     ]
-    return Space(name, parameters, starts, content.get("default", False), estimator)
+    return Space(name, parameters, starts, content.default, estimator)
 
 
 def _builtin_folder() -> Path:
@@ -76,20 +92,12 @@ def _builtin_folder() -> Path:
     return Path(__file__).parents[3] / FOLDER
 
 
-def _read(path: Path) -> dict[str, Any]:
+def _read(path: Path) -> SpaceFile:
     try:
         content = tomllib.loads(path.read_text("utf-8-sig"))
     except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
         raise StackbikeError(f"{path} is not valid TOML in UTF-8: {error}") from None
-    for key, value in content.items():
-        if key not in KEYS:
-            raise StackbikeError(f"{path}: unknown key `{key}`. Use {', '.join(KEYS)}.")
-        kind, form = KEYS[key]
-        if not isinstance(value, kind) or (
-            kind is list and any(type(v) is not dict for v in content[key])
-        ):
-            raise StackbikeError(f"{path}: `{key}` must be {form}.")
-    return content
+    return validated(SpaceFile, content, path)
 
 
 def _check_name(path: Path, name: str) -> None:
@@ -102,33 +110,16 @@ def _check_name(path: Path, name: str) -> None:
 
 def _declared(path: Path, files: dict[str, Path]) -> list[tuple[Path, str, Parameter]]:
     """Each parameter with its file: those that `path` extends, then its own."""
-    sources = [path]
-    if base := _read(path).get("extends"):
-        shared = [name for name in files if name.startswith("_")]
-        if base not in shared or "extends" in _read(files[base]):
+    content, declared = _read(path), []
+    shared = [name for name in files if name.startswith("_")]
+    for base in content.extends:
+        if base not in shared or (extended := _read(files[base])).extends:
             raise StackbikeError(
                 f"{path}: it extends {base!r}, but can only extend a shared file that extends no "
                 f"other. The shared files are {', '.join(shared)}."
             )
-        sources.insert(0, files[base])
-    return [
-        (source, key, _parameter(source, key, entry))
-        for source in sources
-        for key, entry in _read(source).get("parameters", {}).items()
-    ]
-
-
-def _parameter(path: Path, key: str, entry: Any) -> Parameter:
-    fields = Parameter.__dataclass_fields__.keys()
-    if not isinstance(entry, dict) or not entry.keys() <= fields:
-        raise StackbikeError(
-            f"{path}: `{key}` must be a table with keys among {', '.join(fields)}. "
-            f"To hold it at one value, write {key} = {{ choices = [VALUE] }}."
-        )
-    parameter = Parameter(**entry)
-    if fault := parameter.fault():
-        raise StackbikeError(f"{path}: `{key}` {fault}.")
-    return parameter
+        declared += [(files[base], *pair) for pair in extended.parameters.items()]
+    return declared + [(path, *pair) for pair in content.parameters.items()]
 
 
 def _checked(path: Path, key: str, parameter: Parameter, original: Parameter | None) -> Parameter:
@@ -149,7 +140,8 @@ def _start(place: str, start: Params, parameters: Parameters, builtin: list[Para
     """Built-in values move into a narrowed range. The user's own must lie in it."""
     fitted = dict(start)
     for key, value in start.items():
-        if key == "needs" and value in TRAITS:
+        if key == "needs":
+            fitted |= validated(dict[str, Traits], {key: value}, place)
             continue
         if key in parameters and any(each.get(key) == value for each in builtin):
             value = parameters[key].nearest(value)

@@ -3,25 +3,60 @@
 import json
 from dataclasses import dataclass, field, replace
 from math import isfinite, sqrt
-from typing import Any, TypeGuard
+from typing import Annotated, Any, TypeGuard
 
+from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, StrictBool, with_config
+
+from stackbike.files.validation import must_be
 from stackbike.models.family import Params
 
 TRAITS = ("forward", "interleaved", "parts", "subdaily", "covariates", "years")
+
+
+def _traits(needs: tuple[str, ...]) -> tuple[str, ...]:
+    if unknown := [trait for trait in needs if trait not in TRAITS]:
+        raise ValueError(f"has {unknown[0]!r}, which is not one of {', '.join(TRAITS)}")
+    return needs
+
+
+Names = Annotated[
+    tuple[str, ...],
+    BeforeValidator(lambda names: [names] if isinstance(names, str) else names),
+    must_be("a name in quotes, or a list of them"),
+]
+Traits = Annotated[Names, AfterValidator(_traits)]  # a task must have them all
+Switch = Annotated[StrictBool, must_be("true or false")]
+Number = Annotated[
+    Annotated[int, Field(strict=True)] | Annotated[float, Field(strict=True, allow_inf_nan=False)],
+    must_be("a finite number"),
+]
+Choices = Annotated[list[bool | int | float | str], must_be("a list of text, numbers or booleans")]
 
 
 def _is_number(value: Any) -> TypeGuard[float]:
     return type(value) in (int, float) and isfinite(value)
 
 
+@with_config(ConfigDict(extra="forbid"))
 @dataclass(frozen=True)
 class Parameter:
-    low: float | None = None
-    high: float | None = None
-    log: bool = False
-    choices: list[Any] = field(default_factory=list)
+    low: Number | None = None
+    high: Number | None = None
+    log: Switch = False
+    choices: Choices = field(default_factory=list)
     default: Any = None
-    needs: str | None = None  # a trait, without which the parameter makes no difference
+    needs: Traits = ()  # without these, the parameter makes no difference
+
+    def __post_init__(self) -> None:
+        if self.low is None or self.high is None:
+            if not self.choices or self.low != self.high:
+                raise ValueError("needs `low` and `high`, or a list of `choices`")
+        elif self.choices:
+            raise ValueError("has a range, so it cannot have `choices` too")
+        elif self.low > self.high:
+            raise ValueError(f"has low = {self.low} above high = {self.high}")
+        elif self.log and self.low <= 0:
+            raise ValueError(f"has log = true, so `low` must be above 0, not {self.low}")
 
     @property
     def whole(self) -> bool:
@@ -52,6 +87,11 @@ class Parameter:
         middle = sqrt(self.low * self.high) if self.log else (self.low + self.high) / 2
         return self.nearest(round(middle) if self.whole else middle)
 
+    def stored_or_usual(self, value: Any) -> Any:
+        """Any number will do for a number, since a workspace may have widened the range."""
+        numeric = all(map(_is_number, (value, *self.edges)))
+        return value if numeric or self.allows(value) else self.usual()
+
     def nearest(self, value: Any) -> Any:
         if self.allows(value):
             return value
@@ -77,23 +117,6 @@ class Parameter:
         floats: Params = {key: float(value) for key, value in given.items() if _is_number(value)}
         return replace(self, choices=[float(choice) for choice in self.choices], **floats)
 
-    def fault(self) -> str | None:
-        if self.low is None and self.high is None:
-            plain = (str, int, float)
-            if not isinstance(self.choices, list) or not self.choices:
-                return "needs `low` and `high`, or a list of `choices`"
-            if not all(isinstance(choice, plain) for choice in self.choices):
-                return "may only have text, numbers and booleans as `choices`"
-        elif self.choices or not (_is_number(self.low) and _is_number(self.high)):
-            return "needs numbers for both `low` and `high`, and then no `choices`"
-        elif not self.low <= self.high:
-            return f"has low = {self.low} above high = {self.high}"
-        elif self.log and self.low <= 0:
-            return f"has log = true, so `low` must be above 0, not {self.low}"
-        if self.needs not in (None, *TRAITS):
-            return f"needs {self.needs!r}, which is not one of {', '.join(TRAITS)}"
-        return None
-
 
 @dataclass(frozen=True)
 class Space:
@@ -109,13 +132,13 @@ class Space:
 
     def searched(self, traits: set[str]) -> dict[str, Parameter]:
         """The parameters that matter for a task with these traits."""
-        return {n: p for n, p in self.parameters.items() if p.needs in (None, *traits)}
+        return {n: p for n, p in self.parameters.items() if traits.issuperset(p.needs)}
 
     def portfolio(self, traits: set[str]) -> list[Params]:
         """The distinct starting configurations for such a task, best first."""
         searched, distinct = self.searched(traits), []
         for start in self.starts or [{}]:
             params = self.defaults | {n: value for n, value in start.items() if n in searched}
-            if start.get("needs") in (None, *traits) and params not in distinct:
+            if traits.issuperset(start.get("needs", ())) and params not in distinct:
                 distinct.append(params)
         return distinct

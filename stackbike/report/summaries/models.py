@@ -1,6 +1,6 @@
 """The trials and their blend, as the store has them. Nothing here writes to it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -10,12 +10,14 @@ from stackbike.errors import StackbikeError
 from stackbike.evaluation.actuals import Actuals
 from stackbike.evaluation.folds import final_blocks, stretches
 from stackbike.execution.context import FitContext
-from stackbike.models.member import can_fit, describe_failure, predict
+from stackbike.models.member import describe_failure, predict, up_to_date
 from stackbike.models.problem import Problem
 from stackbike.report.calendar import Calendar
+from stackbike.stacking.final_fits import stored_predictions
 from stackbike.stacking.learn import learn_stack
+from stackbike.stacking.saved import member_oof, saved_stack
 from stackbike.store.project import Project
-from stackbike.store.records import Candidate, Member
+from stackbike.store.records import IMPORTED, Candidate, Member
 from stackbike.store.stack import Stack
 
 
@@ -28,14 +30,14 @@ class Blend:
 
     @classmethod
     def of(cls, project: Project, candidates: list[Candidate]) -> "Blend":
-        stack = Stack.load(project.run)
+        stack = saved_stack(project)
         return cls(project, candidates, stack or learn_stack(project), stack is not None)
 
     @cached_property
     def weights(self) -> pd.Series:
-        """The latest weights, averaged over targets, largest first."""
+        """Averaged over test rows and targets, largest first."""
         names = [member.name for member in self.stack.members]
-        weights = pd.Series(self.stack.weights[-1].mean(axis=1), names)
+        weights = pd.Series(self.stack.weights_of(self.project.task).mean(axis=(0, 2)), names)
         return weights[weights != 0].sort_values(ascending=False)
 
     @cached_property
@@ -44,22 +46,19 @@ class Blend:
 
     @cached_property
     def oof(self) -> dict[str, np.ndarray]:
-        """Empty after `refit`, whose members were scored on other data."""
-        run, names = self.project.run, [member.name for member in self.stack.members]
-        stored = all(run.has_arrays(f"oof/{name}") for name in names)
-        return {name: run.oof(name) for name in names if stored}
+        return member_oof(self.project, self.stack)
 
     @cached_property
     def held_out(self) -> np.ndarray:
-        task = self.project.task
-        return self._mixed(self.oof, task.train.time[self.project.folds.rows])
+        return self.stack.mix(self.oof, self.project.task, self.project.folds)
 
     @cached_property
     def leaders(self) -> list[Candidate]:
         """The members that can be fitted again, by weight."""
         trials = {each.name: each for each in self.candidates}
         members = [trials[name] for name in self.weights.index if name in trials]
-        return [each for each in members if can_fit(each.member)]
+        own = [each for each in members if each.member.family != IMPORTED]
+        return [replace(each, member=up_to_date(each.member)) for each in own]
 
     def error_correlations(self, most: int) -> pd.DataFrame:
         names = self.weights.index[:most]
@@ -67,24 +66,14 @@ class Blend:
 
     def forecast(self) -> tuple[str, np.ndarray]:
         """Who predicts the test rows, and what. One fit is the most that a report pays for."""
-        task, run = self.project.task, self.project.run
-        names = [each.name for each in self.stack.members if run.has_arrays(f"test/{each.name}")]
-        stored = {name: run.arrays(f"test/{name}")["values"] for name in names}
-        source, values = "the blend", self._mixed(stored, task.test.time)
+        task, stored = self.project.task, stored_predictions(self.project, self.stack.members)
+        source, values = "the blend", self.stack.mix(stored, task)
         if np.isnan(values).any():
             if not self.leaders or len(final_blocks(task)) > 1:
                 raise StackbikeError("Run `stackbike blend` to see the predictions here.")
             leader = self.leaders[0].member
             source, values = leader.name, refit(leader, FitContext(task).test_problems(0))
         return source, task.to_raw(values)
-
-    def _mixed(self, predictions: dict[str, np.ndarray], time: np.ndarray) -> np.ndarray:
-        """NaN where a member has weight but no prediction."""
-        periods, mixed = self.stack.periods(time), np.zeros((len(time), 1))
-        for i, member in enumerate(self.stack.members):
-            weight = self.stack.weights[periods, i]
-            mixed = mixed + np.where(weight != 0, weight * predictions.get(member.name, np.nan), 0)
-        return np.maximum(mixed, self.project.task.floor)
 
 
 def refit(member: Member, problems: list[Problem]) -> np.ndarray:

@@ -49,6 +49,6 @@ def with_hints_file(flags: Hints, train: Path) -> Hints:
     path = train.with_name(HINTS_FILE)
     if not path.is_file():
         return flags
-    found = validated(Hints, read_record(path), path, "Mend or remove that file.")
+    found = validated(Hints, read_record(path, dict), path, "Mend or remove that file.")
     given = {role: value for role, value in vars(flags).items() if value}
     return replace(replace(found, **given), known=flags.known + found.known)
