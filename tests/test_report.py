@@ -73,7 +73,7 @@ def test_the_report_follows_the_workspace_and_leaves_its_store_alone(cli, tmp_pa
     assert "have changed since the last" in page(tmp_path)
     Workspace().refit(jobs=1)
     assert "Predictions" in sentences(tmp_path)
-    assert "scored before the data changed" in page(tmp_path)
+    assert "measured before the data changed" in page(tmp_path)
 
 
 SHAPES = {

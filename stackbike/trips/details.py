@@ -2,19 +2,16 @@
 
 from __future__ import annotations
 
-import json
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypedDict
 
-from stackbike.errors import StackbikeError
-from stackbike.files.atomic import write_text
+from stackbike.files.records import Record, read_record, write_record
 
 if TYPE_CHECKING:
     import pandas as pd
 
 DETAILS_FILE = "trip_details.json"
-FORMAT = 1
 
 
 @dataclass(frozen=True)
@@ -30,23 +27,26 @@ class TripDetails:
     shapes: dict[str, Any] | None
 
 
-def write_details(folder: Path, fields: dict[str, Any]) -> None:
-    text = json.dumps({"format": FORMAT, **fields}, separators=(",", ":"))
-    write_text(folder / DETAILS_FILE, text)
+class _DetailsFile(TypedDict):
+    kept: int
+    dropped: dict[str, int]
+    route_sampling: int
+    zones: list[Record]
+    tips: list[Record]
+    routes: list[Record]
+    shapes: Record | None
+
+
+def write_details(folder: Path, fields: Record) -> None:
+    write_record(folder / DETAILS_FILE, fields, indent=None)
 
 
 def read_details(folder: Path) -> TripDetails | None:
     """The details beside a train file, or None if `trips` did not make that file."""
     import pandas as pd
 
-    path = folder / DETAILS_FILE
-    if not path.is_file():
+    found = read_record(folder / DETAILS_FILE, _DetailsFile, fix="Run `stackbike trips` again.")
+    if found is None:
         return None
-    try:
-        fields = json.loads(path.read_bytes())
-        if fields.pop("format") == FORMAT:
-            tables = {name: pd.DataFrame(fields[name]) for name in ("zones", "tips", "routes")}
-            return TripDetails(**fields | tables)
-    except (ValueError, LookupError, TypeError, AttributeError):
-        pass
-    raise StackbikeError(f"{path} is damaged or from another version. Run `stackbike trips` again.")
+    fields: Record = dict(found)
+    return TripDetails(**fields | {n: pd.DataFrame(fields[n]) for n in ("zones", "tips", "routes")})
