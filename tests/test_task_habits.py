@@ -54,7 +54,7 @@ def test_a_stand_in_for_missing_values_is_not_taken_for_a_measurement(cli, tmp_p
 def test_init_again_keeps_rules_and_roles_until_told_otherwise(cli, tmp_path):
     save(tmp_path, shops())
     cli("init", "--past-only", "--no-priors", "--known", "price")
-    assert 'Changed: metric ("rmsle" to "mae");' in cli("init", "--metric", "mae").stdout
+    assert 'Changed: metric ("rmse" to "mae");' in cli("init", "--metric", "mae").stdout
     cli("init", "--target", "price")
     cli("init", "--later-data", "--priors")
     settings = read_settings(tmp_path)

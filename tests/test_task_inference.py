@@ -26,7 +26,7 @@ def test_init_explains_every_column(cli, tmp_path):
         "rides target the total of other columns",
         "members part members + visitors = rides",
         "temp covariate in both files",
-        "revenue ignored not in test.csv",
+        "revenue past only not in test.csv",
         "Split forward",
         "Gaps 2 absent rows",
         "Repeats none",

@@ -6,6 +6,7 @@ import pytest
 from task_files import append_settings, city, contents, save, shops, split, task_contents
 
 from stackbike.errors import StackbikeError
+from stackbike.features.timeline import Timeline
 from stackbike.task.loading import load_task
 from stackbike.workflows.init import initialise
 
@@ -115,3 +116,22 @@ def test_a_panel_has_a_future_for_every_series_on_its_open_days(tmp_path):
     first = ids.date == "2023-04-10"
     assert future.price[first & (ids.store == "10")].tolist() == [5, 5]
     assert (future.price[~first] >= 100).all()
+
+
+def test_a_number_that_the_test_file_lacks_is_known_for_the_past_alone(tmp_path):
+    frame = shops().assign(queue=lambda f: f.sales * 3 + 0.5).sample(frac=1, random_state=0)
+    ahead = frame.date > "2023-04-01"
+    save(tmp_path, frame[~ahead], frame[ahead].drop(columns=["sales", "queue"]))
+    task = initialise(tmp_path).task
+    timeline = Timeline(task)
+    past, future = np.split(timeline.past_numbers["queue"], [len(task.train)])
+    assert (past == task.targets[:, 0] * 3 + 0.5).all()
+    assert np.isnan(future).all()
+    assert list(timeline.numbers) == ["price"]
+    assert task.settings.metric == "rmsle"
+
+
+def test_a_forecast_aims_at_the_mean_unless_earlier_settings_say_otherwise(tmp_path):
+    assert initialise(save(tmp_path, shops().eval("sales = sales - 20"))).settings.metric == "rmse"
+    initialise(save(tmp_path, shops()), metric="rmsle")
+    assert initialise(tmp_path).settings.metric == "rmsle"

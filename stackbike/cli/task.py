@@ -23,7 +23,11 @@ from stackbike.errors import StackbikeError
 @click.option("--series", multiple=True, metavar="COL", help="A column that tells series apart.")
 @click.option("--known", multiple=True, metavar="COL", help="A column that is known in advance.")
 @click.option("--country", metavar="CC[-SUB]", help="The holiday calendar, such as FR or US-NY.")
-@click.option("--metric", metavar="NAME", help="The score, such as rmse or mae.  [default: rmsle]")
+@click.option(
+    "--metric",
+    metavar="NAME",
+    help="The score, such as mae.  [default: rmsle; rmse without a test file]",
+)
 @click.option("--horizon", help="How far to forecast without a test file.  [default: 7d]")
 @date_order_option
 @click.option("--timezone", metavar="ZONE", help="The local clock, for times stored in UTC.")

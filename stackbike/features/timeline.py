@@ -33,6 +33,15 @@ class Timeline:
             name: pd.factorize(covariates[name])[0] for name in covariates if name not in numeric
         }
 
+        # Known only afterwards: a model may use them as lags from a split's past rows, and no more.
+        past, unknown = task.train.past, np.full(len(task.test), np.nan, np.float32)
+        self.past_numbers: dict[str, np.ndarray] = {
+            name: np.concatenate([values, unknown])
+            for name, values in zip(
+                task.settings.past_covariates, () if past is None else past.T, strict=True
+            )
+        }
+
     def _mark_calendar(self, flagged: np.ndarray) -> None:
         """A step that is longer than a day, or undated, has only the file's own holiday flag."""
         day = self.seconds // DAY

@@ -7,7 +7,7 @@ from stackbike.task.frequency import DAY, Frequency
 from stackbike.task.keys import determines
 from stackbike.task.limits import MAX_ROWS, check_size
 from stackbike.task.patterns import find_patterns
-from stackbike.task.rows import fixed_order, take
+from stackbike.task.rows import fixed_order, followed_by, take
 from stackbike.task.settings import Settings
 from stackbike.task.task import Rows
 
@@ -54,12 +54,7 @@ def with_zero_rows(train: Rows, outcomes: pd.DataFrame, new: Rows) -> tuple[Rows
         pattern = patterns.get(name)
         filled = pattern.extend(train, values, new) if pattern else _latest(train, values, new)
         new.covariates[name] = filled
-    rows = Rows(
-        np.concatenate([train.time, new.time]),
-        np.concatenate([train.series, new.series]),
-        pd.concat([train.covariates, new.covariates], ignore_index=True),
-        np.concatenate([train.holiday, new.holiday]),
-    )
+    rows = followed_by(train, new)
     outcomes = outcomes.reindex(range(len(rows)), fill_value=0.0)
     order = fixed_order(rows, outcomes)
     return take(rows, order), outcomes.iloc[order].reset_index(drop=True)

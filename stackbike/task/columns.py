@@ -60,7 +60,8 @@ def holiday_flags(table: Table, name: str | None) -> np.ndarray:
     return np.array([not ORDINARY_DAY.fullmatch(label) for label in labels])[codes]
 
 
-def _measurements(table: Table, column: str) -> pd.Series:
+def measurements(table: Table, name: str) -> pd.Series:
+    column = require(table, name)
     numbers = table.numbers(column)
     if (huge := numbers.abs().to_numpy() > MAX_COVARIATE).any():
         advice = "Empty the cell if it stands for a missing value, or else rescale the column."
@@ -72,7 +73,7 @@ def covariate(tables: Sequence[Table], name: str) -> list[pd.Series]:
     """A column of each table, as numbers or as text: the first table decides which."""
     columns = [(table, require(table, name)) for table in tables]
     if is_numeric(values_of(*columns[0])):
-        return [_measurements(table, column) for table, column in columns]
+        return [measurements(table, column) for table, column in columns]
     labels = number_labels([table.text(column) for table, column in columns])
     names = pd.Series(labels.names, dtype="str").replace("", np.nan)
     texts = [names.take(codes).reset_index(drop=True) for codes in labels.codes]

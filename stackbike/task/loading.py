@@ -1,5 +1,6 @@
 """From files and settings to a `Task`."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +12,7 @@ from stackbike.files.times import is_numbered
 from stackbike.metrics.builtin import METRICS
 from stackbike.task import limits
 from stackbike.task.absent import absent_rows, excluded, with_zero_rows
-from stackbike.task.columns import covariate, holiday_flags, require, times_of
+from stackbike.task.columns import covariate, holiday_flags, measurements, require, times_of
 from stackbike.task.future import fill_covariates, future_rows
 from stackbike.task.holidays import holiday_names
 from stackbike.task.keys import number_series
@@ -177,6 +178,9 @@ def _read_rows(
         covariates = pd.DataFrame(own, pd.RangeIndex(len(table)))[mask].reset_index(drop=True)
         holiday = holiday_flags(table, settings.holiday_flag)[mask]
         parts.append(Rows(times[number][mask], series[number], covariates, holiday))
+    if settings.past_covariates:
+        past = [measurements(tables[0], name)[used[0]] for name in settings.past_covariates]
+        parts[0] = replace(parts[0], past=np.column_stack(past).astype(np.float32))
     return parts, series_keys
 
 

@@ -1,5 +1,7 @@
 """Operations on `Rows`: their fixed order, their step, and taking some of them."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
@@ -13,7 +15,21 @@ NEAR = 0.2  # of a step: calendar steps vary in length by less than this
 
 def take(rows: Rows, positions: np.ndarray) -> Rows:
     covariates = rows.covariates.iloc[positions].reset_index(drop=True)
-    return Rows(rows.time[positions], rows.series[positions], covariates, rows.holiday[positions])
+    arrays = {name: x[positions] for name, x in vars(rows).items() if isinstance(x, np.ndarray)}
+    return replace(rows, covariates=covariates, **arrays)
+
+
+def followed_by(rows: Rows, more: Rows) -> Rows:
+    """Both in one. What only the first have, such as past covariates, is missing in the others."""
+    arrays = {}
+    for name, ours in vars(rows).items():
+        if isinstance(ours, np.ndarray):
+            theirs = getattr(more, name)
+            if theirs is None:
+                theirs = np.full((len(more), *ours.shape[1:]), np.nan, ours.dtype)
+            arrays[name] = np.concatenate([ours, theirs])
+    covariates = pd.concat([rows.covariates, more.covariates], ignore_index=True)
+    return replace(rows, covariates=covariates, **arrays)
 
 
 def fixed_order(rows: Rows, outcomes: pd.DataFrame | None = None) -> np.ndarray:
@@ -21,7 +37,8 @@ def fixed_order(rows: Rows, outcomes: pd.DataFrame | None = None) -> np.ndarray:
     rank = joint_codes([rows.time, rows.series])
     if rank.max() + 1 < len(rows):
         content = pd.concat([rows.covariates, outcomes], axis=1)
-        rank = joint_codes([rank, rows.holiday, *(column for _, column in content.items())])
+        past = () if rows.past is None else rows.past.T
+        rank = joint_codes([rank, rows.holiday, *(x for _, x in content.items()), *past])
     return np.argsort(rank, kind="stable")
 
 

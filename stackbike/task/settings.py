@@ -83,6 +83,9 @@ class Settings:
     covariates: Columns = _setting(
         (), "Columns that models may use. Each must be known in advance.", '["rain"]'
     )
+    past_covariates: Columns = _setting(
+        (), "Numbers that are known only afterwards. Models see their past alone.", '["customers"]'
+    )
     id: Text | None = _setting(None, "Names a row. Never a feature.", '"id"')
 
     holiday_flag: Text | None = _setting(None, "The column that marks holidays.", '"holiday"')

@@ -48,7 +48,7 @@ def with_flags(settings: Settings, flags: dict[str, Any]) -> Settings:
 def check_settings(settings: Settings) -> None:
     """Refuse settings that contradict each other."""
     columns = [*settings.time, *settings.targets, *settings.parts, *settings.series]
-    columns += [*settings.static, *settings.covariates]
+    columns += [*settings.static, *settings.covariates, *settings.past_covariates]
     columns += filter(None, [settings.id, settings.holiday_flag])
     name, uses = Counter(column.strip().casefold() for column in columns).most_common(1)[0]
     if uses > 1:

@@ -2,7 +2,7 @@
 
 import os
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import pandas as pd
@@ -15,6 +15,7 @@ from stackbike.task.settings import Settings
 from stackbike.task.vocabulary import listed, words
 
 DATA_FOLDER = "data"
+FORECAST_METRIC = "rmse"  # with no competition to name one: it aims at the mean, so totals add up
 ROLES = {"sample": r"submission|^sample$", "train": r"\btrain", "test": r"\btest"}
 
 
@@ -49,7 +50,7 @@ def find_files(folder: Path, data: Path) -> Settings:
             "or name their folder: stackbike init --data DIR"
         )
     if data.is_file() and data.suffix.lower() != ".zip":
-        return Settings(_relative(data, folder))
+        return Settings(_relative(data, folder), metric=FORECAST_METRIC)
     files = _tables_in(data, folder)
     train, test, sample = (_pick(files, role, data) for role in ("train", "test", "sample"))
     others = [file for file in files if _role(file) is None]
@@ -65,7 +66,8 @@ def find_files(folder: Path, data: Path) -> Settings:
             "Add test.csv, or forecast without one by giving the train file: --data FILE"
         )
     test_name, sample_name = (_relative(file, folder) if file else None for file in (test, sample))
-    return Settings(_relative(train or others[0], folder), test_name, sample_name)
+    named = Settings(_relative(train or others[0], folder), test_name, sample_name)
+    return named if test else replace(named, metric=FORECAST_METRIC)
 
 
 def side_tables(folder: Path, settings: Settings) -> list[str]:

@@ -22,6 +22,7 @@ class Rows:
     series: np.ndarray  # positions in Task.static
     covariates: pd.DataFrame  # float64 or str columns, NaN where missing
     holiday: np.ndarray  # whether the file's own flag marks this row
+    past: np.ndarray | None = None  # of train rows: float32, a column for each past covariate
 
     def __len__(self) -> int:
         return len(self.time)

@@ -42,7 +42,7 @@ def find_covariates(ledger: Ledger, time: np.ndarray, known: list[str]) -> None:
             ledger.give("static", [name], "never changes within a series")
     for name in ledger.withheld:
         lack = "empty in" if ledger.test.find(name) else "not in"
-        ledger.give("ignored", [name], f"{lack} {ledger.test.name}")
+        give_afterwards(ledger, name, f"{lack} {ledger.test.name}")
     ledger.give("covariate", ledger.values(known), GIVEN)
     for name, values in ledger.values(ledger.free).items():
         if reason := _why_useless(name, values, series):
@@ -85,9 +85,15 @@ def _find_known_in_advance(
     for name in ledger.values(doubted):
         if suggests(name, WEATHER) and not suggests(name, TARGET):
             ledger.give("covariate", [name], "weather, which can be forecast")
-    ledger.give(
-        "ignored", ledger.values(doubted), "may be known only afterwards; if not, use --known"
-    )
+    for name in ledger.values(doubted):
+        give_afterwards(ledger, name, "may be known only afterwards; if not, use --known")
+
+
+def give_afterwards(ledger: Ledger, name: str, reason: str) -> None:
+    """The past of a number can still lead the target. That of text or an id is of no use."""
+    values = ledger.train.values(name)
+    useful = is_numeric(values) and values.nunique() > 1 and not suggests(name, ID)
+    ledger.give("past only" if useful else "ignored", [name], reason)
 
 
 def _why_useless(name: str, values: pd.Series, series: np.ndarray) -> str | None:

@@ -50,6 +50,7 @@ def infer_roles(
         series=ledger.having("series"),
         covariates=tuple(sorted(ledger.having("covariate"), key=str.casefold)),
         static=tuple(sorted(ledger.having("static"), key=str.casefold)),
+        past_covariates=tuple(sorted(ledger.having("past only"), key=str.casefold)),
         id=ledger.only("id"),
         holiday_flag=ledger.only("holiday flag"),
     )
