@@ -261,9 +261,11 @@ def _path(file: File | None) -> Path | None:
 
 def _source(data: Data | None) -> Any:
     """A Path, a DataFrame or None."""
-    if isinstance(data, str | PathLike):
-        return Path(data)
-    return data.to_frame() if data is not None and data.ndim == 1 else data
+    if data is None or isinstance(data, str | PathLike):
+        return _path(data)
+    from stackbike.files.cells import as_pandas
+
+    return as_pandas(data)
 
 
 def _require_positive(**values: float | None) -> None:

@@ -1,4 +1,4 @@
-"""The cells of each kind of source: delimited text, plain or compressed; Parquet; a DataFrame."""
+"""The cells of each kind of source: delimited text, a workbook, Parquet or a DataFrame."""
 
 import gzip
 import zipfile
@@ -6,6 +6,7 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,7 +14,9 @@ import pyarrow as pa
 
 from stackbike.errors import StackbikeError
 from stackbike.files.delimited import Cells, decode, split_cells
+from stackbike.files.workbooks import sheet_text
 
+WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods")
 MAX_BYTES = 2 * 10**9
 MAX_PARQUET_CELLS = 500_000_000
 
@@ -43,6 +46,11 @@ def files_in(archive: zipfile.ZipFile) -> list[zipfile.ZipInfo]:
 
 
 def text_cells(path: Path, name: str) -> Cells:
+    if path.suffix.lower() in WORKBOOK_SUFFIXES:
+        if zipfile.is_zipfile(path):
+            with reporting_damage(name), zipfile.ZipFile(path) as archive:
+                _require_within_limit(sum(part.file_size for part in files_in(archive)), name)
+        return split_cells(sheet_text(path, name), name)
     return split_cells(decode(_content(path, name), name), name)
 
 
@@ -54,17 +62,43 @@ def parquet_cells(path: Path, name: str) -> Cells:
             raise StackbikeError(
                 f"{name} has over {MAX_PARQUET_CELLS:,} cells, the limit. Keep fewer rows."
             )
-        return frame_cells(file.read().to_pandas(integer_object_nulls=True))
+        return frame_cells(flattened(as_pandas(file.read()), unnamed=""))
+
+
+def as_pandas(data: Any) -> pd.DataFrame:
+    """A frame of pandas, or of any library that speaks Arrow, such as polars."""
+    if isinstance(data, pd.DataFrame | pd.Series):
+        return data.to_frame() if data.ndim == 1 else data
+    if not hasattr(data, "__arrow_c_stream__") or not hasattr(data, "schema"):
+        raise StackbikeError(
+            f"A {type(data).__name__} is not a table. Give a path, or a pandas or polars frame."
+        )
+    return pa.table(data).to_pandas(integer_object_nulls=True)
+
+
+def flattened(frame: pd.DataFrame, unnamed: str = "index") -> pd.DataFrame:
+    """The frame with periods as their first moments, and an index of times or names as columns."""
+    columns = [(str(label), _timed(column)) for label, column in frame.items()]
+    for level, label in reversed(list(enumerate(frame.index.names))):
+        index = _timed(frame.index.get_level_values(level).to_series())
+        if label is None:
+            is_data = index.dtype.kind == "M" and not any(index.equals(c) for _, c in columns)
+        else:
+            is_data = str(label) not in dict(columns)
+        if is_data:
+            columns.insert(0, (unnamed if label is None else str(label), index))
+    flat = pd.DataFrame(dict(enumerate(column for _, column in columns)), copy=False)
+    return flat.set_axis([label for label, _ in columns], axis=1)
+
+
+def _timed(column: pd.Series) -> pd.Series:
+    times = column.dt.start_time if isinstance(column.dtype, pd.PeriodDtype) else column
+    return times.reset_index(drop=True)
 
 
 def frame_cells(frame: pd.DataFrame) -> Cells:
     header = [str(label) for label in frame.columns]
     columns = [_as_arrow(column) for _, column in frame.items()]
-    for level, label in reversed(list(enumerate(frame.index.names))):
-        index = frame.index.get_level_values(level)
-        if (label is not None or index.dtype.kind == "M") and str(label) not in header:
-            header.insert(0, "" if label is None else str(label))
-            columns.insert(0, _as_arrow(index.to_series()))
     return Cells(header, columns, np.arange(len(frame)) + 2)
 
 

@@ -1,5 +1,6 @@
-"""Numbers as people write them: 1234.5, 1,234.5, 1.234,5 or 1 234,5."""
+"""Numbers as people write them: 1234.5, 1,234.5, 1.234,5 or 1 234,5; $3.49, 15% or 20 kg."""
 
+import re
 from dataclasses import dataclass
 
 import numpy as np
@@ -19,6 +20,15 @@ NUMBER = {
     r"([eE][-+]?\d+)?$"
     for mark, group in GROUPING.items()
 }
+CURRENCY = (
+    r"(?:[A-Z]{0,3}\p{Sc}|USD|EUR|GBP|CHF|CAD|AUD|JPY|CNY|INR|BRL|MXN|SEK|NOK|DKK|Rs\.?|kr\.?)"
+)
+_AMOUNT = (
+    rf"^(?P<lead>[-+(]?)\s*(?P<before>{CURRENCY}?)\s*"
+    r"(?P<number>[-+(]?[\d.,' \x{2019}]*\d\)?|-)\s*"
+    rf"(?P<after>{CURRENCY}|%|(?:[\pL°][\pL°/.]{{0,11}}[23]?)?)\)?$"
+)
+_NO_UNIT = re.compile(r"[ap]\.?m\.?|[A-BD-EG-Z]|e\d?", re.ASCII)  # 5 PM is a time, and 12B a code
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +37,7 @@ class Numerals:
 
     missing: np.ndarray
     readings: dict[str, np.ndarray]  # NaN where a cell is no number with that mark
+    unit: str = ""  # such as $, % or kg
 
     def strays(self, mark: str) -> np.ndarray:
         """The cells that are neither missing nor numbers."""
@@ -56,7 +67,32 @@ def read_numerals(cells: pa.Array) -> Numerals:
     if not holds(pc.string_is_ascii(text)).all():
         text = pc.replace_substring(pc.utf8_normalize(text, "NFKC"), "\N{MINUS SIGN}", "-")
     missing = holds(pc.is_in(pc.ascii_lower(text), MISSING))
-    return Numerals(missing, {mark: _read(text, mark) for mark in NUMBER})
+    plain = Numerals(missing, {mark: _read(text, mark) for mark in NUMBER})
+    return _with_unit(text, plain) if plain.strays(plain.marks[0]).any() else plain
+
+
+def _with_unit(text: pa.Array, plain: Numerals) -> Numerals:
+    """Read the cells that have the column's commonest unit. Those with another are no numbers."""
+    parts = pc.extract_regex(text, _AMOUNT)
+    if parts.null_count == len(parts):
+        return plain
+    lead, before, number, after = (part.fill_null("").to_pandas() for part in parts.flatten())
+    units = (before + after).str.replace(r"^(\w{3,})s$", r"\1", regex=True)
+    in_brackets = (lead + number).str.startswith("(")  # as accountants write a loss
+    marked = (units != "") | in_brackets
+    unit = units[marked].mode().get(0)
+    if unit is None or _NO_UNIT.fullmatch(unit):
+        return plain
+    is_money = not unit or holds(pc.match_substring_regex(pa.array([unit]), f"^{CURRENCY}$"))[0]
+    bare = (np.abs(plain.readings["."]) > 0) | (np.abs(plain.readings[","]) > 0)
+    if not is_money and bare.sum() >= marked.sum():
+        return plain
+    signed = lead.where(~in_brackets, "-") + number.str.strip("()").replace("-", "0")
+    amounts = pa.array(signed.where(marked & (units == unit), ""), pa.string())
+    # A bare number beside 1.2k or 15% may be on another scale; beside $3 it is not.
+    kept = ~marked.to_numpy() & (is_money | ~bare)
+    readings = {m: np.where(kept, plain.readings[m], _read(amounts, m)) for m in NUMBER}
+    return Numerals(plain.missing, readings, unit)
 
 
 def holds(flags: pa.Array) -> np.ndarray:

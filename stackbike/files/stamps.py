@@ -28,6 +28,11 @@ STAMP = (  # in lower case; for RE2, which both Arrow and DuckDB use
 )
 _COMPACT = r"^((?:19|20)\d\d)(\d\d)(\d\d)(?:[t ]?(\d\d):?(\d\d)?:?(\d\d)?)?(z?)$"
 _MONTH = r"^((?:19|20)\d\d[-/](?:0[1-9]|1[0-2]))$"
+_DASH = "\N{EN DASH}"
+_TO = rf"\s*(?:-|{_DASH}|~|to)\s*"
+_DATE = r"\d{1,4}[-/.]\d\d?[-/.]\d{1,4}"
+# An end that cannot be an offset from UTC: it has a date, or spaces around its dash.
+_RANGE_END = rf"^(.*{_DATE}.*?)(?:(?:{_TO}|/){_DATE}|\s+(?:-|to)\s+\d|\s*{_DASH}).*$"
 _NOT_A_TIME = (
     "which is not a date in the column's format. "
     "Write it like 2024-01-31 17:00, or delete the line if it is not data."
@@ -67,30 +72,39 @@ def read_stamps(table: Table, column: str) -> Stamps:
     date, clock, zone = (part.fill_null("").dictionary_encode() for part in (date, clock, zone))
     seconds = np.array([clock_seconds(cell or "0") for cell in clock.dictionary.to_pylist()])
     offsets = np.array([_offset(cell) for cell in zone.dictionary.to_pylist()])
+    seconds, offsets = seconds[clock.indices.to_numpy()], offsets[zone.indices.to_numpy()]
+    if len(np.unique(offsets)) > 2 and np.ptp((-offsets - seconds) % 86_400) <= 60:
+        offsets[:] = np.nan  # they follow the clock, so 17:00-18:00 is a range of hours
     days = _read_days(date.dictionary.to_pylist())
     return Stamps(
         table,
         column,
         codes,
         {order: reading[date.indices.to_numpy()] for order, reading in days.items()},
-        seconds[clock.indices.to_numpy()],
-        offsets[zone.indices.to_numpy()],
+        seconds,
+        offsets,
     )
 
 
 def split_stamps(cells: pa.Array) -> pa.StructArray:
-    """Each cell's date, clock and zone, or null."""
+    """Each cell's date, clock and zone, or null. A range is read as its start."""
     cells = pc.utf8_lower(pc.utf8_trim_whitespace(pc.utf8_normalize(cells, "NFKC")))
     if pc.any(pc.match_substring_regex(cells, r"^\d{8}")).as_py():
         cells = pc.replace_substring_regex(cells, _COMPACT, r"\1-\2-\3 \4:\5:\6\7")
         cells = pc.replace_substring_regex(cells, r"[ :]+(z?)$", r"\1")
+    if pc.any(pc.match_substring_regex(cells[:100], _RANGE_END)).as_py():
+        cells = pc.replace_substring_regex(cells, _RANGE_END, r"\1")
     cells = pc.replace_substring_regex(cells, _MONTH, r"\1-01")
     return pc.extract_regex(cells, STAMP)
 
 
 def clock_seconds(text: str) -> float:
-    """Seconds since midnight for 17, 17:30 or 5:30 pm; NaN for anything else."""
+    """Seconds since midnight for 17, 17:30 or 5:30 pm, or a range from then; else NaN."""
     text = text.strip().lower()
+    if ends := re.fullmatch(rf"({_CLOCK}){_TO}({_CLOCK})", text):
+        start, end = clock_seconds(ends[1]), clock_seconds(ends[2])
+        shares_half_day = "m" in ends[2] and "m" not in ends[1]  # as in 5-6 pm
+        return (end - (end - start) % 43_200) % 86_400 if shares_half_day else start
     if not re.fullmatch(_CLOCK, text):
         return np.nan
     hour, minute, second, fraction = [*re.findall(r"\d+", text), "0", "0", "0"][:4]
@@ -116,9 +130,13 @@ def _read_days(dates: list[str]) -> dict[str, np.ndarray]:
     """The dates in every order that could be the column's."""
     fields = (re.findall(r"(\d+|[a-z]{3})[a-z]*", date) for date in dates)
     dashed = pd.Index(["-".join(parts) for parts in fields], dtype=object)
-    readings = {}
+    readings: dict[str, np.ndarray] = {}
     for order, formats in DATE_FORMATS.items():
-        readings[order] = min((_parse(dashed, form) for form in formats), key=_failures)
+        # Spellings may be mixed, so long as one order of day and month fits them all.
+        days = readings.get("plain", np.full(len(dates), "NaT", "datetime64[D]"))
+        for form in formats:
+            days = np.where(np.isnat(days), _parse(dashed, form), days)
+        readings[order] = days
         if not _failures(readings[order]) and order == "plain":
             return readings
     fewest = min(map(_failures, readings.values()))

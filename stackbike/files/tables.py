@@ -11,12 +11,19 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from stackbike.errors import StackbikeError
-from stackbike.files.cells import frame_cells, parquet_cells, text_cells
+from stackbike.files.cells import (
+    WORKBOOK_SUFFIXES,
+    flattened,
+    frame_cells,
+    parquet_cells,
+    text_cells,
+)
 from stackbike.files.delimited import Cells
 from stackbike.files.numerals import Numerals, holds, read_numerals
 
-TABLE_SUFFIXES = (".csv", ".tsv", ".parquet", ".csv.gz", ".csv.zip")
+TABLE_SUFFIXES = (".csv", ".tsv", ".parquet", ".csv.gz", ".csv.zip", *WORKBOOK_SUFFIXES)
 LARGEST_EXACT_INTEGER = 2**53
+MOST_SIZES = 12  # a few amounts in several units, such as 330ml and 1.5l, are categories
 _UNNAMED = re.compile(r"(Unnamed: \d+(\.\d+)?)?")
 _FIGURE = re.compile(r"[-+.]?\d[-\d.,:/ T]*")
 _TOTAL = re.compile(r"(grand )?(totals?|sum):?", re.IGNORECASE)
@@ -75,10 +82,14 @@ class Table:
         """The cells as float64; NaN where missing."""
         codes, numerals, mark = self._encode(column)[0], self._read(column), self._mark(column)
         if (strays := numerals.strays(mark)).any():
-            raise self.fault(
-                column, strays[codes], "which is not a number. Correct that cell or empty it."
-            )
+            kind = f"a number in {numerals.unit}" if numerals.unit else "a number"
+            problem = f"which is not {kind}. Correct that cell or empty it."
+            raise self.fault(column, strays[codes], problem)
         return pd.Series(numerals.readings[mark][codes], name=column, copy=False)
+
+    def unit(self, column: str) -> str:
+        """What the column's numbers are written with, such as $, % or kg; or nothing."""
+        return self._read(column).unit
 
     def values(self, column: str) -> pd.Series:
         """Numbers if the column is numeric, otherwise text without stray spaces."""
@@ -136,6 +147,8 @@ class Table:
             return False  # long ids, which floats would merge
         if not numerals.strays(mark).any():
             return True
+        if numerals.unit and len(numbers) > MOST_SIZES and (numbers % 1 != 0).any():
+            return True  # amounts in several units, which would pass for categories
         codes = self._encode(column)[0]
         strays, filled = numerals.strays(mark)[codes].sum(), (~numerals.missing)[codes].sum()
         # Whole numbers beside a recurring word may be codes, such as shops 1, 2 and "online".
@@ -172,7 +185,7 @@ class Table:
 def read_table(source: Path | pd.DataFrame, name: str = "") -> Table:
     """Read a file or a DataFrame. `name` is what messages call it."""
     if isinstance(source, pd.DataFrame):
-        name, cells = name or "the DataFrame", frame_cells(source)
+        name, cells = name or "the DataFrame", frame_cells(flattened(source))
     else:
         name = name or source.name
         if not source.is_file():

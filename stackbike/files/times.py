@@ -1,6 +1,5 @@
 """Times on the local wall clock, from one column or several."""
 
-import calendar
 import re
 from collections.abc import Sequence
 
@@ -8,12 +7,13 @@ import numpy as np
 import pandas as pd
 
 from stackbike.errors import StackbikeError
+from stackbike.files.periods import MONTHS, NUMBER, Spelling, find_spelling, read_periods
 from stackbike.files.stamps import DATE_ORDERS, Stamps, clock_seconds, read_stamps, split_stamps
+from stackbike.files.swaps import swapped_rows
 from stackbike.files.tables import Table
+from stackbike.files.zones import on_local_clock, require_local
 
 MAX_DURATION_DAYS = 36_525
-MAX_NUMBER = 2_000_000  # as a day since 1970, a period's number must fall before the year 9999
-SERIAL_NUMBERS = (30_000, 60_000)  # how spreadsheets count the days from 1982 to 2064
 _UNITS = {
     "s|secs?|seconds?": 1,
     "mins?|minutes?": 60,
@@ -24,7 +24,6 @@ _UNITS = {
     "q|quarters?": 3 * 2_629_746,
     "y|yrs?|years?": 12 * 2_629_746,
 }
-_MONTHS = {name.lower(): number for number, name in enumerate(calendar.month_abbr) if name}
 
 
 def looks_like_time(table: Table, column: str) -> bool:
@@ -37,14 +36,18 @@ def looks_like_time(table: Table, column: str) -> bool:
     return bool(share == 1 if cells[0].as_py().isdigit() else share > 0.5)
 
 
+def period_spelling(table: Table, columns: Sequence[str]) -> Spelling | None:
+    """How the time columns label periods, or None if they hold dates."""
+    names = [table.find(column) or column for column in columns]
+    if len(names) > 2 or _has_whole_dates(table, names[0]):
+        return None
+    spelling = find_spelling(table, names)
+    return None if names[1:] and spelling is NUMBER else spelling
+
+
 def is_numbered(table: Table, columns: Sequence[str]) -> bool:
     """Whether the time is a count of periods, such as 1 to 145, and so has no calendar."""
-    column = table.find(columns[0]) or columns[0]
-    if columns[1:] or looks_like_time(table, column) or table.values(column).dtype.kind != "f":
-        return False
-    numbers = table.numbers(column).dropna()
-    is_serial = "date" in column.lower() and numbers.between(*SERIAL_NUMBERS).all()
-    return not is_serial and bool(((numbers % 1 == 0) & numbers.between(0, MAX_NUMBER)).all())
+    return period_spelling(table, columns) is NUMBER
 
 
 def read_times(
@@ -56,9 +59,10 @@ def read_times(
 ) -> list[np.ndarray]:
     """Each table's times as datetime64[s].
 
-    `columns` is a timestamp; a date and an hour or time of day; or year, month, day and perhaps
-    hour. Read related tables together: one may settle another's date order.
-    Period number n is read as day n since 1970.
+    `columns` is a timestamp or a period; a date and an hour or time of day; a year and a week,
+    month or quarter; or year, month, day and perhaps hour. A period is read as its first moment,
+    and period number n as day n since 1970. Read related tables together, the fullest first: one
+    may settle another's spelling.
     """
     if date_order not in (None, *DATE_ORDERS):
         raise StackbikeError(f"The date order is day-first or month-first, not {date_order!r}.")
@@ -70,47 +74,45 @@ def read_times(
     found = [(table, [table.find(column) or column for column in columns]) for table in tables]
     if len(columns) > 2:
         return [_from_fields(table, *names) for table, names in found]
-    if is_numbered(*found[0]):
-        return [_from_numbers(table, *names) for table, names in found]
+    if spelling := period_spelling(*found[0]):
+        return [_periods(table, names, spelling) for table, names in found]
     stamps = [read_stamps(table, names[0]) for table, names in found]
     times = []
     days_by_table = _settle_days(stamps, date_order)
     for (table, names), stamp, days in zip(found, stamps, days_by_table, strict=True):
+        _require_unswapped(stamp, days)
         seconds = _time_of_day(table, names[1]) if names[1:] else stamp.seconds[stamp.codes]
         times.append(days[stamp.codes] + seconds.astype("timedelta64[s]"))
     offsets = [stamp.offsets[stamp.codes] for stamp in stamps]
     if timezone:
-        return _on_local_clock(times, offsets, timezone)
-    _require_one_clock(tables, offsets)
+        return on_local_clock(times, offsets, timezone)
+    require_local([table.name for table in tables], times, offsets)
     return times
 
 
-def _on_local_clock(
-    times: list[np.ndarray], offsets: list[np.ndarray], timezone: str
-) -> list[np.ndarray]:
-    """Times without an offset are in UTC, unless they are bare dates or others have an offset."""
-    unmarked = all(np.isnan(offset).all() for offset in offsets)
-    for time, offset in zip(times, offsets, strict=True):
-        has_clock = (time != time.astype("datetime64[D]")).any()
-        rows = ~np.isnan(offset) | (unmarked and has_clock)
-        utc = pd.DatetimeIndex(time[rows] - np.nan_to_num(offset[rows]).astype("m8[s]"), tz="UTC")
-        time[rows] = utc.tz_convert(timezone).tz_localize(None)
-    return times
+def _periods(table: Table, columns: list[str], spelling: Spelling) -> np.ndarray:
+    """A later table may have dates in place of labels, as a forecast has."""
+    if spelling is not NUMBER and not columns[1:] and _has_whole_dates(table, columns[0]):
+        return read_times([table], columns)[0]
+    return read_periods(table, columns, spelling)
 
 
-def _require_one_clock(tables: Sequence[Table], offsets: list[np.ndarray]) -> None:
-    # Beside an offset of one hour, zero is the winter of a place like London.
-    in_utc = [(offset == 0) & ~(offset == 3600).any() for offset in offsets]
-    utc = [table.name for table, rows in zip(tables, in_utc, strict=True) if rows.any()]
-    local = [
-        table.name
-        for table, rows, offset in zip(tables, in_utc, offsets, strict=True)
-        if not rows.any() or (np.abs(offset) > 0).any()
-    ]
-    if utc and local:
-        raise StackbikeError(
-            f"{utc[0]} gives times in UTC, but {local[0]} has local ones. "
-            "Name the local clock, such as --timezone America/Chicago."
+def _has_whole_dates(table: Table, column: str) -> bool:
+    """2024-01 passes for a date, but in a column that goes on to 2024-52 it is a week."""
+    cells = table.distinct(column)[1][:50].to_pylist()
+    is_short = all(len(cell.strip()) <= len("2024-01") for cell in cells if cell[:1].isdigit())
+    return looks_like_time(table, column) and not (is_short and find_spelling(table, [column]))
+
+
+def _require_unswapped(stamp: Stamps, days: np.ndarray) -> None:
+    if (swapped := swapped_rows(days, stamp.codes)).any():
+        others = [str(stamp.table.line(row)) for row in np.flatnonzero(swapped)[1:6]]
+        more = f" {swapped.sum() - 1:,} more row(s) are so too, from line {', '.join(others)}."
+        raise stamp.table.fault(
+            stamp.column,
+            swapped,
+            f"which fits the other dates only with day and month swapped.{more * bool(others)} "
+            "A spreadsheet may have misread them: correct them, or export the dates afresh.",
         )
 
 
@@ -139,7 +141,12 @@ def _settle_days(stamps: list[Stamps], date_order: str | None) -> list[np.ndarra
 
 def _only_reading(stamp: Stamps) -> np.ndarray | None:
     first, *others = stamp.days.values()
-    return first if all((first == other).all() for other in others) else None
+    if all((first == other).all() for other in others):
+        return first
+    # The 1st of every month for over a year, or else twelve days of each January and no others.
+    gaps = [np.diff(np.unique(days)).view(np.int64) for days in stamp.days.values()]
+    even = [len(gap) >= 12 and gap.max() < 1.5 * gap.min() for gap in gaps]
+    return list(stamp.days.values())[even.index(True)] if sum(even) == 1 else None
 
 
 def _order_that_continues(stamp: Stamps, known: list[np.ndarray]) -> str:
@@ -165,7 +172,7 @@ def _continues(days: np.ndarray, known: list[np.ndarray]) -> bool:
 
 
 def _time_of_day(table: Table, column: str) -> np.ndarray:
-    """Seconds since midnight, from hours such as 17 or clock times such as 5:30 PM."""
+    """Seconds since midnight, from hours such as 17, 5:30 PM or 17:00-18:00."""
     values = table.values(column)
     if values.dtype.kind == "f":
         seconds = np.round(values.to_numpy() * 3600)
@@ -177,17 +184,10 @@ def _time_of_day(table: Table, column: str) -> np.ndarray:
     return seconds
 
 
-def _from_numbers(table: Table, column: str) -> np.ndarray:
-    numbers = table.numbers(column)
-    if (wrong := ~(numbers.between(0, MAX_NUMBER) & (numbers % 1 == 0)).to_numpy()).any():
-        raise table.fault(column, wrong, "which is not a period's number. Correct that cell.")
-    return numbers.to_numpy(np.int64).astype("datetime64[D]").astype("datetime64[s]")
-
-
 def _from_fields(table: Table, year: str, month: str, day: str, hour: str = "") -> np.ndarray:
     months = table.values(month)
     if months.dtype.kind != "f":
-        months = months.str[:3].str.lower().map(_MONTHS)
+        months = months.str[:3].str.lower().map(MONTHS)
     years = _whole(table, year, table.numbers(year), 1000, 9999, "four-digit year")
     start = ((years - 1970) * 12 + _whole(table, month, months, 1, 12, "month") - 1).astype("M8[M]")
     length = ((start + 1).astype("M8[D]") - start).astype(np.int64)

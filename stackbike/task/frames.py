@@ -9,6 +9,7 @@ from pathlib import Path
 import pandas as pd
 
 from stackbike.errors import StackbikeError
+from stackbike.files.cells import as_pandas, flattened
 from stackbike.task.sources import DATA_FOLDER
 
 
@@ -31,7 +32,9 @@ def saved_frames(
     try:
         for name, frame in {"train": data, "test": test, "sample_submission": sample}.items():
             if frame is not None:
-                _plain(frame).to_parquet(place / f"{name}.parquet", index=False)
+                _plain(flattened(as_pandas(frame))).to_parquet(
+                    place / f"{name}.parquet", index=False
+                )
         yield place
     except BaseException:
         shutil.rmtree(place)
@@ -39,10 +42,8 @@ def saved_frames(
 
 
 def _plain(frame: pd.DataFrame) -> pd.DataFrame:
-    """An index of times or names is data. Parquet wants text headers and one type a column."""
-    if isinstance(frame.index, pd.DatetimeIndex) or any(frame.index.names):
-        frame = frame.reset_index()
+    """Parquet wants one type a column."""
     mixed = {
         name: "str" for name, kind in frame.dtypes.items() if pd.api.types.is_object_dtype(kind)
     }
-    return frame.astype(mixed).rename(columns=str)
+    return frame.astype(mixed)

@@ -1,22 +1,30 @@
 """Which columns give the time."""
 
 import re
+from collections.abc import Callable
 
+import numpy as np
 import pandas as pd
 
 from stackbike.errors import StackbikeError
-from stackbike.files.stamps import read_stamps
-from stackbike.files.times import looks_like_time
+from stackbike.files.periods import NUMBER
+from stackbike.files.stamps import clock_seconds, read_stamps
+from stackbike.files.tables import Table
+from stackbike.files.times import is_numbered, looks_like_time, period_spelling
 from stackbike.task.columns import is_numeric, require
-from stackbike.task.keys import determines
+from stackbike.task.keys import determines, joint_codes
+from stackbike.task.limits import MIN_TIMES
 from stackbike.task.sources import Sources
 from stackbike.task.vocabulary import listed, words
 
 NAMES = {
-    "year": "year|yr",
-    "month": "month|mnth",
+    "year": r"(iso |fiscal |calendar )?(year|yr)|fy",
+    "quarter": r"(fiscal )?(quarter|qtr)",
+    "month": r"(fiscal )?(month|mnth|mon?)( name| no| num(ber)?)?",
+    "week": r"(iso ?|fiscal |calendar )?(week|wk)( ?(no|num(ber)?|of ?year))?|[ck]w",
     "day": "day",
-    "hour": r"hours?|hr|hh?|time|(hour|time).?of.?day|.+ hour|stunde",
+    "hour": r"(.+ )?hour|hours|hr|hh?|time|(hour|time).?(of.?day|range|slot|band)|interval|stunde",
+    "period": r"(.+ )?(period|date|time|step|(year)?(quarter|month|week)|day)( .+)?|t|ds?|y+m+",
 }
 
 
@@ -41,6 +49,8 @@ def infer_time(sources: Sources) -> tuple[tuple[str, ...], str]:
         return (finest,), "holds dates or times"
     if named("year") and named("month") and named("day"):
         return (named("year")[0], named("month")[0], named("day")[0], *hour), "a part of the time"
+    if periods := _periods(train, shared, named):
+        return periods
     files = " and ".join(table.name for table in sources.tables)
     raise StackbikeError(
         f"Found no column of dates or times in {files}. The candidates are {listed(shared)}. "
@@ -48,6 +58,37 @@ def infer_time(sources: Sources) -> tuple[tuple[str, ...], str]:
         if shared
         else f"{files} have no column in common. Check that each starts with its header."
     )
+
+
+def _periods(
+    train: Table, shared: list[str], named: Callable[[str], list[str]]
+) -> tuple[tuple[str, ...], str] | None:
+    """The columns that label the most periods. Bare numbers need a name that says so."""
+    parts = [*named("week"), *named("month"), *named("quarter")]
+    options = [(year, part) for year in named("year")[:1] for part in parts]
+    timely = [*named("period"), *named("year"), *parts]
+    options += [(name,) for name in shared if name in timely or not is_numeric(train.values(name))]
+    counts = {}
+    for columns in options:
+        spelling = period_spelling(train, columns)
+        if spelling is NUMBER and not (columns[0] in timely and _steps_evenly(train, columns[0])):
+            continue
+        if spelling:
+            periods = joint_codes([train.distinct(name)[0] for name in columns]).max()
+            counts[columns] = (periods >= MIN_TIMES - 1 and spelling is not NUMBER, periods)
+    if not counts:
+        return None
+    best = max(counts, key=counts.__getitem__)
+    if best[1:]:
+        return best, "a part of the time"
+    return best, "numbers the periods" if is_numbered(train, best) else "holds periods"
+
+
+def _steps_evenly(train: Table, name: str) -> bool:
+    """A duration may be called `time` too, but does not go up in even steps."""
+    digits = pd.Series(train.distinct(name)[1].to_pylist()).str.extract(r"(\d+)")[0]
+    steps = np.diff(np.unique(digits.dropna().astype(float)))
+    return len(steps) >= MIN_TIMES - 1 and np.mean(steps == steps.min()) > 0.9
 
 
 def _finest(sources: Sources, dated: list[str]) -> str:
@@ -68,4 +109,4 @@ def _is_time_of_day(values: pd.Series) -> bool:
     distinct = pd.Series(values.dropna().unique())
     if is_numeric(distinct):
         return len(distinct) > 1 and bool(distinct.isin(range(25)).all())
-    return bool(distinct.str.match(r"\d\d?(:\d\d|\s*[AaPp][Mm])").mean() > 0.5)
+    return bool(distinct.map(clock_seconds).notna().mean() > 0.5)
