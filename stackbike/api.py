@@ -59,6 +59,7 @@ class Workspace:
         date_order: str | None = None,
         timezone: str | None = None,
         repeats: str | None = None,
+        fill_absent: bool | None = None,
         past_only: bool | None = None,
         priors: bool | None = None,
         one_step: bool | None = None,
@@ -85,6 +86,7 @@ class Workspace:
                 date_order=date_order,
                 timezone=timezone,
                 repeats=repeats,
+                fill_absent=fill_absent,
                 past_only=past_only,
                 priors=priors,
                 one_step=one_step,
@@ -160,7 +162,7 @@ class Workspace:
 
     def forecast(
         self,
-        horizon: str | None = None,
+        horizon: str | int | None = None,
         out: File | None = None,
         *,
         covariates: Data | None = None,
@@ -179,7 +181,7 @@ class Workspace:
                 workers,
                 _path(out),
                 _shares(quantiles),
-                horizon=horizon,
+                horizon=None if horizon is None else str(horizon),
                 covariates=_source(covariates),
             )
 

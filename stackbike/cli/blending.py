@@ -46,7 +46,7 @@ def predict(**flags: Any) -> None:
 
 
 @click.command()
-@click.option("--horizon", help="Such as 7d or 36h.  [default: the task's]")
+@click.option("--horizon", help="Such as 7d, 36h, or 4 for steps.  [default: the task's]")
 @click.option("--covariates", type=FILE, help="Future covariates, such as a weather forecast.")
 @out_option
 @quantiles_option

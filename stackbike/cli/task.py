@@ -28,10 +28,13 @@ from stackbike.errors import StackbikeError
     metavar="NAME",
     help="The score, such as mae.  [default: rmsle; rmse without a test file]",
 )
-@click.option("--horizon", help="How far to forecast without a test file.  [default: 7d]")
+@click.option("--horizon", help="How far to forecast without a test file: 7d, 3mo, or 4 steps.")
 @date_order_option
 @click.option("--timezone", metavar="ZONE", help="The local clock, for times stored in UTC.")
 @click.option("--repeats", metavar="sum|mean|keep", help="For rows of one series and time.")
+@click.option(
+    "--fill-absent/--no-fill-absent", default=None, help="Whether a time without a row sold zero."
+)
 @click.option(
     "--past-only/--later-data", default=None, help="Predict each row from earlier data alone."
 )

@@ -28,7 +28,7 @@ _AMOUNT = (
     r"(?P<number>[-+(]?[\d.,' \x{2019}]*\d\)?|-)\s*"
     rf"(?P<after>{CURRENCY}|%|(?:[\pL°][\pL°/.]{{0,11}}[23]?)?)\)?$"
 )
-_NO_UNIT = re.compile(r"[ap]\.?m\.?|[A-BD-EG-Z]|e\d?", re.ASCII)  # 5 PM is a time, and 12B a code
+_NO_UNIT = re.compile(r"(?i:[ap]\.?m\.?)|[ABDEG-Z]|e\d?")  # 5 PM is a time, and 12B a code
 
 
 @dataclass(frozen=True, eq=False)

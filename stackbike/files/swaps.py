@@ -6,6 +6,9 @@ import pandas as pd
 LONGEST_STEP = 14  # days; sparser dates are too few to speak for their neighbours
 REACH = 12 + LONGEST_STEP  # days from a date that can be swapped to one that cannot
 MOST = 0.8
+WEEKEND = 3  # steps from Friday to Monday
+EDGE = 8  # dates that thin out towards an end may go on past it
+EVEN = 0.5  # of the gaps between sure dates: the turn of a month and weekends make the others
 
 
 def swapped_rows(days: np.ndarray, codes: np.ndarray) -> np.ndarray:
@@ -20,16 +23,24 @@ def swapped_rows(days: np.ndarray, codes: np.ndarray) -> np.ndarray:
     changes = np.append(True, np.diff(day[codes]) != 0)
     runs = codes[changes]
     misplaced = _out_of_order(day[runs], other[runs])[np.cumsum(changes) - 1]
-    return misplaced | _out_of_range(day, other, sure)[codes]
+    return (
+        misplaced
+        | _out_of_range(day, other, sure, pd.Series(np.bincount(codes, minlength=len(days))))[codes]
+    )
 
 
-def _out_of_range(day: np.ndarray, other: np.ndarray, sure: np.ndarray) -> np.ndarray:
-    """Dates far beyond all sure ones, if swapping takes every one to a hole among them."""
+def _out_of_range(
+    day: np.ndarray, other: np.ndarray, sure: np.ndarray, rows: pd.Series
+) -> np.ndarray:
+    """Dates far beyond evenly spaced sure ones, if swapping takes each to a lack of rows."""
     first, last = sure[0] - REACH, sure[-1] + REACH
-    beyond = (day < first) | (day > last)
-    fits = (other >= first) & (other <= last) & ~np.isin(other, day[beyond])
-    is_hole = ~np.isin(other, day) | np.isin(other, other[day != other])
-    return beyond & (fits & is_hole)[beyond].all()
+    beyond, gaps = (day < first) | (day > last), np.diff(sure)
+    step = gaps.min()
+    rows = rows.groupby(day).sum()
+    lacking = rows.reindex(other, fill_value=0).to_numpy() < rows[sure].median()
+    fits = (other >= first) & (other <= last) & ((other - sure[0]) % step == 0) & lacking
+    is_even = np.mean(gaps == step) > EVEN and max(*gaps[:EDGE], *gaps[-EDGE:]) <= REACH
+    return beyond & (is_even and fits[beyond].all())
 
 
 def _out_of_order(day: np.ndarray, other: np.ndarray) -> np.ndarray:
@@ -44,4 +55,7 @@ def _out_of_order(day: np.ndarray, other: np.ndarray) -> np.ndarray:
     before, after = known.ffill().to_numpy(), known.bfill().to_numpy()
     astray = (before <= after) & (after - before <= 2 * REACH) & ((day < before) | (day > after))
     mended = astray & (other >= before) & (other <= after)
-    return mended & (mended.sum() >= MOST * astray.sum())
+    # Where one series gives way to the next, a date may fit by chance, but seldom snugly.
+    snug = np.abs(np.diff(np.where(mended, other, day))) <= WEEKEND * np.median(steps)
+    fitting = mended[1:-1] & snug[:-1] & snug[1:]
+    return mended & (fitting.sum() >= MOST * astray.sum())

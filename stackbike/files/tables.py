@@ -107,7 +107,8 @@ class Table:
             return None
         row = {name: self.text(name).fillna("").iloc[position].strip() for name in self.columns}
         if position == 0:
-            return None if any(map(_FIGURE.fullmatch, row.values())) else "units"
+            has_figure = any(map(_FIGURE.fullmatch, row.values())) or row[column][-2:].isdigit()
+            return None if has_figure else "units"
         if row[column] and not _TOTAL.fullmatch(row[column]):
             return None
         is_total = any(map(_TOTAL.fullmatch, row.values())) or any(map(self._ends_in_sum, row))

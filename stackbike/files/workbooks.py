@@ -16,7 +16,11 @@ def sheet_text(path: Path, name: str) -> str:
     try:
         with CalamineWorkbook.from_path(path) as book:
             shown = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
-            sheets = {title: _rows(book.get_sheet_by_name(title)) for title in shown}
+            merges = path.suffix.lower() != ".ods"  # which has none that the library can read
+            sheets = {
+                title: _rows(book.get_sheet_by_name(title, load_merged_cells=merges))
+                for title in shown
+            }
     except CalamineError as error:
         raise StackbikeError(
             f"{name} cannot be opened as a workbook ({error}). Save it again, or as CSV."

@@ -3,13 +3,46 @@
 import numpy as np
 import pandas as pd
 
+from stackbike.errors import StackbikeError
+from stackbike.files.tables import Table
+from stackbike.task.columns import require
 from stackbike.task.frequency import DAY, Frequency
 from stackbike.task.keys import determines
 from stackbike.task.limits import MAX_ROWS, check_size
+from stackbike.task.opening import Opening
 from stackbike.task.patterns import find_patterns
 from stackbike.task.rows import fixed_order, followed_by, take
+from stackbike.task.schedule import Schedule
 from stackbike.task.settings import Settings
-from stackbike.task.task import Rows
+from stackbike.task.task import Rows, Task
+
+# The share of a series' rows that a gap follows, closed hours apart. Outages come in few long gaps.
+MANY_GAPS, SOME_GAPS = 0.4, 0.1
+AT_LEAST_SALE = 0.15  # where this share of rows sells a single unit, other steps sold none
+SPARSE_SERIES = 0.1
+LEAST_ROWS = 20  # to judge a series by
+
+
+def require_zero_rows(task: Task, table: Table) -> None:
+    """Refuse a log that has rows only for the steps with a sale: its forecast would be too high."""
+    train, frequency, target = task.train, task.frequency, task.targets[:, 0]
+    has_blanks = table.numbers(require(table, task.settings.targets[0])).isna().mean() > SOME_GAPS
+    if has_blanks or (target == 0).mean() > 0.01 or (target < 0).mean() > SOME_GAPS:
+        return
+    step, schedule = frequency.steps(train.time), Schedule(train, frequency)
+    following = schedule.times(train.series, step + 1)
+    before_gap = (pd.Series(step).groupby(train.series).diff(-1) < -1).to_numpy()
+    before_gap = before_gap & Opening(train, frequency).at(train.series, following)
+    least = pd.Series(target).where(target > 0).groupby(train.series).transform("min")
+    marks = pd.DataFrame({"gaps": before_gap, "least": target == least}).groupby(train.series)
+    shares = marks.mean()[marks.size() >= LEAST_ROWS]
+    sparse = shares.gaps >= np.where(shares.least >= AT_LEAST_SALE, SOME_GAPS, MANY_GAPS)
+    if sparse.mean() >= SPARSE_SERIES:
+        raise StackbikeError(
+            f"{table.name} has no row for many {frequency.step_name}s, and hardly a zero, like a "
+            "log of sales. If an absent row means zero demand, give --fill-absent (the setting "
+            "fill_absent). If it means that demand is unknown, give --no-fill-absent."
+        )
 
 
 def excluded(time: np.ndarray, settings: Settings) -> np.ndarray:
@@ -31,20 +64,25 @@ def absent_rows(
     Demand is not zero but unknown in an outage, in the test file, and at the `unknown` times,
     where the file has an empty target.
     """
-    series = int(train.series.max()) + 1
-    step = np.timedelta64(DAY if frequency.unit == "business day" else frequency.seconds, "s")
-    steps = int(np.ptp(train.time) // step) + 1
-    check_size("rows after fill_absent", steps * series, MAX_ROWS, "Turn fill_absent off.")
-    grid = train.time[0] + step * np.arange(steps)
-    grid_days = grid.astype("datetime64[D]").astype(np.int64)
-    test_days = np.setdiff1d(test_time.astype("datetime64[D]").astype(np.int64), train.day)
-    absent = grid_days[:, None] >= pd.Series(train.day).groupby(train.series).min().to_numpy()
-    absent[(train.time - grid[0]) // step, train.series] = False
-    absent[np.isin(grid, np.concatenate([unknown, test_time]))] = False
-    absent[np.isin(grid_days, test_days) | excluded(grid, settings)] = False
+    if frequency.unit == "business day":  # in a log of sales, a weekend sold nothing too
+        frequency = Frequency(DAY, phase=int(train.time[0].view(np.int64)) % DAY)
+    series, step = np.arange(train.series.max() + 1), frequency.steps(train.time)
+    steps = int(np.ptp(step)) + 1
+    check_size("rows after fill_absent", steps * len(series), MAX_ROWS, "Turn fill_absent off.")
+    grid = Schedule(train, frequency).times(series, step[0] + np.arange(steps)[:, None])
+    starts = pd.Series(train.time).groupby(train.series).min().to_numpy()
+    absent = grid.astype("datetime64[D]") >= starts.astype("datetime64[D]")
+    absent &= (grid >= train.time[0]) & (grid <= train.time[-1])
+    absent[step - step[0], train.series] = False
     at, which = np.nonzero(absent)
-    holiday = np.isin(grid_days[at], train.day[train.holiday])
-    return Rows(grid[at], which, pd.DataFrame(index=pd.RangeIndex(len(at))), holiday)
+    time = grid[at, which]
+    day = time.astype("datetime64[D]").view(np.int64)
+    test_days = np.setdiff1d(test_time.astype("datetime64[D]").astype(np.int64), train.day)
+    is_zero = ~np.isin(time, np.concatenate([unknown, test_time]))
+    is_zero &= ~np.isin(day, test_days) & ~excluded(time, settings)
+    order = np.flatnonzero(is_zero)[np.argsort(time[is_zero], kind="stable")]
+    holiday = np.isin(day[order], train.day[train.holiday])
+    return Rows(time[order], which[order], pd.DataFrame(index=pd.RangeIndex(len(order))), holiday)
 
 
 def with_zero_rows(train: Rows, outcomes: pd.DataFrame, new: Rows) -> tuple[Rows, pd.DataFrame]:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import permutations
 
 import numpy as np
 import pandas as pd
@@ -69,10 +70,25 @@ def measurements(table: Table, name: str) -> pd.Series:
     return numbers + 0.0  # turns -0.0 into 0.0, which has other bits
 
 
+def _require_one_unit(columns: list[tuple[Table, str]]) -> None:
+    """Bare numbers are in the first table's unit, unless 0.15 there may stand for its 15%."""
+    for (table, column), (other, theirs) in permutations(columns, 2):
+        unit, other_unit = table.unit(column), other.unit(theirs)
+        if unit == "%" and not other_unit:
+            is_share = 0 < other.numbers(theirs).abs().max() <= 1 < table.numbers(column).max()
+            other_unit = "shares of 1" * bool(is_share)
+        if unit and other_unit and unit.casefold() != other_unit.casefold():
+            raise StackbikeError(
+                f"The column '{column}' is in {unit} in {table.name}, but in {other_unit} in "
+                f"{other.name}. Write it the same way in both."
+            )
+
+
 def covariate(tables: Sequence[Table], name: str) -> list[pd.Series]:
     """A column of each table, as numbers or as text: the first table decides which."""
     columns = [(table, require(table, name)) for table in tables]
     if is_numeric(values_of(*columns[0])):
+        _require_one_unit(columns)
         return [measurements(table, column) for table, column in columns]
     labels = number_labels([table.text(column) for table, column in columns])
     names = pd.Series(labels.names, dtype="str").replace("", np.nan)

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
-import pandas as pd
 
 from stackbike.text import counted
 
@@ -123,4 +122,10 @@ class Frequency:
 
     def written(self, time: np.ndarray) -> np.ndarray:
         """Times as text: dates, with a clock only if one needs it; or the periods' numbers."""
-        return pd.Series(time if self.dated else time.view(np.int64) // DAY).astype(str).to_numpy()
+        if not self.dated:
+            return (time.view(np.int64) // DAY).astype(str).astype(object)
+        distinct, position = np.unique(time, return_inverse=True)
+        text = np.datetime_as_string(
+            distinct, "s" if (distinct.view(np.int64) % DAY).any() else "D"
+        )
+        return np.char.replace(text, "T", " ").astype(object)[position]

@@ -13,11 +13,12 @@ from stackbike.metrics.builtin import METRICS
 from stackbike.task import limits
 from stackbike.task.absent import absent_rows, excluded, with_zero_rows
 from stackbike.task.columns import covariate, holiday_flags, measurements, require, times_of
-from stackbike.task.future import fill_covariates, future_rows
+from stackbike.task.expected import fill_covariates
+from stackbike.task.future import future_rows, usual_horizon
 from stackbike.task.holidays import holiday_names
 from stackbike.task.keys import number_series
 from stackbike.task.layout import file_layout, future_layout, sample_layout
-from stackbike.task.outlook import join_outlook
+from stackbike.task.outlook import join_outlook, planned_series
 from stackbike.task.rows import find_frequency, fixed_order, take
 from stackbike.task.settings import SETTINGS_FILE, Settings
 from stackbike.task.settings_file import read_settings
@@ -91,17 +92,24 @@ def build_task(
         frequency = find_frequency(train, dated=frequency.dated)
         notes.append(f"Filled {len(zeros):,} absent rows with zero demand.")
 
+    if settings.horizon == "auto":
+        settings = replace(settings, horizon=usual_horizon(train, frequency))
     if to_predict is not None:
         order = fixed_order(given[0])
         test = take(given[0], order)
         layout = _layout(sources, rows, np.argsort(order), settings)
     else:
         end = times[0][~empty].max()
-        test = future_rows(train, end, frequency, horizon or settings.horizon, settings)
+        horizon = horizon if horizon and horizon != "auto" else settings.horizon
+        planned = planned_series(series_keys, outlook, settings)
+        test, ended = future_rows(train, series_keys, end, frequency, horizon, settings, planned)
+        notes += ended
         if outlook is not None:
-            test, note = join_outlook(test, series_keys, outlook, sources.train, settings)
+            test, note = join_outlook(
+                test, series_keys, outlook, sources.train, frequency, settings
+            )
             notes.append(note)
-        test, origins = fill_covariates(test, train)
+        test, origins = fill_covariates(test, train, frequency)
         notes += origins
         layout = future_layout(test, series_keys, frequency, settings)
     return Task(settings, train, outcomes, test, layout, static, frequency, tuple(notes))

@@ -49,7 +49,9 @@ def find_frequency(rows: Rows, *, dated: bool = True) -> Frequency:
     step = _commonest(gaps)
     if not (gaps % DAY).any() and 2 * gaps.min() <= max(step, WEEK):
         uneven = np.abs(gaps / step - np.round(gaps / step)) > NEAR
-        step = DAY if uneven.mean() > NEAR else step  # some days of each week, or a sparse log
+        if uneven.mean() > NEAR:  # some days of each week, or a sparse log
+            shortest = gaps[gaps < (1 + NEAR) * gaps.min()]
+            step = DAY if gaps.min() < WEEK else _commonest(shortest)
     phase = _commonest(times.view(np.int64) % step)
     if not dated:
         return Frequency(step // DAY, "number", phase)

@@ -69,7 +69,7 @@ class Settings:
         None, "Submissions copy its header, ids and order.", '"data/sample_submission.csv"'
     )
 
-    time: Columns = _setting((), "A timestamp; a date and an hour; or year, month, day and hour.")
+    time: Columns = _setting((), "A timestamp or a period; or its parts, such as date and hour.")
     date_order: Literal["day-first", "month-first"] | None = _setting(
         None, "How to read 01/02/2024: day-first or month-first.", '"day-first"'
     )
@@ -103,7 +103,7 @@ class Settings:
     peak_weight: Weight = _setting(2.0, "How many times more.")
 
     horizon: Annotated[Text, BeforeValidator(str)] = _setting(
-        "7d", "How far to forecast where there is no test file."
+        "auto", "How far to forecast where there is no test file: 7d, 3mo, or a number of steps."
     )
     folds: Literal["auto", "interleaved", "forward", "random"] = _setting(
         "auto", "One of auto, interleaved, forward, random. auto follows the test file's shape."

@@ -33,7 +33,8 @@ def initialise(
     start = with_flags(start, flags)
     hints = Hints(tuple(time), tuple(targets), tuple(series), tuple(known), country=country)
     same_files = earlier and (earlier.train, earlier.test) == (files.train, files.test)
-    inference = infer(folder, start, hints, keep_roles=bool(same_files) and data is None)
+    keep_roles, settled = bool(same_files) and data is None, flags.get("fill_absent") is not None
+    inference = infer(folder, start, hints, keep_roles=keep_roles, absent_settled=settled)
     backup = write_settings(folder, inference.settings)
     remarks = [f"Wrote {SETTINGS_FILE}. Next: stackbike tune"]
     if unused := side_tables(folder, inference.settings):

@@ -22,7 +22,9 @@ def section(blend: Blend, histories: dict[str, History]) -> Section:
         source, values = blend.forecast()
     except StackbikeError as obstacle:
         return Section("Forecast", str(obstacle))
-    rows = "the test file" if task.settings.test else f"the next {task.settings.horizon}"
+    horizon = task.settings.horizon
+    reach = task.frequency.span(int(horizon)) if horizon.isdigit() else horizon
+    rows = "the test file" if task.settings.test else f"the next {reach}"
     lead = [f"What {source} predicts for {rows}.", *task.notes]
     if source != "the blend":
         lead.insert(1, "It is the blend's heaviest member: `stackbike blend` fits them all.")

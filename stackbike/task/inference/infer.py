@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from stackbike.files.times import parse_duration
+from stackbike.task.absent import require_zero_rows
 from stackbike.task.columns import holiday_flags, times_of
 from stackbike.task.holidays import match_calendar, standard_code
 from stackbike.task.inference.hints import Hints, with_earlier_roles, with_hints_file
@@ -56,8 +57,15 @@ def load_or_infer(folder: Path) -> Task:
     return infer(folder, find_files(folder, folder / DATA_FOLDER), Hints()).task
 
 
-def infer(folder: Path, settings: Settings, flags: Hints, *, keep_roles: bool = False) -> Inference:
-    if not settings.horizon.isdigit():
+def infer(
+    folder: Path,
+    settings: Settings,
+    flags: Hints,
+    *,
+    keep_roles: bool = False,
+    absent_settled: bool = False,
+) -> Inference:
+    if settings.horizon != "auto" and not settings.horizon.isdigit():
         parse_duration(settings.horizon)
     hints = with_hints_file(flags, folder / settings.train)
     within = standard_code(hints.country) if hints.country else None
@@ -68,7 +76,12 @@ def infer(folder: Path, settings: Settings, flags: Hints, *, keep_roles: bool = 
     country, calendar = _choose_calendar(sources, settings, within)
     settings = replace(settings, country=country)
     check_settings(settings)
-    return Inference(build_task(settings, sources), roles, calendar)
+    task = build_task(settings, sources)
+    if not (
+        settings.test or settings.sample or settings.fill_absent or keep_roles or absent_settled
+    ):
+        require_zero_rows(task, sources.train)
+    return Inference(task, roles, calendar)
 
 
 def _choose_calendar(

@@ -65,7 +65,7 @@ def _periods(
 ) -> tuple[tuple[str, ...], str] | None:
     """The columns that label the most periods. Bare numbers need a name that says so."""
     parts = [*named("week"), *named("month"), *named("quarter")]
-    options = [(year, part) for year in named("year")[:1] for part in parts]
+    options: list[tuple[str, ...]] = [(year, part) for year in named("year")[:1] for part in parts]
     timely = [*named("period"), *named("year"), *parts]
     options += [(name,) for name in shared if name in timely or not is_numeric(train.values(name))]
     counts = {}
