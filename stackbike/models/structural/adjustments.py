@@ -1,7 +1,6 @@
 """Let a model learn from ordinary trading, and put closures and events back on its forecast."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -9,10 +8,11 @@ import numpy as np
 from stackbike.features.cache import shared
 from stackbike.models.family import Family, Params, Predictor
 from stackbike.models.problem import Problem
-from stackbike.models.structural.baseline import VERSION, Reweighted, outage_weights
+from stackbike.models.structural.baseline import VERSION, Reweighted, outage_weights, outages
 from stackbike.models.structural.closures import closed_rows
-from stackbike.models.structural.events import EventEffects, event_effects
+from stackbike.models.structural.events import event_effects
 from stackbike.models.structural.neighbours import neighbour_effect
+from stackbike.models.structural.peaks import peak_effects
 
 
 def versioned(version: int) -> str:
@@ -21,61 +21,83 @@ def versioned(version: int) -> str:
 
 
 def structural_family(predict: Predictor, version: int = 1, **traits: Any) -> Family:
+    """The parameters `closures` and `events` turn the adjustments off, so a blend can do without."""
+
     def adjusted(problem: Problem, params: Params, seed: int) -> np.ndarray:
-        adjustments, metric = adjust(problem), problem.metric
+        adjustments, metric = adjust(problem, params), problem.metric
         ordinary, raw = adjustments.ordinary, np.zeros(len(problem.split.future))
         for part in ordinary.parts if params.get("parts") and ordinary.parts else [ordinary]:
             values = metric.from_scale(predict(part, params, seed))
             raw += np.maximum(values, 0) if part.link.multiplicative else values
-        raw = problem.link.shift(raw, adjustments.future_effect)
+        raw = problem.link.shift(raw, adjustments.effect)
         return metric.to_scale(np.where(adjustments.closed, 0, raw))
 
     def uses_priors(problem: Problem, params: Params) -> bool:
-        return adjust(problem).events.used_priors
+        return adjust(problem, params).used_priors
 
     return Family(adjusted, version=versioned(version), uses_priors=uses_priors, **traits)
 
 
 @dataclass(frozen=True, eq=False)
 class Adjustments:
-    trading: Problem  # without the past rows of closed spells
-    closed: np.ndarray  # the future rows of such spells
+    ordinary: Problem  # what a model learns from
+    effect: np.ndarray  # to add to its forecast, in the link scale
+    closed: np.ndarray  # the future rows that sell nothing
+    used_priors: bool = False
 
-    @cached_property
-    def events(self) -> EventEffects:
-        return event_effects(self.trading)
 
-    @cached_property
-    def ordinary(self) -> Problem:
-        """The trading rows, with the effects of holidays and events taken out."""
-        past, future = self.events.past, self.events.future
-        if not past.any() and not future.any():
-            return self.trading
-        weights = outage_weights(self.trading)
+def adjust(problem: Problem, params: Params) -> Adjustments:
+    adjustments = _without_closures(problem) if params.get("closures", True) else _as_it_is(problem)
+    if params.get("events", True):
+        return replace(_without_events(adjustments.ordinary), closed=adjustments.closed)
+    return adjustments
 
-        def without_events(problem: Problem) -> Problem:
-            shift, shown = problem.link.shift, problem.revealed
-            revealed = None if shown is None else shift(shown, -future)
-            parts = tuple(map(without_events, problem.parts))
-            demand = shift(problem.demand, -past)
-            return Reweighted(problem.split, demand, revealed, parts, outage_weights=weights)
 
-        return without_events(self.trading)
-
-    @cached_property
-    def future_effect(self) -> np.ndarray:
-        """What to add, in the link scale, to predictions that were learned from `ordinary`."""
-        return self.events.future + neighbour_effect(self.ordinary)
+def _as_it_is(problem: Problem) -> Adjustments:
+    future = len(problem.split.future)
+    return Adjustments(problem, np.zeros(future, np.float32), np.zeros(future, bool))
 
 
 @shared
-def adjust(problem: Problem) -> Adjustments:
+def _without_closures(problem: Problem) -> Adjustments:
     idle, closed = closed_rows(problem.split, problem.demand)
-    if not idle.any():
-        return Adjustments(problem, closed)
     split = replace(problem.split, past=problem.split.past[~idle])
 
     def trading(each: Problem) -> Problem:
-        return Problem(split, each.demand[~idle], each.revealed, tuple(map(trading, each.parts)))
+        parts = tuple(map(trading, each.parts))
+        return replace(each, split=split, demand=each.demand[~idle], parts=parts)
 
-    return Adjustments(trading(problem), closed)
+    return replace(_as_it_is(trading(problem) if idle.any() else problem), closed=closed)
+
+
+@shared
+def _without_events(problem: Problem) -> Adjustments:
+    """Recurring peaks go first, and holidays explain what they leave."""
+    known, peaks = len(problem.demand), peak_effects(problem)
+    calm = _without(problem, peaks)
+    events = event_effects(calm, learned=peaks != 0)
+    effect = peaks + np.concatenate([events.past, events.future])
+    if problem.revealed is None:
+        # An incomplete last month would mislead every model that starts from the last value.
+        odd = outages(problem).odd_end
+        unexplained = (odd != 0) & (np.abs(odd - effect[:known]) > np.abs(odd) / 2)
+        effect[:known] = np.where(unexplained, odd, effect[:known])
+    ordinary = calm if np.array_equal(effect, peaks) else _without(problem, effect)
+    future = effect[known:] + neighbour_effect(ordinary)
+    return replace(_as_it_is(ordinary), effect=future, used_priors=events.used_priors)
+
+
+def _without(problem: Problem, effect: np.ndarray) -> Problem:
+    """`effect` is for the past rows, then the future ones."""
+    if not effect.any():
+        return problem
+    weights, (past, future) = outage_weights(problem), np.split(effect, [len(problem.demand)])
+
+    def shifted(each: Problem) -> Problem:
+        shift, shown = each.link.shift, each.revealed
+        revealed = None if shown is None else shift(shown, -future)
+        parts = tuple(map(shifted, each.parts))
+        demand = shift(each.demand, -past)
+        return Reweighted(each.split, demand, revealed, parts, outage_weights=weights)
+
+    return shifted(problem)

@@ -11,11 +11,11 @@ from stackbike.features.cache import shared
 from stackbike.models.problem import Problem
 from stackbike.models.structural.grid import Grid
 from stackbike.models.structural.levels import own_terms, shape_drift, shared_terms, slow_level
-from stackbike.models.structural.outages import period_weights
+from stackbike.models.structural.outages import Outages, find_outages
 from stackbike.models.structural.regression import covariate_effect
 from stackbike.models.structural.seasons import growth, yearly_waves
 
-VERSION = 1  # of this whole package. Raise it when a change here alters any prediction
+VERSION = 2  # of this whole package. Raise it when a change here alters any prediction
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -50,31 +50,37 @@ class Baseline:
 
 @shared
 def fit_baseline(problem: Problem, recipe: Recipe) -> Baseline:
-    grid, covariates = _foundation(problem)
+    grid, covariates = foundation(problem)
     return _backfit(grid, covariates * recipe.covariates, recipe)
 
 
 @shared
-def _foundation(problem: Problem) -> tuple[Grid, np.ndarray]:
+def foundation(problem: Problem) -> tuple[Grid, np.ndarray]:
     grid = Grid(problem, outage_weights(problem))
     return grid, covariate_effect(grid)
 
 
 def noise_weights(problem: Problem) -> np.ndarray:
     """A weight for each past row: low in the slots and in the series that are mostly noise."""
-    return 1 / _foundation(problem)[0].noise
+    return 1 / foundation(problem)[0].noise
 
 
-@shared
 def outage_weights(problem: Problem) -> np.ndarray:
     """A weight for each past row: 1 in ordinary periods, near 0 in an outage or a storm."""
     if isinstance(problem, Reweighted):
         return problem.outage_weights
+    return outages(problem).weights
+
+
+@shared
+def outages(problem: Problem) -> Outages:
+    # In monthly data a season moves faster than a level, and December would pass for an outage.
+    recipe = Recipe(yearly=problem.timeline.frequency.periods_per_year <= 24)
     # A first look without covariates, which would bend to explain an outage.
     grid = Grid(problem, np.ones(len(problem.demand)))
-    first = _backfit(grid, np.zeros(len(grid.period)), Recipe())
-    grid = Grid(problem, period_weights(problem, grid, first.total))
-    return period_weights(problem, grid, _backfit(grid, covariate_effect(grid), Recipe()).total)
+    first = _backfit(grid, np.zeros(len(grid.period)), recipe)
+    grid = Grid(problem, find_outages(problem, grid, first.total).weights)
+    return find_outages(problem, grid, _backfit(grid, covariate_effect(grid), recipe).total)
 
 
 def _backfit(grid: Grid, covariates: np.ndarray, recipe: Recipe) -> Baseline:

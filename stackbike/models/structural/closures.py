@@ -1,32 +1,25 @@
-"""Spells when a series was not trading: before a station opened, or since a shop closed."""
+"""Rows on which a series is not trading: by its plan, by its season, or since it stopped."""
 
 import numpy as np
 
 from stackbike.features.split import Split
-
-LEAST_DAYS, LEAST_PERIODS = 14, 6
-MOST_IDLE = 0.3  # of its other periods: in a sparser series, a long run of zeros is only chance
+from stackbike.models.structural.off_seasons import off_seasons
+from stackbike.models.structural.open_flags import explained_spells, flagged_closed
+from stackbike.models.structural.spells import Spells
 
 
 def closed_rows(split: Split, demand: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Masks of the past rows in such a spell, and of the future rows that it runs on into."""
-    timeline = split.timeline
-    stride = np.int64(np.ptp(timeline.period) + 1)
-    past_key, future_key = (
-        timeline.series[rows] * stride + timeline.period[rows] - timeline.period.min()
-        for rows in (split.past, split.future)
-    )
-    keys, period = np.unique(past_key, return_inverse=True)
-    series, idle = keys // stride, np.bincount(period, demand != 0) == 0
+    """Masks of the closed past rows, and of the closed future ones."""
+    if demand.all() or not demand.any():
+        return np.zeros(len(demand), bool), np.zeros(len(split.future), bool)
+    spells = Spells(split, demand)
+    series, period = split.timeline.series[split.future], split.timeline.period[split.future]
+    flagged, planned = np.split(flagged_closed(split, demand, spells), [len(demand)])
+    unplanned = ~explained_spells(spells, flagged)
 
-    spell = np.cumsum(np.diff(2 * series + idle, prepend=-1) != 0)
-    length = np.bincount(spell)[spell]
-    long = idle & (length >= max(LEAST_PERIODS, LEAST_DAYS / timeline.frequency.period_days))
-    idle_share = (np.bincount(series, idle & ~long) + 1) / (np.bincount(series, ~long) + 1)
-    dormant = long & (idle_share[series] < MOST_IDLE)
-
-    after = np.searchsorted(keys, future_key, side="right")
-    before, after = np.maximum(after - 1, 0), np.minimum(after, len(keys) - 1)
-    own = timeline.series[split.future]
-    was_closed = dormant[before] & (series[before] == own) & (keys[before] <= future_key)
-    return dormant[period], was_closed & (dormant[after] | (series[after] != own))
+    before, after = spells.around(series, period)
+    stopped = spells.dormant & unplanned
+    runs_on = (before >= 0) & stopped[before] & ((after < 0) | stopped[after])
+    was_off, seasonal, will_be_off = off_seasons(spells, unplanned, series, period)
+    idle = flagged | (spells.dormant | was_off)[spells.of_row]
+    return idle, planned | np.where(seasonal & (after < 0), will_be_off, runs_on | will_be_off)

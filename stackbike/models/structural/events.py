@@ -28,7 +28,8 @@ class EventEffects:
     used_priors: bool
 
 
-def event_effects(problem: Problem) -> EventEffects:
+def event_effects(problem: Problem, learned: np.ndarray) -> EventEffects:
+    """`learned` marks the rows, past and future, whose peak the history has shown already."""
     timeline, rows, known = problem.timeline, problem.split.rows, len(problem.demand)
     effect, used_priors = np.zeros(len(rows), np.float32), False
     if not timeline.frequency.has_weekdays:
@@ -54,7 +55,7 @@ def event_effects(problem: Problem) -> EventEffects:
     for parts_of_day in sorted({1, min(timeline.frequency.slots, PARTS_OF_DAY)}):
         effect[:] += gain * learn(event, gain, parts_of_day)
 
-    unseen = np.flatnonzero((event != ORDINARY) & ~np.isin(event, event[:known]))
+    unseen = np.flatnonzero((event != ORDINARY) & ~np.isin(event, event[:known]) & ~learned)
     if timeline.settings.priors and problem.link.multiplicative and len(unseen):
         borrowed = _borrowed(problem, rows[unseen], gain[unseen])
         effect[unseen] += borrowed

@@ -61,9 +61,24 @@ class Grid:
         """Each row's flat position in an array of groups by periods, and that array's shape."""
         return group * np.int64(self.periods) + self.period, (count, self.periods)
 
+    def period_means(
+        self, residual: np.ndarray, by_period: np.ndarray, shape: tuple[int, int]
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Each group's effect by period, and a weight for it that is about 1 on a usual one."""
+        past = by_period[: self.known]
+        weight = totals(past, self.precision, shape)
+        sums = totals(past, self.precision * residual / self.gain[: self.known], shape)
+        usual = np.average(weight, weights=weight + TINY**2)
+        return sums / (weight + TINY), 2 * weight / (weight + usual + TINY)
+
     def stiffness(self, days: float) -> float:
         """For a random walk that changes over this many days."""
-        return (days / self.frequency.period_days) ** 2
+        return self.width(days) ** 2
+
+    def width(self, days: float) -> float:
+        """In periods. A week or a month holds less noise than a day, but not so much less that a
+        width in days should shrink to the last value."""
+        return days / np.sqrt(self.frequency.period_days)
 
     def _noise(self, residual: np.ndarray) -> np.ndarray:
         """The variance of each past row, relative to the average: quiet slots are noisier."""

@@ -3,7 +3,7 @@
 import numpy as np
 
 from stackbike.models.structural.grid import Grid
-from stackbike.models.structural.smoothing import SHORT_WIDTH, TINY, random_walk, totals
+from stackbike.models.structural.smoothing import SHORT_WIDTH, TINY, random_walk
 
 RIDGE = 0.05  # on the shared seasons and growth
 FREE_CONSTANT = 10  # a column this large escapes the ridge
@@ -12,17 +12,6 @@ SHARED_PULL, OWN_PULL = (
     0.1,
 )  # a drift fades toward zero; one series' own is less to be trusted
 MOST_PARTS = 12  # of a period, in one series' own drift
-
-
-def _period_means(
-    grid: Grid, residual: np.ndarray, by_period: np.ndarray, shape: tuple[int, int]
-) -> tuple[np.ndarray, np.ndarray]:
-    """Each group's effect by period, and a weight for it that is about 1 on a usual one."""
-    past = by_period[: grid.known]
-    weight = totals(past, grid.precision, shape)
-    sums = totals(past, grid.precision * residual / grid.gain[: grid.known], shape)
-    usual = np.average(weight, weights=weight + TINY**2)
-    return sums / (weight + TINY), 2 * weight / (weight + usual + TINY)
 
 
 def slow_level(
@@ -34,7 +23,7 @@ def slow_level(
     pull: float = 0,
 ) -> np.ndarray:
     by_period, shape = grid.by_period(group, count)
-    mean, weight = _period_means(grid, residual, by_period, shape)
+    mean, weight = grid.period_means(residual, by_period, shape)
     level = random_walk(weight, (weight * mean).ravel(), grid.stiffness(width), pull)
     return grid.gain * level[by_period]
 
@@ -44,7 +33,7 @@ def shared_terms(grid: Grid, residual: np.ndarray, terms: np.ndarray) -> np.ndar
 
     `terms` is periods by columns.
     """
-    mean, weight = _period_means(grid, residual, *grid.by_period(0, 1))
+    mean, weight = grid.period_means(residual, *grid.by_period(0, 1))
     table = np.column_stack([terms, mean[0]])
     weighted = weight.T * table
     level = random_walk(weight, weighted, SHORT_WIDTH**2)
@@ -60,7 +49,7 @@ def shared_terms(grid: Grid, residual: np.ndarray, terms: np.ndarray) -> np.ndar
 def own_terms(grid: Grid, residual: np.ndarray, terms: np.ndarray) -> np.ndarray:
     """Each series' departure from the shared seasons and growth. `terms` is periods by columns."""
     by_period, shape = grid.by_period(grid.series, grid.series_count)
-    mean, weight = _period_means(grid, residual, by_period, shape)
+    mean, weight = grid.period_means(residual, by_period, shape)
     terms = np.column_stack([np.full(grid.periods, FREE_CONSTANT), terms])
     size = terms.shape[1]
     products = (terms[:, :, None] * terms[:, None]).reshape(grid.periods, -1)
@@ -74,7 +63,7 @@ def shape_drift(grid: Grid, residual: np.ndarray, width: float) -> np.ndarray:
     cells = 2 * grid.slots
     drift = slow_level(grid, residual, grid.cell % cells, cells, width, SHARED_PULL)
     # A sparse panel gets fewer parts of the period, or none, so that memory follows the rows.
-    parts = min(grid.slots, MOST_PARTS, 2 * len(grid.period) // (grid.series_count * grid.periods))
+    parts = min(grid.slots, MOST_PARTS, 2 * grid.known // (grid.series_count * grid.span))
     if grid.series_count > 1 and parts:
         group = (grid.series * 2 + grid.off) * parts + grid.slot * parts // grid.slots
         left = residual - drift[: grid.known]

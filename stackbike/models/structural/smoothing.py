@@ -2,10 +2,12 @@
 
 import numpy as np
 from scipy.linalg import solveh_banded
+from scipy.ndimage import median_filter
 
 TINY = 1e-9
 LEAST_SERIES_TO_SHARE = 8
 LEAST_SCALE = 0.1  # of the average noise, so that a series without any does not set the pattern
+MOST_DEPARTURES = 3  # times the mean one, beyond which a value is a peak and not noise
 # Periods. Effects are fitted beside a level this nimble, so that growth cannot pass for a season or
 # for warm weather.
 SHORT_WIDTH = 7
@@ -28,10 +30,31 @@ def random_walk(
     if weights.shape[1] == 1:
         return (sums.T / (weights[:, 0] + pull + TINY)).T
     diagonal = weights + 2 * stiffness + pull + TINY
-    diagonal[:, [0, -1]] -= stiffness
+    # Each end is tied as if the walk went on for ever, so that no value depends on where it stops.
+    half = pull / stiffness / 2
+    diagonal[:, [0, -1]] -= stiffness * (1 + half - np.sqrt(half**2 + 2 * half))
     upper = np.full(weights.shape, -float(stiffness))
     upper[:, 0] = 0
     return solveh_banded(np.stack([upper.ravel(), diagonal.ravel()]), sums, check_finite=False)
+
+
+def local_levels(table: np.ndarray, seen: np.ndarray, window: int) -> np.ndarray:
+    """Running medians along each row's seen entries, which a peak does not move even at an end."""
+    levels, half = np.zeros(table.shape), window // 2
+    for row in np.flatnonzero(seen.any(axis=1)):
+        own = table[row, seen[row]]
+        if len(own) <= window:
+            level = np.full(len(own), np.median(own))
+        else:
+            # Past the last whole window, the level keeps the slope of the whole row.
+            inner = median_filter(own, window)[half:-half]
+            ramp = (inner[-1] - inner[0]) / max(len(inner), window) * np.arange(1, half + 1)
+            level = np.concatenate([inner[0] - ramp[::-1], inner, inner[-1] + ramp])
+        # A median lies off the centre of skewed noise, such as small counts have.
+        left = own - level
+        reach = MOST_DEPARTURES * np.abs(left).mean()
+        levels[row, seen[row]] = level + np.clip(left, -reach, reach).mean()
+    return levels
 
 
 def shrunk_means(

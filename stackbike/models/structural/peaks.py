@@ -1,0 +1,76 @@
+"""Peaks and dips that come round with the calendar, learned from the history."""
+
+import numpy as np
+
+from stackbike.models.problem import Problem
+from stackbike.models.structural.baseline import Recipe, fit_baseline, foundation
+from stackbike.models.structural.feast_months import feast_month_effects
+from stackbike.models.structural.feasts import feasts_by_calendar
+from stackbike.models.structural.grid import Grid
+from stackbike.models.structural.occasions import daily_occasions, weekly_occasions
+from stackbike.models.structural.recurrence import Recurrence
+from stackbike.models.structural.smoothing import TINY, local_levels, totals
+from stackbike.task.frequency import DAY
+
+LEVEL_DAYS = 91  # a median over these is not moved by a month of fasting or of gift buying
+LEAST_DAYS = 56  # of history: nothing here comes round twice in less
+LEAST_SELLING = 0.5  # of its periods, for a series to show peaks of its own
+MOST_WEEKLY_DAYS = 14  # a longer step has its month's season, and only moving feasts are left
+
+
+def peak_effects(problem: Problem) -> np.ndarray:
+    """In the link scale, for the past rows and then the future ones."""
+    split, frequency = problem.split, problem.timeline.frequency
+    days = np.ptp(problem.timeline.seconds[split.past]) / DAY
+    by_date = frequency.dated and frequency.cycle == DAY and frequency.periods_per_year > 2
+    if not by_date or days < LEAST_DAYS:
+        return np.zeros(len(split.rows), np.float32)
+
+    grid = foundation(problem)[0]
+    table, seen = _departures(problem, grid)
+    selling = totals(grid.by_period(grid.series, grid.series_count)[0][: grid.known], problem.demand != 0, seen.T.shape)
+    steady = np.count_nonzero(selling, axis=1) >= LEAST_SELLING * seen.sum(axis=0)
+    day, effect = _days(grid), np.zeros(table.shape, np.float32)
+    for series, feasts in feasts_by_calendar(split):
+        if not (series := series[seen[:, series].any(axis=0)]).size:
+            continue
+        own = table[:, series], seen[:, series]
+        if frequency.period_days > MOST_WEEKLY_DAYS:
+            every = np.arange(day[0] - 366, day[-1] + 366)
+            period = frequency.periods(every.astype("datetime64[D]").astype("datetime64[s]"))
+            year = round(frequency.periods_per_year)
+            found = feast_month_effects(*own, feasts, every, period - grid.first_period, year)
+            effect[:, series] = found * steady[series]
+        else:
+            kinds = (
+                daily_occasions(day, feasts)
+                if frequency.has_weekdays
+                else weekly_occasions(day, feasts, round(frequency.period_days))
+            )
+            effect[:, series] = Recurrence(*own, steady[series]).effects(kinds)
+    return (grid.gain * effect[grid.period, grid.series]).astype(np.float32)
+
+
+def _departures(problem: Problem, grid: Grid) -> tuple[np.ndarray, np.ndarray]:
+    """From the profile, the covariates and a local level, as periods by series. And where seen."""
+    baseline, known = fit_baseline(problem, Recipe()), grid.known
+    by_period, shape = grid.by_period(grid.series, grid.series_count)
+    residual = grid.linked - (baseline.profile + baseline.covariates)[:known]
+    # Not the grid's own precision, which takes a peak for an outage.
+    weight = grid.gain[:known] / grid.noise
+    sums = totals(by_period[:known], weight * residual, shape)
+    weight = totals(by_period[:known], weight * grid.gain[:known], shape)
+    table, seen = sums / (weight + TINY), weight > 0
+    frequency = grid.frequency
+    monthly = frequency.period_days > MOST_WEEKLY_DAYS
+    window = frequency.periods_per_year if monthly else LEVEL_DAYS / frequency.period_days
+    table = seen * (table - local_levels(table, seen, round(window) | 1))
+    return np.ascontiguousarray(table.T, np.float32), np.ascontiguousarray(seen.T)
+
+
+def _days(grid: Grid) -> np.ndarray:
+    """The date of each period in days since 1970. Periods without rows get one in between."""
+    day = np.zeros(grid.periods, np.int64)
+    day[grid.period] = grid.split.timeline.seconds[grid.split.rows] // DAY
+    present = np.flatnonzero(np.bincount(grid.period))
+    return np.interp(np.arange(grid.periods), present, day[present]).round().astype(np.int64)
