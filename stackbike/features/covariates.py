@@ -1,6 +1,7 @@
 """The file's covariates as model inputs. Only the past of a split decides how they are coded."""
 
 from dataclasses import dataclass
+from itertools import islice
 
 import numpy as np
 
@@ -15,10 +16,11 @@ LEAST_CHANGING = 0.01  # the share of rows that differ from the first of their p
 OUTER_KNOTS = (0.002, 0.995)  # quantiles, so that a typing error sets no knot
 OVERRUN = 0.5  # of the outer ramps, for values that the past never saw
 Columns = dict[str, np.ndarray]
+Names = tuple[str, ...] | None  # the covariates to use, or None for all
 
 
 @shared
-def _weather_like(split: Split) -> tuple[str, ...]:
+def _weather_like(split: Split, names: Names) -> tuple[str, ...]:
     """Numeric covariates that change from step to step, unlike a season code or a year."""
     timeline, rows = split.timeline, split.past[split.sample]
     period = timeline.period[rows].astype(np.int64) * timeline.series_count + timeline.series[rows]
@@ -30,13 +32,13 @@ def _weather_like(split: Split) -> tuple[str, ...]:
             return len(np.unique(values)) > MOST_CODES
         return bool(np.mean(values != values[first][group]) > LEAST_CHANGING)
 
-    names = [name for name, values in timeline.numbers.items() if changes(values[rows])]
-    return tuple(names[:MOST_CONTEXT_COLUMNS])
+    changing = (name for name, x in _numeric(split, False, names).items() if changes(x[rows]))
+    return tuple(islice(changing, MOST_CONTEXT_COLUMNS))
 
 
-def context_columns(split: Split) -> Columns:
+def context_columns(split: Split, names: Names = None) -> Columns:
     """Window means of the weather-like covariates, for every row of the timeline."""
-    contexts = (window_means(split.timeline, name) for name in _weather_like(split))
+    contexts = (window_means(split.timeline, name) for name in _weather_like(split, names))
     return {name: values for context in contexts for name, values in context.items()}
 
 
@@ -48,10 +50,12 @@ def common_categories(split: Split, name: str) -> np.ndarray:
     return seen[np.lexsort((first, -count))][:MOST_CATEGORIES]
 
 
-def category_flags(split: Split, rows: np.ndarray, most: int = MOST_CATEGORIES) -> Columns:
+def category_flags(
+    split: Split, rows: np.ndarray, most: int = MOST_CATEGORIES, names: Names = None
+) -> Columns:
     return {
-        f"{name} #{rank}": codes[rows] == code
-        for name, codes in split.timeline.categories.items()
+        f"{name} #{rank}": split.timeline.categories[name][rows] == code
+        for name in _categories(split, names)
         for rank, code in enumerate(common_categories(split, name)[:most])
     }
 
@@ -84,26 +88,33 @@ class Ramps:
         return np.clip(ramps, -OVERRUN, 1 + OVERRUN, out=ramps)
 
 
-def _numeric(split: Split, context: bool) -> Columns:
-    return split.timeline.numbers | (context_columns(split) if context else {})
+def _numeric(split: Split, context: bool, names: Names) -> Columns:
+    columns = {n: x for n, x in split.timeline.numbers.items() if names is None or n in names}
+    return columns | (context_columns(split, names) if context else {})
 
 
 @shared
-def _ramps(split: Split, context: bool, pieces: int) -> dict[str, Ramps]:
-    rows = split.past[split.sample]
-    return {name: Ramps.fit(x[rows], pieces) for name, x in _numeric(split, context).items()}
+def _ramps(split: Split, context: bool, pieces: int, names: Names) -> dict[str, Ramps]:
+    rows, columns = split.past[split.sample], _numeric(split, context, names)
+    return {name: Ramps.fit(x[rows], pieces) for name, x in columns.items()}
 
 
-def spline_basis(split: Split, rows: np.ndarray, context: bool, pieces: int) -> np.ndarray:
+def _categories(split: Split, names: Names) -> list[str]:
+    return [name for name in split.timeline.categories if names is None or name in names]
+
+
+def spline_basis(
+    split: Split, rows: np.ndarray, context: bool, pieces: int, names: Names = None
+) -> np.ndarray:
     """Ramps of the numeric covariates and flags of the others, as float32 rows by columns."""
-    columns = _numeric(split, context)
-    blocks = [ramps(columns[name][rows]) for name, ramps in _ramps(split, context, pieces).items()]
-    blocks += category_flags(split, rows).values()
+    columns, ramps = _numeric(split, context, names), _ramps(split, context, pieces, names)
+    blocks = [ramps[name](values[rows]) for name, values in columns.items()]
+    blocks += category_flags(split, rows, names=names).values()
     return np.vstack([np.empty((0, len(rows))), *blocks], dtype=np.float32).T
 
 
-def spline_owners(split: Split, context: bool, pieces: int) -> np.ndarray:
+def spline_owners(split: Split, context: bool, pieces: int, names: Names = None) -> np.ndarray:
     """For each column of the basis, a number for the covariate that it comes from."""
-    sizes = [len(ramps.knots) - 1 for ramps in _ramps(split, context, pieces).values()]
-    sizes += [len(common_categories(split, name)) for name in split.timeline.categories]
+    sizes = [len(ramps.knots) - 1 for ramps in _ramps(split, context, pieces, names).values()]
+    sizes += [len(common_categories(split, name)) for name in _categories(split, names)]
     return np.repeat(np.arange(len(sizes)), np.array(sizes, int))

@@ -8,12 +8,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from stackbike.features.cache import shared
+from stackbike.features.covariates import Names
 from stackbike.models.problem import Problem
 from stackbike.models.structural.grid import Grid
-from stackbike.models.structural.levels import own_terms, shape_drift, shared_terms, slow_level
+from stackbike.models.structural.growth import carried_on, grown, growth_line
+from stackbike.models.structural.levels import own_slopes, shape_drift, shared_slopes, slow_level
 from stackbike.models.structural.outages import Outages, find_outages
-from stackbike.models.structural.regression import covariate_effect
-from stackbike.models.structural.seasons import growth, yearly_waves
+from stackbike.models.structural.regression import covariate_effect, useful_covariates
+from stackbike.models.structural.seasons import own_season, yearly_waves
 
 VERSION = 2  # of this whole package. Raise it when a change here alters any prediction
 
@@ -60,6 +62,12 @@ def foundation(problem: Problem) -> tuple[Grid, np.ndarray]:
     return grid, covariate_effect(grid)
 
 
+@shared
+def chosen_covariates(problem: Problem) -> Names:
+    """Those that the baseline uses: all of a few, or the ones that stand out among many."""
+    return useful_covariates(foundation(problem)[0])
+
+
 def noise_weights(problem: Problem) -> np.ndarray:
     """A weight for each past row: low in the slots and in the series that are mostly noise."""
     return 1 / foundation(problem)[0].noise
@@ -89,22 +97,40 @@ def _backfit(grid: Grid, covariates: np.ndarray, recipe: Recipe) -> Baseline:
     def left(*terms: np.ndarray) -> np.ndarray:
         return grid.linked - sum(term[: grid.known] for term in terms)
 
-    terms = np.empty((grid.periods, 0))
-    if recipe.yearly:
-        terms = np.hstack([terms, yearly_waves(grid)])
-    if recipe.trend:
-        terms = np.hstack([terms, growth(grid, recipe.trend)])
-
     profile, _ = grid.profile(left(covariates))
-    level = shared_terms(grid, left(profile, covariates), terms)
-    level += slow_level(grid, left(profile, covariates, level), 0, 1, recipe.width)
+    season, slopes = _season_and_growth(grid, left(profile, covariates), recipe)
+    level = grown(grid, slopes)
+    level += slow_level(grid, left(profile, covariates, season, level), 0, 1, recipe.width)
     if (count := grid.series_count) > 1:
-        level += own_terms(grid, left(profile, covariates, level), terms)
-        level += slow_level(
-            grid, left(profile, covariates, level), grid.series, count, 2 * recipe.width
-        )
-    profile, usual = grid.profile(left(covariates, level))
+        own = left(profile, covariates, season, level)
+        level += slow_level(grid, own, grid.series, count, 2 * recipe.width)
+    profile, usual = grid.profile(left(covariates, season, level))
     if recipe.drift:
-        level += shape_drift(grid, left(profile, covariates, level), recipe.drift)
+        level += shape_drift(grid, left(profile, covariates, season, level), recipe.drift)
+    if recipe.trend:
+        alone = left(profile, covariates, season)
+        level += carried_on(grid, level, alone, slopes, recipe.trend, recipe.width)
+    level += season
     profile, covariates, level = (x.astype(np.float32) for x in (profile, covariates, level))
     return Baseline(profile, covariates, level, usual)
+
+
+def _season_and_growth(
+    grid: Grid, residual: np.ndarray, recipe: Recipe
+) -> tuple[np.ndarray, np.ndarray]:
+    """The yearly season for each row, and each series' slope on `growth_line`."""
+    waves = yearly_waves(grid, residual) if recipe.yearly else np.empty((grid.periods, 0))
+    line, count = growth_line(grid) * bool(recipe.trend), grid.series_count
+    if not waves.size and not recipe.trend:
+        return np.zeros(len(grid.period)), np.zeros(count)
+    shared = shared_slopes(grid, residual, np.column_stack([waves, line]))
+    season, slopes = (waves @ shared[:-1])[grid.period], np.full(count, shared[-1])
+    season = grid.gain * (season - season[: grid.known].mean())
+    if count > 1:
+        residual = residual - (season + grown(grid, slopes))[: grid.known]
+        residual -= slow_level(grid, residual, 0, 1, recipe.width)[: grid.known]
+        if waves.size:
+            own = own_season(grid, residual, waves)
+            season, residual = season + own, residual - own[: grid.known]
+        slopes += own_slopes(grid, residual, line)
+    return season, slopes

@@ -24,7 +24,9 @@ def together(mean_square: np.ndarray, witnesses: np.ndarray | float) -> np.ndarr
     return np.maximum(0, 1 - bar(witnesses) / (mean_square + TINY))
 
 
-def across(squared_score: np.ndarray, counts: np.ndarray, axis: int, worth: np.ndarray | float) -> np.ndarray:
+def across(
+    squared_score: np.ndarray, counts: np.ndarray, axis: int, worth: np.ndarray | float
+) -> np.ndarray:
     """`together` along an axis, on which an estimate that `counts` is `worth` so many witnesses."""
     count = counts.sum(axis, keepdims=True)
     # Capped, so that one large effect does not vouch for the rest.

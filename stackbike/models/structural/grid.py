@@ -1,5 +1,7 @@
 """The rows of a split, indexed by series, period and slot, with how much each can tell."""
 
+from functools import cached_property
+
 import numpy as np
 
 from stackbike.models.problem import Problem
@@ -15,7 +17,7 @@ class Grid:
 
     def __init__(self, problem: Problem, weights: np.ndarray) -> None:
         self.split, timeline, rows = problem.split, problem.timeline, problem.split.rows
-        self.frequency = timeline.frequency
+        self.frequency, self.link = timeline.frequency, problem.link
         self.linked = problem.link(problem.demand)
         self.known = known = len(self.linked)
         self.weights = weights
@@ -32,9 +34,21 @@ class Grid:
         self.span = int(np.ptp(self.period[:known])) + 1
 
         rough, usual = self.profile(self.linked)
-        self.gain = problem.link.gain(np.maximum(usual.ravel()[self.cell], LEAST_LEVEL))
+        if self.link.multiplicative:
+            self.gain = self.link.gain(np.maximum(usual.ravel()[self.cell], LEAST_LEVEL))
+        else:
+            self.gain = self._sizes(self.linked - rough[:known])[self.series]
         self.noise = self._noise(self.linked - rough[:known]).astype(np.float32)
         self.precision = (weights * self.gain[:known] ** 2 / self.noise).astype(np.float32)
+
+    @cached_property
+    def extents(self) -> tuple[np.ndarray, np.ndarray]:
+        """The first and last past period of each series, or of all for one without a past."""
+        series, period = self.series[: self.known], self.period[: self.known]
+        first, last = (np.full(self.series_count, x) for x in (period.max(), period.min()))
+        np.minimum.at(first, series, period)
+        np.maximum.at(last, series, period)
+        return np.minimum(first, last), np.maximum(first, last)
 
     def profile(self, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Means by series, refined by slot, by time off, and by each kind of period.
@@ -79,6 +93,12 @@ class Grid:
         """In periods. A week or a month holds less noise than a day, but not so much less that a
         width in days should shrink to the last value."""
         return days / np.sqrt(self.frequency.period_days)
+
+    def _sizes(self, residual: np.ndarray) -> np.ndarray:
+        """How far each series moves, against the average: what they share is not in units."""
+        series, moves = self.series[: self.known], np.abs(residual)
+        total, count = (np.bincount(series, x, self.series_count) for x in (moves, None))
+        return (total / (moves.mean() + TINY) + 1) / (count + 1)
 
     def _noise(self, residual: np.ndarray) -> np.ndarray:
         """The variance of each past row, relative to the average: quiet slots are noisier."""

@@ -6,11 +6,9 @@ from stackbike.models.structural.grid import Grid
 from stackbike.models.structural.smoothing import SHORT_WIDTH, TINY, random_walk
 
 RIDGE = 0.05  # on the shared seasons and growth
-FREE_CONSTANT = 10  # a column this large escapes the ridge
-SHARED_PULL, OWN_PULL = (
-    0.03,
-    0.1,
-)  # a drift fades toward zero; one series' own is less to be trusted
+OWN_RIDGE = 1  # on the growth of one series
+# A drift fades toward zero, and one series' own is less to be trusted.
+SHARED_PULL, OWN_PULL = 0.03, 0.1
 MOST_PARTS = 12  # of a period, in one series' own drift
 
 
@@ -28,8 +26,8 @@ def slow_level(
     return grid.gain * level[by_period]
 
 
-def shared_terms(grid: Grid, residual: np.ndarray, terms: np.ndarray) -> np.ndarray:
-    """Seasons and growth, as far as the slow level would not explain them as well.
+def shared_slopes(grid: Grid, residual: np.ndarray, terms: np.ndarray) -> np.ndarray:
+    """Of seasons and growth, as far as the slow level would not explain them as well.
 
     `terms` is periods by columns.
     """
@@ -39,23 +37,14 @@ def shared_terms(grid: Grid, residual: np.ndarray, terms: np.ndarray) -> np.ndar
     level = random_walk(weight, weighted, SHORT_WIDTH**2)
     # Long periods are totals, with less noise than short ones.
     products, penalty = weighted.T @ (table - level), RIDGE / grid.frequency.period_days
-    slopes = np.linalg.solve(
-        products[:-1, :-1] + penalty * np.eye(terms.shape[1]), products[:-1, -1]
-    )
-    effect = (terms @ slopes)[grid.period]
-    return grid.gain * (effect - effect[: grid.known].mean())
+    return np.linalg.solve(products[:-1, :-1] + penalty * np.eye(terms.shape[1]), products[:-1, -1])
 
 
-def own_terms(grid: Grid, residual: np.ndarray, terms: np.ndarray) -> np.ndarray:
-    """Each series' departure from the shared seasons and growth. `terms` is periods by columns."""
-    by_period, shape = grid.by_period(grid.series, grid.series_count)
-    mean, weight = grid.period_means(residual, by_period, shape)
-    terms = np.column_stack([np.full(grid.periods, FREE_CONSTANT), terms])
-    size = terms.shape[1]
-    products = (terms[:, :, None] * terms[:, None]).reshape(grid.periods, -1)
-    gram = (weight @ products).reshape(-1, size, size) + np.eye(size)
-    slopes = np.linalg.solve(gram, ((weight * mean) @ terms)[..., None])[..., 0]
-    return grid.gain * (slopes @ terms.T).ravel()[by_period]
+def own_slopes(grid: Grid, residual: np.ndarray, line: np.ndarray) -> np.ndarray:
+    """Each series' departure from the shared growth. `line` has a value for each period."""
+    mean, weight = grid.period_means(residual, *grid.by_period(grid.series, grid.series_count))
+    centred = line - (weight @ line / (weight.sum(axis=1) + TINY))[:, None]
+    return (weight * centred * mean).sum(axis=1) / ((weight * centred**2).sum(axis=1) + OWN_RIDGE)
 
 
 def shape_drift(grid: Grid, residual: np.ndarray, width: float) -> np.ndarray:

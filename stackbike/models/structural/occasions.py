@@ -22,18 +22,14 @@ class Occasions:
 
 
 def daily_occasions(day: np.ndarray, feasts: list[Feast]) -> list[list[Occasions]]:
-    """Kinds of occasion, in the order in which they may claim a peak. Each has one reading."""
+    """Kinds of occasion, in the order in which they may claim a peak. Each has its readings."""
     date = day.astype("datetime64[D]")
     month, next_month = date.astype("datetime64[M]"), date.astype("datetime64[M]") + 1
     to_end = (next_month - date).astype(int) - 1
     working_to_end = np.busday_count(date, next_month.astype("datetime64[D]")) - 1
     of_month = (date - month).astype(int)
-    kinds = [
-        np.where(to_end == 0, 0, NONE),
-        np.where(np.is_busday(date) & (working_to_end == 0), 0, NONE),
-        of_month,
-        np.where((to_end > 0) & (to_end < WEEK), WEEK - to_end, NONE),
-    ]
+    month_ends = (to_end == 0, np.is_busday(date) & (working_to_end == 0))
+    kinds = [of_month, np.where((to_end > 0) & (to_end < WEEK), WEEK - to_end, NONE)]
     for feast in feasts:
         if feast.sway > 2:
             kinds.append(_within(days_from(day, feast.days), _reach(feast)))
@@ -41,7 +37,8 @@ def daily_occasions(day: np.ndarray, feasts: list[Feast]) -> list[list[Occasions
     kinds.append(of_year * 31 + of_month)
     # Such as the second Sunday of May.
     kinds.append((of_year * 5 + of_month // WEEK) * WEEK + day % WEEK)
-    return [[Occasions(labels)] for labels in kinds]
+    paid = [Occasions(np.where(end, 0, NONE)) for end in month_ends]
+    return [paid, *([Occasions(labels)] for labels in kinds)]
 
 
 def weekly_occasions(day: np.ndarray, feasts: list[Feast], days: int) -> list[list[Occasions]]:

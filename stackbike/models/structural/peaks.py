@@ -28,7 +28,11 @@ def peak_effects(problem: Problem) -> np.ndarray:
 
     grid = foundation(problem)[0]
     table, seen = _departures(problem, grid)
-    selling = totals(grid.by_period(grid.series, grid.series_count)[0][: grid.known], problem.demand != 0, seen.T.shape)
+    selling = totals(
+        grid.by_period(grid.series, grid.series_count)[0][: grid.known],
+        problem.demand != 0,
+        seen.T.shape,
+    )
     steady = np.count_nonzero(selling, axis=1) >= LEAST_SELLING * seen.sum(axis=0)
     day, effect = _days(grid), np.zeros(table.shape, np.float32)
     for series, feasts in feasts_by_calendar(split):

@@ -102,7 +102,12 @@ class _Means:
     """By occasion and series, with their errors."""
 
     def __init__(
-        self, by_label: csr_array, table: np.ndarray, seen: np.ndarray, least: np.ndarray, noise: Noise
+        self,
+        by_label: csr_array,
+        table: np.ndarray,
+        seen: np.ndarray,
+        least: np.ndarray,
+        noise: Noise,
     ) -> None:
         self.count = count = by_label @ seen.astype(np.float32)
         self.enough, self.period_worth = count >= least, noise.period_worth

@@ -3,8 +3,9 @@
 import numpy as np
 from scipy.sparse import csr_array
 
-from stackbike.features.covariates import spline_basis, spline_owners
+from stackbike.features.covariates import Names, spline_basis, spline_owners
 from stackbike.models.structural.grid import Grid
+from stackbike.models.structural.screening import screen
 from stackbike.models.structural.smoothing import SHORT_WIDTH, TINY, random_walk
 
 PIECES = 8
@@ -12,28 +13,49 @@ PENALTIES = (0.1, 0.3, 1, 3, 10, 30, 100)
 INNER_FOLDS, INNER_BLOCK = 4, 7  # blocks of periods are dealt to the folds in turn
 LEAST_STRENGTH = 0.05  # of the average, which caps the penalty on a weak covariate
 CHUNK_ROWS = 50_000
+MOST_UNSCREENED, SCREENING_PIECES = 16, 2
+MOST_SCREENED_CELLS, LEAST_SCREENED_ROWS = 5_000_000, 2000
 
 
 def covariate_effect(grid: Grid) -> np.ndarray:
     """An additive spline model's prediction for every row, centred on the past."""
-    split, rows = grid.split, grid.split.rows
-    owners = spline_owners(split, True, PIECES)
+    split, rows, names = grid.split, grid.split.rows, useful_covariates(grid)
+    owners = spline_owners(split, True, PIECES, names)
     if not len(owners):
         return np.zeros(len(rows))
-    slopes = _ridge(*_cross_products(grid), owners).astype(np.float32)
+    slopes = _ridge(*_cross_products(grid, names), owners).astype(np.float32)
     chunks = np.array_split(rows, len(rows) // CHUNK_ROWS + 1)
-    bases = (spline_basis(split, chunk, True, PIECES) for chunk in chunks)
+    bases = (spline_basis(split, chunk, True, PIECES, names) for chunk in chunks)
     effect = np.concatenate([np.einsum("ij,j->i", basis, slopes) for basis in bases]).astype(float)
     return grid.gain * (effect - effect[: grid.known].mean())
 
 
-def _cross_products(grid: Grid) -> tuple[np.ndarray, list[np.ndarray]]:
-    """Of the splines and the target, once the profile and level are out: in all, and by fold."""
-    split, sample = grid.split, grid.split.sample
+def useful_covariates(grid: Grid) -> Names:
+    """All of a few. Of many, those that stand out: the fit's cost grows as their number cubed."""
+    split, timeline = grid.split, grid.split.timeline
+    names = [*timeline.numbers, *timeline.categories]
+    if len(names) <= MOST_UNSCREENED:
+        return None
+    owners = spline_owners(split, False, SCREENING_PIECES)
+    if not len(owners):
+        return ()
+    # The latest rows show what matters now, and bound the memory.
+    sample = split.sample[-max(LEAST_SCREENED_ROWS, MOST_SCREENED_CELLS // len(owners)) :]
+    basis = spline_basis(split, split.past[sample], False, SCREENING_PIECES)
+    whole = basis @ csr_array((np.ones(len(owners), np.float32), (np.arange(len(owners)), owners)))
+    table, _ = _beside_level(grid, sample, np.hstack([basis, whole]))
+    target = table[:, -1]
+    # Rows of one period share their luck, so they count for fewer than they are.
+    worth = np.sqrt(len(sample) * len(np.unique(grid.period[sample])))
+    owners = np.append(owners, np.arange(whole.shape[1]))
+    return tuple(names[owner] for owner in screen(table[:, :-1], owners, target, worth))
+
+
+def _beside_level(grid: Grid, sample: np.ndarray, basis: np.ndarray) -> tuple[np.ndarray, ...]:
+    """The basis and the target, weighted and less their profile and level. And that level."""
     period, weight = grid.period[sample], grid.precision[sample]
     weight = weight / weight.sum() * len(np.unique(period))
-    target = grid.linked[sample] / grid.gain[sample]
-    table = np.column_stack([spline_basis(split, split.past[sample], True, PIECES), target])
+    table = np.column_stack([basis, grid.linked[sample] / grid.gain[sample]])
 
     each = np.arange(len(sample))
     cell = np.unique(grid.cell[sample], return_inverse=True)[1]
@@ -44,10 +66,17 @@ def _cross_products(grid: Grid) -> tuple[np.ndarray, list[np.ndarray]]:
     level = random_walk(by_period.sum(axis=1)[None], by_period @ table, stiffness)
     table -= level[period]
     table *= np.sqrt(weight)[:, None]
+    return table, level
 
-    fold, changes = period // INNER_BLOCK % INNER_FOLDS, np.diff(level, axis=0)
+
+def _cross_products(grid: Grid, names: Names) -> tuple[np.ndarray, list[np.ndarray]]:
+    """Of the splines and the target, once the profile and level are out: in all, and by fold."""
+    split, sample = grid.split, grid.split.sample
+    basis = spline_basis(split, split.past[sample], True, PIECES, names)
+    table, level = _beside_level(grid, sample, basis)
+    fold, changes = grid.period[sample] // INNER_BLOCK % INNER_FOLDS, np.diff(level, axis=0)
     parts = [(part := table[fold == number]).T @ part for number in range(INNER_FOLDS)]
-    return np.sum(parts, axis=0) + stiffness * changes.T @ changes, parts
+    return np.sum(parts, axis=0) + grid.stiffness(SHORT_WIDTH) * changes.T @ changes, parts
 
 
 def _ridge(total: np.ndarray, parts: list[np.ndarray], owners: np.ndarray) -> np.ndarray:
