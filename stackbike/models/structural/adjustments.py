@@ -14,6 +14,8 @@ from stackbike.models.structural.events import event_effects
 from stackbike.models.structural.neighbours import neighbour_effect
 from stackbike.models.structural.peaks import peak_effects
 
+PLAIN_PEAK = 0.1  # in logs: a day that the history moves this much needs no prior
+
 
 def versioned(version: int) -> str:
     """The version of a family that uses anything in this package."""
@@ -75,7 +77,7 @@ def _without_events(problem: Problem) -> Adjustments:
     """Recurring peaks go first, and holidays explain what they leave."""
     known, peaks = len(problem.demand), peak_effects(problem)
     calm = _without(problem, peaks)
-    events = event_effects(calm, learned=peaks != 0)
+    events = event_effects(calm, learned=np.abs(peaks) > PLAIN_PEAK)
     effect = peaks + np.concatenate([events.past, events.future])
     if problem.revealed is None:
         # An incomplete last month would mislead every model that starts from the last value.

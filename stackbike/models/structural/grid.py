@@ -64,7 +64,7 @@ class Grid:
         for kinds, kind in ((1, 0), (2, self.off), (HOLIDAY + 1, self.kind)):
             group = (self.series * kinds + kind) * slots + self.slot
             left = values - fitted[:known]
-            step = shrunk_means(group[:known], left, self.weights, (count, kinds * slots))
+            step = shrunk_means(group[:known], left, self.weights, (count, kinds * slots), slots)
             # A series that is new in the future gets the average of the others.
             step[weight == 0] = (step + (table if kinds == 1 else 0))[weight > 0].mean(axis=0)
             fitted = fitted + step.ravel()[group]

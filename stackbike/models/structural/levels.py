@@ -7,8 +7,7 @@ from stackbike.models.structural.smoothing import SHORT_WIDTH, TINY, random_walk
 
 RIDGE = 0.05  # on the shared seasons and growth
 OWN_RIDGE = 1  # on the growth of one series
-# A drift fades toward zero, and one series' own is less to be trusted.
-SHARED_PULL, OWN_PULL = 0.03, 0.1
+PULL = 0.03  # with which a drift fades toward zero
 MOST_PARTS = 12  # of a period, in one series' own drift
 
 
@@ -50,11 +49,11 @@ def own_slopes(grid: Grid, residual: np.ndarray, line: np.ndarray) -> np.ndarray
 def shape_drift(grid: Grid, residual: np.ndarray, width: float) -> np.ndarray:
     """A slow level for each slot at work and off: shared, then by series."""
     cells = 2 * grid.slots
-    drift = slow_level(grid, residual, grid.cell % cells, cells, width, SHARED_PULL)
+    drift = slow_level(grid, residual, grid.cell % cells, cells, width, PULL)
     # A sparse panel gets fewer parts of the period, or none, so that memory follows the rows.
     parts = min(grid.slots, MOST_PARTS, 2 * grid.known // (grid.series_count * grid.span))
     if grid.series_count > 1 and parts:
         group = (grid.series * 2 + grid.off) * parts + grid.slot * parts // grid.slots
         left = residual - drift[: grid.known]
-        drift += slow_level(grid, left, group, grid.series_count * 2 * parts, width, OWN_PULL)
+        drift += slow_level(grid, left, group, grid.series_count * 2 * parts, width, PULL)
     return drift

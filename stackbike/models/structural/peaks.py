@@ -52,7 +52,11 @@ def peak_effects(problem: Problem) -> np.ndarray:
                 else weekly_occasions(day, feasts, round(frequency.period_days))
             )
             effect[:, series] = Recurrence(*own, steady[series]).effects(kinds)
-    return (grid.gain * effect[grid.period, grid.series]).astype(np.float32)
+    by_row = (grid.gain * effect[grid.period, grid.series]).astype(np.float32)
+    if grid.series_count == 1 and frequency.subdaily:
+        # Events learn a named holiday hour by hour, and with one series nothing is left to differ.
+        by_row[split.timeline.holiday[split.rows] & (split.timeline.event[split.rows] >= 0)] = 0
+    return by_row
 
 
 def _departures(problem: Problem, grid: Grid) -> tuple[np.ndarray, np.ndarray]:

@@ -12,6 +12,7 @@ PASSES = 2  # in the second, each kind of occasion sees the history without the 
 BETTER = 1.05  # times the likeliest reading's gain, for another to replace it
 NEIGHBOURS = 7  # occasions in a row, which vouch for each other
 PRIOR_REPEATS = 10  # that a series' overall noise counts for, beside that between repeats
+MOST_TAIL = 2  # times the ordinary variance: storms count as noise, but other peaks must not
 LEAST_NOISE = 0.1  # of the average variance, so that no quiet series speaks for all
 
 
@@ -115,7 +116,7 @@ class _Means:
         scatter = np.maximum(by_label @ table**2 - count * self.mean**2, 0)
         repeats = np.maximum(count - 1, 0).sum(axis=0)
         pooled = (scatter.sum(0) + PRIOR_REPEATS * noise.variance) / (repeats + PRIOR_REPEATS)
-        self.variance = np.minimum(noise.variance, pooled)
+        self.variance = np.minimum(MOST_TAIL * noise.variance, pooled)
         # An occasion whose years disagree is noisier: one storm on a date is no custom.
         spread = np.maximum(self.variance, (self.variance + scatter) / np.maximum(count, 1))
         self.error = spread / np.maximum(count, 1)

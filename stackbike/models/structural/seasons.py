@@ -8,9 +8,9 @@ from stackbike.models.structural.smoothing import TINY, random_walk
 YEARS_FOR_SEASON = 0.7  # from here on, a season may be plain enough to tell from a trend
 YEARS_TO_REPEAT, YEARS_FOR_DETAIL = 1.1, 1.9
 # Harmonics, and the scale that a ridge then damps: for a first repeat, for two years, and for a
-# wave so plain that it needs no repeat.
-BROAD_WAVES, FINE_WAVES, PLAIN_WAVE = (2, 0.07), (12, 0.3), (1, 1.0)
-MOST_LEFT = 0.03  # of a plain wave's variance: the slow changes that it leaves unexplained
+# season so plain that it needs no repeat.
+BROAD_WAVES, FINE_WAVES, PLAIN_WAVES = (2, 0.07), (12, 0.3), (2, 0.7)
+MOST_LEFT = 0.08  # of the slow change that a line leaves. One random walk in twenty gets below it
 SLOW = 1 / 24  # of a year: the width of those changes
 LEAST_SPARE = 4  # periods beyond a fit's terms, to measure its noise by
 MOST_MEMORY = 0.95
@@ -24,7 +24,7 @@ def yearly_waves(grid: Grid, residual: np.ndarray) -> np.ndarray:
     if years >= YEARS_FOR_DETAIL:
         return _waves(grid, *FINE_WAVES)
     if years >= YEARS_FOR_SEASON and _is_plain(grid, residual):
-        return _waves(grid, *PLAIN_WAVE)
+        return _waves(grid, *PLAIN_WAVES)
     return _waves(grid, *BROAD_WAVES) if years >= YEARS_TO_REPEAT else np.empty((grid.periods, 0))
 
 

@@ -1,11 +1,14 @@
 """Estimators for noisy group means: over time, and across series."""
 
+from functools import partial
+
 import numpy as np
 from scipy.linalg import solveh_banded
-from scipy.ndimage import median_filter
+from scipy.ndimage import convolve1d, median_filter
 
 TINY = 1e-9
-LEAST_SERIES_TO_SHARE = 8
+LEAST_SERIES_TO_SHARE = 4
+LEAST_SLOTS_TO_SMOOTH, SMOOTH = 12, (1, 2, 3, 2, 1)
 LEAST_SCALE = 0.1  # of the average noise, so that a series without any does not set the pattern
 MOST_DEPARTURES = 3  # times the mean one, beyond which a value is a peak and not noise
 # Periods. Effects are fitted beside a level this nimble, so that growth cannot pass for a season or
@@ -58,7 +61,7 @@ def local_levels(table: np.ndarray, seen: np.ndarray, window: int) -> np.ndarray
 
 
 def shrunk_means(
-    group: np.ndarray, values: np.ndarray, weights: np.ndarray, shape: tuple[int, int]
+    group: np.ndarray, values: np.ndarray, weights: np.ndarray, shape: tuple[int, int], slots: int
 ) -> np.ndarray:
     """Means by series and cell, shrunk as far as their noise calls for.
 
@@ -71,7 +74,6 @@ def shrunk_means(
     freedom = np.maximum(count - 1, 0).sum(axis=1, keepdims=True)
     noise = np.maximum(scatter.sum(axis=1, keepdims=True), 0) / (freedom + TINY) + TINY
     cells = np.maximum(seen.sum(axis=1, keepdims=True), 1)
-    error = noise / (count + TINY)
 
     common = np.zeros(shape)
     if seen.any(axis=1).sum() >= LEAST_SERIES_TO_SHARE:
@@ -81,11 +83,21 @@ def shrunk_means(
         scale += LEAST_SCALE * scale.mean()
         common = scale * _low_rank(mean / scale)
     own = np.where(seen, mean - common, 0)
-    signal = (count * own**2 - noise * seen).sum(1, keepdims=True) / (
-        count.sum(1, keepdims=True) + TINY
-    )
-    signal = np.maximum(signal, 0)
-    return common + own * signal / (signal + error)
+    if slots >= LEAST_SLOTS_TO_SMOOTH and shape[0] > 1:
+        # A panel's thin series are mostly counting noise, which neighbouring hours average out.
+        reach = partial(convolve1d, weights=SMOOTH, axis=1, mode="wrap")
+        nearby = reach(count) + TINY
+        squares = convolve1d(count, np.square(SMOOTH), axis=1, mode="wrap") + TINY
+        smooth = _shrunk(reach(count * own) / nearby, seen * nearby**2 / squares, noise)
+        common, own = common + smooth, np.where(seen, own - smooth, 0)
+    return common + _shrunk(own, count, noise)
+
+
+def _shrunk(mean: np.ndarray, count: np.ndarray, noise: np.ndarray) -> np.ndarray:
+    """Toward zero, by how far each row's means exceed their noise."""
+    excess = (count * mean**2 - noise * (count > 0)).sum(axis=1, keepdims=True)
+    signal = np.maximum(excess / (count.sum(axis=1, keepdims=True) + TINY), 0)
+    return mean * signal / (signal + noise / (count + TINY))
 
 
 def _low_rank(matrix: np.ndarray) -> np.ndarray:
