@@ -23,7 +23,7 @@ def versioned(version: int) -> str:
 
 
 def structural_family(predict: Predictor, version: int = 1, **traits: Any) -> Family:
-    """The parameters `closures` and `events` turn the adjustments off, so a blend can do without."""
+    """The parameters `closures` and `events` turn them off, so that a blend can do without."""
 
     def adjusted(problem: Problem, params: Params, seed: int) -> np.ndarray:
         adjustments, metric = adjust(problem, params), problem.metric

@@ -54,7 +54,7 @@ def _overdue(spells: Spells, off: np.ndarray) -> np.ndarray:
 
 
 def _votes(spells: Spells, off: np.ndarray, series: np.ndarray, period: np.ndarray) -> np.ndarray:
-    """Above zero where earlier years were mostly off, and below where on. The latest breaks ties."""
+    """Above zero where earlier years were mostly off, below where on. The latest breaks a tie."""
     year, votes = spells.frequency.periods_per_year, np.zeros(len(series))
     latest = spells.period[spells.around(series, period)[0]]
     skipped = np.maximum(period - latest - 1, 0) // year

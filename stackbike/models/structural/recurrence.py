@@ -36,7 +36,7 @@ class Recurrence:
         variance = self.noise.variance
         self.say = seen / (variance + LEAST_NOISE * variance.mean()).astype(np.float32)
         self.say /= self.say.sum(axis=1, keepdims=True) + TINY
-        self.any_seen = seen.any(axis=1, keepdims=True)
+        self.any_seen = seen.max(axis=1, keepdims=True)
         self.shared_noise = Noise(self.shared(table), self.any_seen)
         # Series that share their luck are worth fewer witnesses than their number.
         alike = self.shared_noise.variance[0] / (self.say @ variance)[self.any_seen[:, 0]].mean()

@@ -11,7 +11,7 @@ FALSE_PICKS = 0.2  # the chance that noise gets one more covariate in
 def screen(columns: np.ndarray, owners: np.ndarray, target: np.ndarray, worth: float) -> list[int]:
     """Add the owner of the column that best explains what is left, until noise would do as well.
 
-    Columns and target are centred and weighted, and their rows are `worth` so many independent ones.
+    Columns and target are centred and weighted, and are `worth` so many independent rows.
     """
     bar = 2 * np.log(columns.shape[1] / FALSE_PICKS / 2)
     columns = columns / (np.linalg.norm(columns, axis=0) + TINY)
