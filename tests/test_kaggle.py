@@ -2,13 +2,14 @@
 
 import json
 import shutil
+from importlib import import_module
 from pathlib import Path
 
 import pandas as pd
 import pytest
 from kaggle_stand_in import KEY, SIGNED_IN, SLUG, as_json, failure, kaggle_on_loopback
 
-from stackbike.competition.kaggle import download, parse_slug
+from stackbike.competition.kaggle import download, parse_slug, pauses
 from stackbike.competition.submit import submit
 from stackbike.errors import StackbikeError
 from stackbike.simulation import simulate_city, write_competition
@@ -16,11 +17,12 @@ from stackbike.store.entries import weights_path
 from stackbike.store.uploads import Ledger
 
 SUBMIT = ("submit", "--competition", SLUG, "--yes")
+FIRST_PAUSE = next(pauses())
 
 
 @pytest.fixture
 def kaggle(monkeypatch, tmp_path_factory):
-    monkeypatch.setattr("stackbike.competition.submit.FIRST_POLL_SECONDS", 0.01)
+    monkeypatch.setattr("stackbike.competition.kaggle.LEAST_PAUSE", 0.01)
     with kaggle_on_loopback(monkeypatch, tmp_path_factory.mktemp("home")) as stand_in:
         yield stand_in
 
@@ -114,7 +116,7 @@ def test_a_reply_without_a_ref_is_no_success_and_only_again_resends(cli, kaggle,
         ("CreateSubmission", as_json({"code": 400, "message": "Too large"}), "Too large"),
         ("GetSubmissionLimits", as_json({"numToday": 5}), "left today (5 used)"),
         ("GetSubmissionLimits", as_json({"numTotal": 9, "limitedByTotal": True}), "all 9"),
-        ("ListSubmissions", failure(429, "Slow down"), "fewer requests"),
+        ("CreateSubmission", (429, {"Retry-After": 3600}, b""), "fewer requests"),
         ("ListSubmissions", (502, {}, b"<html>"), "fault of its own (HTTP 502)"),
         ("ListSubmissions", (200, {}, b"<html>"), "could not be read"),
         ("ListSubmissions", None, "Could not reach Kaggle"),
@@ -138,6 +140,47 @@ def test_each_access_problem_has_its_own_message(cli, kaggle, entry, monkeypatch
     assert "did not accept your credentials" in cli(*SUBMIT, fails=True).stderr
     monkeypatch.delenv("KAGGLE_KEY")
     assert "no valid Kaggle credentials" in cli(*SUBMIT, fails=True).stderr
+
+
+PAST = "2015-05-29T23:59:00Z"
+
+
+@pytest.mark.parametrize(
+    ("joined", "competition", "message"),
+    [
+        (False, {}, "You have not joined city-rides. Accept the rules"),
+        (False, {"newEntrantDeadline": PAST}, "closed to new entrants on 2015-05-29"),
+        (False, {"newEntrantDeadline": PAST, "deadline": PAST}, "Accept the rules"),
+        (True, {"isKernelsSubmissionsOnly": True}, "is a code competition"),
+        (True, {"submissionsDisabled": True}, "is closed"),
+        (True, {"deadline": PAST}, "closed on 2015-05-29"),
+    ],
+)
+def test_a_refusal_to_take_files_says_why(cli, kaggle, entry, joined, competition, message):
+    kaggle.rules_accepted, kaggle.limits = joined, {}
+    kaggle.competition |= competition
+    assert message in cli(*SUBMIT, fails=True).stderr
+    assert kaggle.files == []
+
+
+def test_a_late_submission_goes_through_where_kaggle_allows_it(cli, kaggle, entry):
+    kaggle.competition["deadline"] = PAST
+    assert "(ref 101)" in cli(*SUBMIT).stdout
+
+
+def test_a_429_is_waited_out_for_as_long_as_kaggle_asks(cli, kaggle, entry):
+    kaggle.throttle("ListSubmissions", 3, {})
+    kaggle.throttle("CreateSubmission", 1, {"Retry-After": 1})
+    assert "Public score 0.31250" in cli(*SUBMIT).stdout
+    assert len(kaggle.submissions) == 1 and kaggle.pauses("CreateSubmission")[0] >= 1
+
+
+def test_polls_are_no_faster_than_the_client_allows(cli, kaggle, entry, monkeypatch):
+    kaggle.verdict = {}
+    monkeypatch.setattr("stackbike.competition.kaggle.LEAST_PAUSE", 0.2)
+    cli(*SUBMIT, "--timeout", 1)
+    assert min(kaggle.pauses("ListSubmissions")) >= 0.2
+    assert FIRST_PAUSE >= import_module("kaggle").KaggleApi._MIN_POLL_INTERVAL
 
 
 def test_a_silent_server_times_out(cli, kaggle, entry):

@@ -1,10 +1,12 @@
 """The one module that knows Kaggle's client: its calls, with deadlines and plain errors."""
 
 import re
-from collections.abc import Callable
+import time
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future, wait
-from contextlib import redirect_stdout
+from contextlib import redirect_stdout, suppress
 from dataclasses import replace
+from datetime import UTC, datetime
 from importlib import import_module
 from io import StringIO
 from itertools import product
@@ -19,6 +21,7 @@ from stackbike.store.uploads import Ledger, Status, Upload
 
 TIMEOUT_SECONDS = 120.0
 DOWNLOAD_SECONDS = 900.0
+LEAST_PAUSE, LONGEST_PAUSE = 5.0, 60.0  # seconds between polls: the client's own bounds
 DESCRIPTION_LENGTH = 400  # Kaggle's form takes 500 characters, and the tag must survive
 SIGN_IN = "Run `kaggle auth login`, or set KAGGLE_API_TOKEN to a token from kaggle.com/settings."
 STATUSES: dict[str, Status] = {"PENDING": "pending", "COMPLETE": "scored", "ERROR": "rejected"}
@@ -26,6 +29,19 @@ STATUSES: dict[str, Status] = {"PENDING": "pending", "COMPLETE": "scored", "ERRO
 
 class Refused(StackbikeError):
     """Kaggle answered no, so the request surely had no effect."""
+
+
+class _Busy(Refused):
+    """Kaggle asks for fewer requests, and may say for how many seconds."""
+
+    pause: float | None = None
+
+
+def pauses() -> Iterator[float]:
+    pause = LEAST_PAUSE
+    while True:
+        yield pause
+        pause = min(1.5 * pause, LONGEST_PAUSE)
 
 
 def download(slug: str, folder: Path) -> Path:
@@ -62,16 +78,33 @@ class Kaggle:
         return next(into.iterdir())
 
     def require_quota(self) -> int:
-        """How many submissions Kaggle would take now; an error if none."""
+        """How many submissions Kaggle would take now; an error that says why, if none."""
+        rules = self._call("get_competition")
+        if rules.submissions_disabled:
+            raise Refused(f"{self.slug} is closed: Kaggle takes no submissions to it.")
+        if rules.is_kernels_submissions_only:
+            raise Refused(
+                f"{self.slug} is a code competition, which takes notebooks and not files. "
+                "Run stackbike in a Kaggle notebook, with `blend --out submission.csv`."
+            )
         limits = self._run(lambda: self._api.competition_get_submission_limits(self.slug))
         if limits.num_allowed_now > 0:
             return limits.num_allowed_now
+        if not rules.user_has_entered:  # the limits are then all zero
+            raise Refused(f"You have not joined {self.slug}. {self._how_to_join(rules)}")
+        if not limits.num_today and _has_passed(rules.deadline):
+            raise Refused(f"{self.slug} closed on {rules.deadline:%Y-%m-%d}, and takes no more.")
         if limits.limited_by_total:
             raise Refused(f"You have used all {limits.num_total} submissions {self.slug} allows.")
         raise Refused(
             f"No submissions to {self.slug} are left today ({limits.num_today} used). "
             "The quota renews at midnight UTC."
         )
+
+    def _how_to_join(self, rules: Any = None) -> str:
+        if rules and _has_passed(rules.new_entrant_deadline) and not _has_passed(rules.deadline):
+            return f"It closed to new entrants on {rules.new_entrant_deadline:%Y-%m-%d}."
+        return f"Accept the rules at https://www.kaggle.com/competitions/{self.slug}/rules first."
 
     def look_up(self, *uploads: Upload) -> dict[str, Upload]:
         """By digest, those that Kaggle lists, as it now reports them."""
@@ -125,8 +158,20 @@ class Kaggle:
             return getattr(client.competitions.competition_api_client, method)(request)
 
     def _run(self, call: Callable[[], Any], seconds: float | None = None) -> Any:
+        """Wait out a 429. The client's own retry also repeats calls that may have had effect."""
+        seconds, waits = seconds or self.timeout, pauses()
+        deadline = time.monotonic() + seconds
+        while True:
+            try:
+                return self._attempt(call, seconds)
+            except _Busy as busy:
+                pause = busy.pause or next(waits)
+                if time.monotonic() + pause > deadline:
+                    raise
+                time.sleep(pause)
+
+    def _attempt(self, call: Callable[[], Any], seconds: float) -> Any:
         """Run client code in a thread that can be left behind: the client has no timeouts."""
-        seconds = seconds or self.timeout
         outcome: Future[Any] = Future()
 
         def work() -> None:
@@ -148,7 +193,7 @@ class Kaggle:
         try:
             return call()
         except requests.HTTPError as error:
-            raise self._refusal(*_status_and_reason(error.response)) from None
+            raise self._refusal(error.response) from None
         except requests.RequestException:
             raise StackbikeError("Could not reach Kaggle. Check your connection.") from None
         except OSError as error:
@@ -159,23 +204,21 @@ class Kaggle:
         except ValueError:
             raise StackbikeError("Kaggle's answer could not be read. Try again later.") from None
 
-    def _refusal(self, status: int, reason: str) -> StackbikeError:
+    def _refusal(self, response: Any) -> StackbikeError:
+        status, reason = _status_and_reason(response)
         if status >= 500:
             return StackbikeError(f"Kaggle has a fault of its own ({reason}). Try again later.")
         if status == 401:
             return Refused(f"Kaggle did not accept your credentials. {SIGN_IN}")
         if status == 429:
-            return Refused(f"Kaggle asks for fewer requests ({reason}). Try again in a minute.")
+            return _busy(response, reason)
         if status in (403, 404) and not self._exists():
             return Refused(
                 f"Kaggle shows you no competition named {self.slug!r}. "
                 "Copy the SLUG from its address, kaggle.com/competitions/SLUG."
             )
         if status == 403:
-            return Refused(
-                f"Kaggle denied access ({reason}). "
-                f"Accept the rules at https://www.kaggle.com/competitions/{self.slug}/rules first."
-            )
+            return Refused(f"Kaggle denied access ({reason}). {self._how_to_join()}")
         return Refused(f"Kaggle refused the request ({reason}).")
 
     def _exists(self) -> bool:
@@ -186,6 +229,19 @@ class Kaggle:
             response = getattr(error, "response", None)
             return response is None or _status_and_reason(response)[0] not in (403, 404)
         return True
+
+
+def _has_passed(moment: datetime | None) -> bool:
+    return moment is not None and moment.replace(tzinfo=moment.tzinfo or UTC) < datetime.now(UTC)
+
+
+def _busy(response: Any, reason: str) -> _Busy:
+    from urllib3 import Retry, exceptions
+
+    busy = _Busy(f"Kaggle asks for fewer requests ({reason}). Try again in a few minutes.")
+    with suppress(exceptions.InvalidHeader):
+        busy.pause = Retry().get_retry_after(response)
+    return busy
 
 
 def _tag(upload: Upload) -> str:

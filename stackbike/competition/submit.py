@@ -8,14 +8,13 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from stackbike.competition.kaggle import TIMEOUT_SECONDS, Kaggle, Refused
+from stackbike.competition.kaggle import TIMEOUT_SECONDS, Kaggle, Refused, pauses
 from stackbike.errors import StackbikeError
 from stackbike.store.entries import entry_facts, latest_entry
 from stackbike.store.uploads import Ledger, Upload, content_hash
 from stackbike.task.inference.infer import load_or_infer
 from stackbike.task.submission import check_submission
 
-FIRST_POLL_SECONDS = 1.0
 RULE_FLAGS = {
     "used_priors": "holiday priors from outside data",
     "used_later_data": "data later than the rows it predicts",
@@ -126,10 +125,11 @@ def _send(kaggle: Kaggle, ledger: Ledger, upload: Upload, file: Path, descriptio
 
 
 def _await_score(kaggle: Kaggle, ledger: Ledger, upload: Upload) -> Upload:
-    deadline, pause = time.monotonic() + kaggle.timeout, FIRST_POLL_SECONDS
-    while upload.status == "pending" and (left := deadline - time.monotonic()) > 0:
-        time.sleep(min(pause, left))
-        pause *= 1.5
+    deadline = time.monotonic() + kaggle.timeout
+    for pause in pauses():
+        if upload.status != "pending" or time.monotonic() + pause > deadline:
+            break
+        time.sleep(pause)
         try:
             upload = ledger.put(kaggle.look_up(upload).get(upload.digest, upload))
         except StackbikeError as error:
