@@ -58,7 +58,7 @@ def written(name="train.csv"):
 @pytest.mark.parametrize("step", ["1h", "15min", "1D"])
 def test_cells_match_a_plain_group_by(step):
     trips = rides()
-    aggregate_trips(saved(trips), "out", step=step.lower())
+    aggregate_trips(saved(trips), "out", step=step.lower(), strict=True)
     kept = paid(trips).assign(minutes=lambda t: (t[DROPOFF] - t[PICKUP]).dt.seconds / 60)
     groups = kept.groupby([kept[PICKUP].dt.floor(step), "PULocationID"])
     times = pd.date_range("2023-03-10", "2023-03-15", freq=step, inclusive="left")
@@ -80,7 +80,7 @@ def test_drops_are_counted_by_reason(cli):
     trips.loc[3:4, "trip_distance"] = 0
     trips.loc[4:7, "fare_amount"] = np.nan
     trips.loc[8, "PULocationID"] = np.nan
-    output = cli("trips", saved(trips), "--out", "out").stdout
+    output = cli("trips", saved(trips), "--out", "out", "--strict").stdout
     assert "Kept 991 of 1,000 trips (NYC TLC green layout)" in output
     assert "2023-03-10 00:00 up to 2023-03-15 00:00" in output
     assert read_details(Path("out")).dropped == {
@@ -98,7 +98,7 @@ def test_drops_are_counted_by_reason(cli):
         "outcomes": ["mean_fare", "mean_distance", "mean_minutes"],
         "known": [],
         "labels": [],
-        "country": "US-NY",
+        "country": "US",
     }
 
 
@@ -150,11 +150,11 @@ def test_ambiguous_dates_and_utc_need_a_flag(cli):
 @pytest.mark.parametrize(
     ("header", "country"),
     [
-        ("tpep_pickup_datetime,PULocationID,x", "US-NY"),
-        ("pickup_datetime,PUlocationID,x", "US-NY"),
-        ("started_at,start_station_id,start_station_name", "US"),
-        ("starttime,start station id,start station name", "US"),
-        ("Start date,Start station number,Start station", "US"),
+        ("tpep_pickup_datetime,PULocationID,x", "US"),
+        ("pickup_datetime,PUlocationID,x", "US"),
+        ("started_at,start_station_id,start_station_name", None),
+        ("starttime,start station id,start station name", None),
+        ("Start date,Start station number,Start station", None),
     ],
 )
 def test_published_layouts_need_no_flags(header, country):
@@ -162,7 +162,7 @@ def test_published_layouts_need_no_flags(header, country):
     aggregate_trips("t.csv", "out")
     assert table().query("trips > 0").trips.tolist() == [2]
     assert json.loads(written("columns.json"))["country"] == country
-    assert ("Pier" in written()) == (country == "US")
+    assert ("Pier" in written()) == ("tation" in header)
 
 
 def test_odd_names_stay_text(cli):
@@ -178,7 +178,7 @@ def test_odd_names_stay_text(cli):
 
 
 def test_tips_and_routes_match_the_trips():
-    aggregate_trips(saved(rides()), "out")
+    aggregate_trips(saved(rides()), "out", strict=True)
     details = read_details(Path("out"))
     trips = paid(rides()).eval("airport = PULocationID == 132 or DOLocationID == 138")
     tipped = trips.query("payment_type == 1").groupby("airport").tip_amount
@@ -197,7 +197,7 @@ def test_tips_and_routes_match_the_trips():
 
 def test_sampling_routes_leaves_the_counts_exact(monkeypatch):
     monkeypatch.setattr(scan, "ROUTE_SAMPLE", 500)
-    aggregate_trips(saved(rides()), "out")
+    aggregate_trips(saved(rides()), "out", strict=True)
     details = read_details(Path("out"))
     assert details.route_sampling == 3
     assert table().trips.sum() == len(paid(rides()))
@@ -312,6 +312,8 @@ def test_an_export_that_stops_at_noon_has_no_empty_afternoon():
 
 def test_green_taxis(shared):
     files = sorted((shared / "raw/green-taxi").glob("*2023*.parquet"))
-    summary = aggregate_trips(files, "out", start="2023-01-01", end="2023-06-01")
+    summary = aggregate_trips(files, "out", start="2023-01-01", end="2023-06-01", strict=True)
     assert (summary.kept, summary.total) == (322_761, 339_630)
     assert pd.read_csv("out/train.csv").query("zone == 74").trips.sum() == 65_214
+    aggregate_trips(files, "out", start="2023-01-01", end="2023-06-01")
+    assert pd.read_csv("out/train.csv").query("zone == 14").trips.sum() == 292

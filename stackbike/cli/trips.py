@@ -12,7 +12,7 @@ _PATH = click.Path(path_type=Path)
 @click.option("--start", metavar="DATE", help="First day. Inferred by default.")
 @click.option("--end", metavar="DATE", help="The day after the last. Inferred by default.")
 @click.option("--step", metavar="DURATION", help="Such as 15min or 1d.  [default: 1h]")
-@click.option("--weather", type=_PATH, metavar="FILE", help="NOAA daily or hourly CSV.")
+@click.option("--weather", type=_PATH, metavar="FILE", help="A daily or hourly CSV.")
 @click.option(
     "--zones", multiple=True, type=_PATH, metavar="FILE", help="Zone names or GeoJSON. Repeatable."
 )
@@ -28,6 +28,7 @@ _PATH = click.Path(path_type=Path)
 @click.option("--airport", multiple=True, metavar="ZONE", help="An airport's zone. Repeatable.")
 @click.option("--time-format", metavar="FORMAT", help="Such as '%d/%m/%Y %H:%M'.")
 @click.option("--timezone", metavar="NAME", help="The city's, for times stored in UTC.")
+@click.option("--strict", is_flag=True, help="Keep only rides with a positive distance and fare.")
 def trips(card: tuple[str, ...], airport: tuple[str, ...], **options: Any) -> None:
     """Count raw trips by hour and zone, ready for `init`.
 

@@ -10,13 +10,17 @@ from pathlib import Path
 
 from stackbike.errors import StackbikeError
 from stackbike.files.atomic import replacing, write_text
+from stackbike.text import counted
 from stackbike.trips import summarize
 from stackbike.trips.cells import OUTCOMES, select_trips, write_table, zone_ids
+from stackbike.trips.copies import refuse_copies
+from stackbike.trips.country import country_of
 from stackbike.trips.details import DETAILS_FILE, write_details
 from stackbike.trips.period import Clock, Moment, covered_steps
 from stackbike.trips.reading import Reading, Source
 from stackbike.trips.scan import scan
 from stackbike.trips.sql import connect
+from stackbike.trips.stations import identify_zones
 from stackbike.trips.zones import read_zones, zone_labels, zone_shapes
 
 TRAIN_FILE, COLUMNS_FILE, LATER_WEATHER_FILE = "train.csv", "columns.json", "later_weather.csv"
@@ -34,6 +38,7 @@ class TripsSummary:
     steps: int
     absent_steps: int  # inside the period, but covered by no file
     zones: int
+    renumbered: int  # stations that go by a later id
     weather: list[str]
     steps_without_weather: int
     written: list[Path]
@@ -51,6 +56,8 @@ class TripsSummary:
         ]
         if self.absent_steps:
             lines.append(f"  {self.absent_steps:,} steps that no file covers are left out")
+        if self.renumbered:
+            lines.append(f"  {counted(self.renumbered, 'old station id')} joined to the new ones")
         if self.weather:
             lines.append(f"Weather: {', '.join(self.weather)}.")
         if self.steps_without_weather:
@@ -68,17 +75,19 @@ def aggregate_trips(
     zones: Sequence[PathLike] | PathLike = (),
     step: str | None = None,
     reading: Reading | None = None,
+    strict: bool = False,
 ) -> TripsSummary:
     """Count trips by zone and step (an hour by default), from `start` up to but not `end`."""
-    out, reading, clock = Path(out), reading or Reading(), Clock.parse(step, start, end)
+    out, clock = Path(out), Clock.parse(step, start, end)
+    reading = reading or Reading()
     paths = _existing(files)
     _check_request(paths, out)
     with connect() as db:
-        sources = [Source(db, path, number, reading) for number, path in enumerate(paths)]
-        countries = {source.schema.country for source in sources}
-        country = countries.pop() if len(countries) == 1 else None
+        sources = [Source(db, path, number, reading, strict) for number, path in enumerate(paths)]
 
         one_in = scan(db, sources, clock.slot_seconds)
+        refuse_copies(db, sources, clock.slot_seconds)
+        renumbered = identify_zones(db, sources)
         steps = covered_steps(db, sources, clock)
         kept, dropped = select_trips(db, clock, steps)
         ids = zone_ids(db, len(steps))
@@ -86,8 +95,7 @@ def aggregate_trips(
         if weather:
             from stackbike.trips.weather import join_weather  # pandas loads slower than we count
 
-            # The known schemas are all from US cities, whose clocks change on the same dates.
-            timezone = reading.timezone or ("America/New_York" if country else None)
+            timezone = reading.timezone or sources[0].schema.timezone
             known, blank, later = join_weather(db, Path(weather), timezone, clock, steps)
         places = read_zones(_existing(zones), ids)
         airports = [zone for source in sources for zone in source.airports]
@@ -110,7 +118,7 @@ def aggregate_trips(
             writing.result()
             write_details(out, details)
     hints = {"time": ["time"], "series": ["zone"], "targets": ["trips"], "outcomes": outcomes}
-    more = {"known": known, "labels": labels, "country": country}
+    more = {"known": known, "labels": labels, "country": country_of(sources, reading.timezone)}
     write_text(out / COLUMNS_FILE, json.dumps(hints | more, indent=2) + "\n")
     (out / LATER_WEATHER_FILE).unlink(missing_ok=True)  # it would not match the new table
     if later:
@@ -127,6 +135,7 @@ def aggregate_trips(
         steps=len(steps),
         absent_steps=int((last - first).total_seconds()) // clock.step_seconds - len(steps),
         zones=len(ids),
+        renumbered=renumbered,
         weather=known,
         steps_without_weather=blank,
         written=[out / name for name in names if (out / name).exists()],

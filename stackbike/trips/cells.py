@@ -12,8 +12,8 @@ MOST_ROWS = 50_000_000
 
 # Each outcome, with the role that it needs and its mean over a group of tallies.
 OUTCOMES = {
-    "mean_fare": ("fare", "sum(fare) / sum(if(fare IS NULL, NULL, trips))"),
-    "mean_distance": ("distance", "sum(distance) / sum(if(distance IS NULL, NULL, trips))"),
+    "mean_fare": ("fare", "sum(fare) / nullif(sum(priced), 0)"),
+    "mean_distance": ("distance", "sum(distance) / nullif(sum(measured), 0)"),
     "mean_minutes": ("end_time", "sum(seconds) / nullif(sum(timed), 0) / 60"),
 }
 _REASONS = {
@@ -39,23 +39,22 @@ def select_trips(db: Database, clock: Clock, steps: Sequence[int]) -> tuple[int,
             SELECT step, make_timestamp(step * {clock.step_seconds * 10**6})::VARCHAR AS time
             FROM (SELECT unnest({literal(list(steps))}::BIGINT[]) AS step);
         CREATE TABLE fates AS
-            SELECT origin, fate, {step_of_slot} IN (SELECT step FROM steps) AS in_period,
+            SELECT origin, zone, fate, {step_of_slot} IN (SELECT step FROM steps) AS in_period,
                 sum(trips) AS trips
-            FROM tallies GROUP BY ALL;
+            FROM tallies LEFT JOIN ids ON raw = origin GROUP BY ALL;
         CREATE TABLE zones AS
             SELECT zone, row_number() OVER (ORDER BY try_cast(zone AS DOUBLE), zone) AS place
-            FROM (SELECT DISTINCT zone_id(origin) AS zone FROM fates
-                  WHERE fate = {Fate.KEPT} AND in_period)
+            FROM (SELECT DISTINCT zone FROM fates WHERE fate = {Fate.KEPT} AND in_period)
             WHERE zone IS NOT NULL;
         CREATE TABLE origins AS
-            SELECT DISTINCT origin, place FROM fates JOIN zones ON zone = zone_id(origin);
+            SELECT DISTINCT origin, place FROM fates JOIN zones USING (zone);
         CREATE VIEW kept AS
             SELECT tallies.*, step, place
             FROM tallies JOIN origins USING (origin) JOIN steps ON step = {step_of_slot}
             WHERE fate = {Fate.KEPT}""")
     cases = " ".join(f"WHEN fate = {fate} THEN '{why}'" for fate, why in _REASONS.items())
     query = f"""SELECT CASE WHEN NOT in_period AND fate <> {Fate.UNREADABLE}
-            THEN 'outside the period' {cases} WHEN zone_id(origin) IS NULL THEN 'no zone' END,
+            THEN 'outside the period' {cases} WHEN zone IS NULL THEN 'no zone' END,
         sum(trips) FROM fates GROUP BY 1 ORDER BY 2 DESC, 1"""
     dropped = dict(db.execute(query).fetchall())
     kept = dropped.pop(None, 0)

@@ -7,6 +7,7 @@ from stackbike.trips.sql import first_row, literal
 _CLOCKS = ("-%H:%M:%S", "-%H:%M", "-%I:%M:%S-%p", "-%I:%M-%p", "-%H:%M:%S-%f", "")
 _ISO = r"'^\d{4}-\d+-\d+([ T][^M]*)?$'"
 _UTC_OFFSET = r"'(:\d\d(?:\.\d+)?) ?(Z|UTC|[-+]\d\d(:?\d\d)?)$'"
+_NO_OFFSET = r"':\d\d(\.\d+)? ?(Z|UTC|[-+]00(:?00)?)$'"
 _SPACE_OR_CURRENCY = r"'[\s\pZ\p{Sc}]'"
 
 
@@ -33,12 +34,12 @@ def time_in(source: Source, role: str) -> str:
         return f"{raw}::TIMESTAMP"
     text = f"trim({raw}::VARCHAR)"
     if source.reading.time_format:
-        return f"try_strptime({text}, {literal(source.reading.time_format)})::TIMESTAMP"
+        return _formatted_time(source, role, text, source.reading.time_format)
     if 2 * _seen(source, role, f"regexp_matches({text}, {_ISO})") < _seen(source, role, "true"):
         return _spelled_time(source, role, text)
     if not _seen(source, role, f"regexp_matches({text}, {_UTC_OFFSET})"):
         return f"try_cast({raw}::VARCHAR AS TIMESTAMP)"
-    if source.reading.timezone or _seen(source, role, f"regexp_matches({text}, '(Z|UTC)$')"):
+    if source.reading.timezone or _is_utc(source, role, text):
         return _local(source, role, f"try_cast({raw} AS TIMESTAMPTZ)")
     return rf"try_cast(regexp_replace({text}, {_UTC_OFFSET}, '\1') AS TIMESTAMP)"
 
@@ -46,6 +47,21 @@ def time_in(source: Source, role: str) -> str:
 def _seen(source: Source, role: str, condition: str) -> int:
     """How many of the column's first values meet the condition."""
     return first_row(source.db, f"SELECT count(*) FROM {source.preview(role)} WHERE {condition}")[0]
+
+
+def _is_utc(source: Source, role: str, text: str) -> bool:
+    """London's local times end in +00:00 too, but only in winter."""
+    in_utc = _seen(source, role, f"regexp_matches({text}, {_NO_OFFSET})")
+    return 0 < in_utc == _seen(source, role, f"regexp_matches({text}, {_UTC_OFFSET})")
+
+
+def _formatted_time(source: Source, role: str, text: str, form: str) -> str:
+    parsed = f"try_strptime({text}, {literal(form)})"
+    if "%z" in form.lower():
+        return _local(source, role, parsed)
+    if _is_utc(source, role, text):
+        return _local(source, role, f"timezone('UTC', {parsed}::TIMESTAMP)")
+    return f"{parsed}::TIMESTAMP"
 
 
 def _local(source: Source, role: str, instant: str) -> str:

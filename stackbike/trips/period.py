@@ -56,7 +56,6 @@ def covered_steps(db: Database, sources: Sequence[Source], clock: Clock) -> list
         FROM tallies WHERE slot > 0 GROUP BY ALL HAVING hour < {_LAST_HOUR}"""
     for file, hour, trips in db.execute(query).fetchall():
         hourly[file][hour] = trips
-    _refuse_copies(db, sources, hourly)
     hours = set().union(*map(covered_hours, hourly.values()))
     if not hours:
         raise StackbikeError(f"No trip in {sources[0].path} has a start time. Check --time.")
@@ -74,25 +73,6 @@ def covered_steps(db: Database, sources: Sequence[Source], clock: Clock) -> list
             "Change --start, --end or --step, or leave them out."
         )
     return steps
-
-
-def _refuse_copies(
-    db: Database, sources: Sequence[Source], hourly: dict[int, dict[int, int]]
-) -> None:
-    """The same month twice, say as CSV and as Parquet, would double the demand."""
-    firsts: dict[frozenset[tuple[int, int]], int] = {}
-    for file in sorted(hourly):
-        twin = firsts.setdefault(frozenset(hourly[file].items()), file)
-        if twin != file and _by_zone(db, twin) == _by_zone(db, file):
-            raise StackbikeError(
-                f"{sources[twin].path} and {sources[file].path} hold the same trips, "
-                "which would count twice. Leave one out."
-            )
-
-
-def _by_zone(db: Database, file: int) -> set[tuple[str, int]]:
-    query = f"SELECT zone_id(origin), sum(trips) FROM tallies WHERE file = {file} GROUP BY ALL"
-    return set(db.execute(query).fetchall())
 
 
 def _step_seconds(step: str) -> int:

@@ -11,7 +11,7 @@ from pathlib import Path
 import duckdb
 
 from stackbike.errors import StackbikeError
-from stackbike.trips.schemas import ROLES, match_schema
+from stackbike.trips.schemas import AMERICAN_COLUMNS, ROLES, match_schema, plain
 from stackbike.trips.sql import Database, first_row, identifier, literal
 
 SMALL_FILE_BYTES = 4_000_000
@@ -52,7 +52,10 @@ def blaming(path: Path) -> Iterator[None]:
 
 
 class Source:
-    def __init__(self, db: Database, path: Path, number: int, reading: Reading) -> None:
+    def __init__(
+        self, db: Database, path: Path, number: int, reading: Reading, strict: bool
+    ) -> None:
+        self.strict = strict  # count the rides with a distance and a fare, all those and no others
         self.path, self.number, self.db, self.reading = path, number, db, reading
         self.view = f"file_{number}"
         with blaming(path):
@@ -61,6 +64,8 @@ class Source:
         self.schema, self.columns = match_schema(str(path), list(self._types), reading.columns)
         self.airports = reading.airports or self.schema.airports
         self.cards = reading.cards or self.schema.cards
+        names = set(map(plain, self._types))
+        self.is_american = bool(self.schema.timezone or names & AMERICAN_COLUMNS)
         if {"tip", "payment"} <= self.columns.keys() and not self.cards:
             raise StackbikeError("--payment needs --card VALUE: the value that means a card.")
 
@@ -88,12 +93,12 @@ class Source:
 
     def _load_small_file(self) -> int:
         """Small files are the ones people edit and save again, so they get the forgiving reader."""
-        import pandas as pd
+        import pyarrow as pa
 
         from stackbike.files.tables import read_table
 
         table = read_table(self.path)
-        self.db.register("cells", pd.DataFrame({c: table.text(c) for c in table.columns}))
+        self.db.register("cells", pa.table({c: pa.array(table.text(c)) for c in table.columns}))
         self.db.execute(f"CREATE TABLE {self.view} AS SELECT COLUMNS(*)::VARCHAR FROM cells")
         self.db.unregister("cells")
         return len(table)

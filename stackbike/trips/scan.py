@@ -9,6 +9,8 @@ from stackbike.trips.reading import Source, blaming
 from stackbike.trips.sql import Database, first_row
 
 ROUTE_SAMPLE = 200_000
+MARKED_SAMPLE = 20_000
+SHORTEST_RIDE = 60  # seconds: a meter that stops sooner was started by mistake
 TOLERATED_UNREADABLE = 0.01
 _TIME_FIX = "a time. Mend it, or give its spelling, such as --time-format '%d/%m/%Y %H:%M'."
 
@@ -25,8 +27,8 @@ class Fate(IntEnum):
 
 # What is added up for each group of trips, by the roles that it needs.
 _SUMS = {
-    ("fare",): {"fare": "sum(fare)"},
-    ("distance",): {"distance": "sum(distance)"},
+    ("fare",): {"fare": "sum(fare)", "priced": "count(fare)"},
+    ("distance",): {"distance": "sum(distance)", "measured": "count(distance)"},
     ("end_time",): {"seconds": "sum(seconds)", "timed": "count(seconds)"},
     ("tip", "payment"): {
         "card_trips": "count_if(by_card = 1)",
@@ -39,7 +41,8 @@ _SUMS = {
 }
 _TALLIES = """CREATE TABLE tallies (
     file INTEGER, slot BIGINT, fate TINYINT, origin VARCHAR, destination VARCHAR, trips INTEGER,
-    fare DOUBLE, distance DOUBLE, seconds DOUBLE, timed INTEGER,
+    mark UBIGINT, fare DOUBLE, priced INTEGER, distance DOUBLE, measured INTEGER,
+    seconds DOUBLE, timed INTEGER,
     card_trips INTEGER, tipped INTEGER, card_trips_to_airport INTEGER, tipped_to_airport INTEGER,
     zone_name VARCHAR, latitude DOUBLE, longitude DOUBLE)"""
 
@@ -49,17 +52,25 @@ def scan(db: Database, sources: Sequence[Source], slot_seconds: int) -> int:
 
     A tally for every destination too would be nearly as long as the files. So only one trip in
     n keeps its destination, which is plenty for the busy routes. Returns n.
+    A smaller sample gets a mark, which is the same for the same trip in another file.
     """
-    one_in = max(1, sum(source.approximate_rows for source in sources) // ROUTE_SAMPLE)
+    rows = sum(source.approximate_rows for source in sources)
+    one_in = max(1, rows // ROUTE_SAMPLE)
+    marked = _one_in(rows // MARKED_SAMPLE, "micros") if len(sources) > 1 else "false"
     db.execute(_TALLIES)
     for source in sources:
         with blaming(source.path):
-            db.execute(f"INSERT INTO tallies BY NAME {_tally(source, slot_seconds, one_in)}")
+            tally = _tally(source, slot_seconds, _one_in(one_in, "micros, starts_in"), marked)
+            db.execute(f"INSERT INTO tallies BY NAME {tally}")
             _refuse_unreadable(source)
     return one_in
 
 
-def _tally(source: Source, slot_seconds: int, one_in: int) -> str:
+def _one_in(count: int, key: str) -> str:
+    return f"hash({key}) <= {(2**64 - 1) // max(1, count)}"
+
+
+def _tally(source: Source, slot_seconds: int, sampled: str, marked: str) -> str:
     has = source.columns.keys()
     sums = "".join(
         f", {total} AS {name}"
@@ -69,11 +80,11 @@ def _tally(source: Source, slot_seconds: int, one_in: int) -> str:
     )
     # Dropped trips lose their origin, so that they make few groups.
     kept = f"fate = {Fate.KEPT}"
-    sampled = f"hash(micros, starts_in) <= {(2**64 - 1) // one_in}"
+    traits = ", ".join(["micros", *(["seconds"] if "end_time" in has else [])])
     return f"""
         SELECT {source.number} AS file, micros // {slot_seconds * 10**6} AS slot, fate,
             if({kept}, starts_in, NULL) AS origin, if({sampled}, ends_in, NULL) AS destination,
-            count(*) AS trips {sums}
+            if({marked}, hash({traits}), NULL) AS mark, count(*) AS trips {sums}
         FROM (SELECT *, {_fate(source)} AS fate FROM ({_trips(source)})) GROUP BY ALL"""
 
 
@@ -86,12 +97,17 @@ def _trips(source: Source) -> str:
     numbers = ("distance", "fare", "latitude", "longitude")
     typed |= {role: number_in(source, role) for role in numbers if role in has}
     faults = (source.unreadable(role, typed[role]) for role in _vital_roles(source))
-    columns = {role: typed[role] for role in numbers if role in has} | {
+    columns = {role: typed[role] for role in ("latitude", "longitude") if role in has} | {
         "micros": f"epoch_us({typed['time']})",
         "starts_in": source.raw("zone"),
         "ends_in": source.raw("destination") if "destination" in has else "NULL",
         "unreadable": " OR ".join(faults),
     }
+    for role in has & {"distance", "fare"}:
+        # DuckDB ranks NaN above every number, so the upper bound excludes it.
+        columns[role] = f"if({typed[role]} > 0 AND {typed[role]} < 'inf', {typed[role]}, NULL)"
+    columns["refunded"] = f"{typed['fare']} < 0" if "fare" in has else "false"
+    columns["ends_nowhere"] = source.is_one_of("destination", source.schema.nowhere)
     if "end_time" in has:
         # Meters left running and clocks set back give durations that mean nothing.
         lasted = f"(epoch_us({typed['end_time']}) - {columns['micros']})"
@@ -115,11 +131,21 @@ def _vital_roles(source: Source) -> list[str]:
 
 
 def _fate(source: Source) -> str:
-    tests = {Fate.UNREADABLE: "unreadable", Fate.NO_TIME: "micros IS NULL"}
-    for fate, role in ((Fate.NO_DISTANCE, "distance"), (Fate.NO_FARE, "fare")):
-        if role in source.columns:
-            # DuckDB ranks NaN above every number, so the upper bound excludes it.
-            tests[fate] = f"({role} > 0 AND {role} < 'inf') IS NOT TRUE"
+    """A ride that lacks its distance or its fare still happened, if it went somewhere."""
+    has = source.columns.keys()
+    no_distance, no_fare = (f"{x} IS NULL" if x in has else "false" for x in ("distance", "fare"))
+    went = "zone_id(starts_in) <> zone_id(ends_in) AND NOT ends_nowhere"
+    if "end_time" in has:
+        went += f" OR seconds >= {SHORTEST_RIDE}"
+    doubtful = f"({no_distance} AND {no_fare} OR refunded OR ({went}) IS NOT TRUE)"
+    if source.strict:
+        doubtful = "true"
+    tests = {
+        Fate.UNREADABLE: "unreadable",
+        Fate.NO_TIME: "micros IS NULL",
+        Fate.NO_DISTANCE: f"{no_distance} AND {doubtful}",
+        Fate.NO_FARE: f"{no_fare} AND {doubtful}",
+    }
     cases = " ".join(f"WHEN {test} THEN {fate}" for fate, test in tests.items())
     return f"(CASE {cases} ELSE {Fate.KEPT} END)::TINYINT"
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from stackbike.errors import StackbikeError
 
@@ -14,15 +14,22 @@ ROLES = ("time", "zone", "end_time", "destination", "distance", "fare", "tip", "
 class Schema:
     name: str
     spellings: Mapping[str, str]  # by role: its names over the years, in `plain` form
-    country: str | None = None
+    timezone: str | None = None
     airports: tuple[str, ...] = ()
     cards: tuple[str, ...] = ()  # the payment codes that mean a card
+    nowhere: tuple[str, ...] = ()  # the zones that stand for an unknown place
 
 
 def _tlc(name: str, **spellings: str) -> Schema:
     zones = {"zone": "pulocationid locationid", "destination": "dolocationid"}
-    newark_jfk_laguardia = ("1", "132", "138")
-    return Schema(f"NYC TLC {name}", zones | spellings, "US-NY", newark_jfk_laguardia, ("1",))
+    return Schema(
+        f"NYC TLC {name}",
+        zones | spellings,
+        "America/New_York",
+        airports=("1", "132", "138"),  # Newark, JFK and LaGuardia
+        cards=("1",),
+        nowhere=("264", "265"),
+    )
 
 
 _METER = {
@@ -52,10 +59,11 @@ SCHEMAS = (
             "latitude": "startlat startstationlatitude",
             "longitude": "startlng startstationlongitude",
         },
-        "US",
     ),
 )
 CUSTOM = Schema("custom", {})
+# Bike shares everywhere have the columns above. Only those of the US have these too.
+AMERICAN_COLUMNS = {"membercasual", "membertype", "stoptime"}
 
 
 def plain(name: str) -> str:
@@ -89,6 +97,7 @@ def match_schema(
                 # These describe the schema's own zone column, not the user's.
                 for role in ("zone_name", "latitude", "longitude", "destination"):
                     found.pop(role, None)
+                schema = replace(schema, nowhere=())
             return schema, found | chosen
     if {"time", "zone"} <= chosen.keys():
         return CUSTOM, chosen

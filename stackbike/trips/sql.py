@@ -16,7 +16,7 @@ Records = list[dict[str, Any]]
 ZONE_PADDING = r"^(\d+)\.0+$|^(\d+\.\d*[1-9])0+$"
 _MACROS = rf"""
 CREATE MACRO zone_id(raw) AS
-    nullif(regexp_replace(trim(raw::VARCHAR), '{ZONE_PADDING}', '\1\2'), '');
+    regexp_replace(trim(raw::VARCHAR), '{ZONE_PADDING}', '\1\2');
 -- A spreadsheet would run text that starts like a formula.
 CREATE MACRO inert(cell) AS CASE
     WHEN regexp_matches(cell, '^[-+=@\t\r]') AND try_cast(cell AS DOUBLE) IS NULL

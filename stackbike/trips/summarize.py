@@ -21,7 +21,7 @@ def name_zones(
     db.execute(f"""
         CREATE MACRO is_airport(zone) AS zone IN ({", ".join(map(literal, ["", *airports]))});
         CREATE TABLE stations AS
-            SELECT place, nullif(trim(max(zone_name)), '') AS station,
+            SELECT place, nullif(trim(arg_max(zone_name, (slot, zone_name))), '') AS station,
                 round(avg(nullif(latitude, 0)), 5) AS latitude,
                 round(avg(nullif(longitude, 0)), 5) AS longitude
             FROM kept WHERE zone_name IS NOT NULL OR latitude IS NOT NULL GROUP BY ALL;
@@ -63,15 +63,13 @@ def routes(db: Database, clock: Clock, outcomes: Sequence[str], one_in: int) -> 
     hours = ", ".join(f"sum(if(hour = {hour}, trips, 0)) * {one_in}" for hour in range(24))
     return records(
         db,
-        f"""WITH spellings AS MATERIALIZED (
-            SELECT raw, zone_id(raw) AS id FROM (SELECT DISTINCT destination AS raw FROM tallies)),
-        sampled AS MATERIALIZED (
-            SELECT kept.* EXCLUDE (origin, destination), zone AS origin, id AS destination,
+        f"""WITH sampled AS MATERIALIZED (
+            SELECT kept.* EXCLUDE (origin, destination), zones.zone AS origin,
+                ids.zone AS destination,
                 slot // {HOUR // clock.slot_seconds} AS hours_since_1970
-            FROM kept JOIN zones USING (place) JOIN spellings ON raw = kept.destination
-            WHERE kept.destination IS NOT NULL),
+            FROM kept JOIN zones USING (place) JOIN ids ON raw = kept.destination),
         busiest AS (
-            SELECT origin, destination FROM sampled WHERE destination IS NOT NULL GROUP BY ALL
+            SELECT origin, destination FROM sampled GROUP BY ALL
             ORDER BY sum(trips) DESC, origin, destination LIMIT {MOST_ROUTES})
         SELECT origin, destination, CASE {period} END AS period,
             (hours_since_1970 // 24 + 3) % 7 >= 5 AS weekend,  -- 1970 began on a Thursday
