@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 from importlib import import_module
 from pathlib import Path
 
@@ -218,8 +219,9 @@ def test_a_manual_score_follows_the_content(cli, kaggle, entry):
 
 
 def test_two_submits_cannot_run_at_once(cli, kaggle, entry):
-    with Ledger.locked(Path()):
-        assert "Another `stackbike submit`" in cli(*SUBMIT, fails=True).stderr
+    with Ledger.locked(Path()), ThreadPoolExecutor(1) as other:
+        refusal = other.submit(cli, *SUBMIT, fails=True).result()
+    assert "Another `stackbike submit`" in refusal.stderr
 
 
 def test_credentials_are_never_printed_or_stored(cli, kaggle, entry, monkeypatch, tmp_path):
