@@ -5,6 +5,7 @@ from functools import cache
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from threadpoolctl import threadpool_limits
 
@@ -24,7 +25,7 @@ from stackbike.task.settings import Settings
 from stackbike.task.sources import Sources
 
 NO_WORKSPACE = Path(__file__).parent
-EFFORT = {"rounds": 8, "max_iter": 5, "n_estimators": 4, "epochs": 3, "updates": 4, "landmarks": 30}
+EFFORT = {"rounds": 8, "max_iter": 5, "n_estimators": 4, "epochs": 3, "updates": 4, "landmarks": 30, "rows": 1500}
 SETTINGS = Settings(
     "train",
     "test",
@@ -78,7 +79,28 @@ def untidy():
     return task_of(frame, held_out)
 
 
+def coarse(step, length, numbered=False):
+    """Four shops with a yearly season, a peak, a promotion and a spell of closure."""
+    random, time = np.random.default_rng(0), pd.date_range("2016-01-01", periods=length, freq=step)
+    season = 1 + 0.4 * np.sin(time.day_of_year / 58) + (time.day_of_year > 358)
+    frames = []
+    for number in range(4):
+        rain = random.random(length)
+        rate = 40 * (number + 1) * season * (1.5 - rain) * np.linspace(1, 1.5, length)
+        rate *= (number > 0) | (abs(np.arange(length) - length / 2) > 7)
+        members, visitors = random.poisson(rate), random.poisson(rate / 4)
+        columns = {"members": members, "visitors": visitors, "rides": members + visitors}
+        columns |= {"temperature": random.normal(size=length), "rain": rain, "sky": "blue"}
+        when = np.arange(1, length + 1) if numbered else time
+        frames.append(pd.DataFrame({"time": when, "station": f"s{number}", **columns}))
+    frame = pd.concat(frames, ignore_index=True)
+    return task_of(frame, frame["time"] >= when[-6])
+
+
 TASKS = {
+    "weekly": lambda: coarse("W-MON", 160),
+    "monthly": lambda: coarse("MS", 48),
+    "numbered": lambda: coarse("MS", 60, numbered=True),
     "forward": forward,
     "interleaved": interleaved,
     "daily": daily,
@@ -166,7 +188,7 @@ def switched_on(space):
     )
 
 
-@pytest.mark.parametrize("kind", ["forward", "interleaved", "daily"])
+@pytest.mark.parametrize("kind", ["forward", "interleaved", "daily", "monthly"])
 def test_held_out_targets_never_reach_their_predictions(space, kind):
     context = served(space, kind)
     changed = with_outcomes_changed(context, context.folds.folds[0].held)
@@ -194,7 +216,10 @@ def test_predictions_repeat_and_follow_the_past(space):
     assert first_fold(space, params, busier).mean() > first.mean()
 
 
-@pytest.mark.parametrize("kind", ["untidy", "daily", *sorted(METRICS.keys() - {"rmsle"})])
+@pytest.mark.parametrize(
+    "kind",
+    ["untidy", "daily", "weekly", "monthly", "numbered", *sorted(METRICS.keys() - {"rmsle"})],
+)
 def test_every_test_row_gets_a_finite_prediction(space, kind):
     context = served(space, kind)
     values = predict(member(space, cheap(space)), context.test_problems(0))
@@ -211,7 +236,7 @@ def test_every_declared_parameter_reaches_the_model(space):
     def reaches(key, parameter):
         kinds = [
             kind
-            for kind in ("forward", "daily", "one step", "interleaved")
+            for kind in ("forward", "monthly", "weekly", "daily", "one step", "interleaved")
             if traits(kind).issuperset(parameter.needs) and not why_unsuited(space, kind)
         ]
         usual = cheap(space)[key]

@@ -4,13 +4,14 @@ import pytest
 from stackbike.ensemble.weights import Blender, combine, equal_weights
 from stackbike.evaluation.actuals import Actuals
 from stackbike.metrics.builtin import METRICS
+from stackbike.metrics.metric import Scaling
 
 ROWS = 2000
 
 
 def truth_of(values, metric="rmse"):
-    day = np.arange(ROWS) // 20
-    return Actuals(METRICS[metric], values, np.ones(values.shape), day, day % 5)
+    day, ones = np.arange(ROWS) // 20, np.ones(values.shape)
+    return Actuals(METRICS[metric], values, ones, Scaling(np.zeros(ROWS, int), ones), day, day % 5)
 
 
 def noisy_members(seed, spreads, targets=1):

@@ -70,8 +70,10 @@ class Blender:
         errors = predictions - values
         folds = [actuals.fold == fold for fold in np.unique(actuals.fold)]
         weights = np.full(len(errors), 1 / len(errors))
-        counted = actuals.weights[:, target] * _period_weights(
-            actuals.period, metric.penalty(errors)
+        counted = (
+            actuals.weights[:, target]
+            * actuals.scaling.factor[:, target]
+            * _period_weights(actuals.period, metric.penalty(errors))
         )
         doubt = np.ones(len(errors)) + self.searched * EVIDENCE_PERIODS / len(
             np.unique(actuals.period)

@@ -7,15 +7,13 @@ from math import ceil
 import numpy as np
 
 from stackbike.errors import StackbikeError
+from stackbike.evaluation.forward import Plan, aligned_periods, follows_history, forward_windows
 from stackbike.task.task import Task
 from stackbike.text import counted
 
 INTERLEAVED_FOLDS = 5
 MOST_GROWING_FOLDS = 12
 MOST_TEST_BLOCKS = 60
-FORWARD_FOLDS = (4, 8)
-LEAST_HELD = 35  # periods: a short horizon needs more windows to cover as many
-LEAST_HISTORY = 0.35  # of the train period, behind the earliest forward window
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,10 +28,17 @@ class Folds:
 
     kind: str
     folds: tuple[Fold, ...]
+    period: np.ndarray  # of each train row; in forward folds, with the series' ends aligned
+    horizon: int  # how many steps ahead the test reaches
+
+    @property
+    def in_order(self) -> bool:
+        """Whether each fold is predicted from earlier periods alone."""
+        return self.kind in ("forward", "growing")
 
     @cached_property
     def rows(self) -> np.ndarray:
-        """The train row behind each out-of-fold row. Forward folds leave early rows out."""
+        """The train row behind each out-of-fold row. Forward folds may repeat a row, or skip it."""
         return np.concatenate([fold.held for fold in self.folds])
 
     @cached_property
@@ -46,34 +51,24 @@ class Folds:
 
 
 def make_folds(task: Task) -> Folds:
-    period = task.train_periods
-    periods, test_periods = np.unique(period), np.unique(task.test_periods)
-    kind = _kind(task, periods, test_periods)
+    kind, period, test = _kind(task), task.train_periods, task.test_periods
     if kind == "forward":
-        plan = _forward_windows(task, periods, test_periods)
-    elif kind == "growing":
-        plan = _growing_windows(periods, test_periods)
+        period, test = aligned_periods(task)
+        plan, reach = forward_windows(task, period, test), test.max() - period.max()
     else:
-        if kind == "random":
-            blocks = list(np.random.default_rng(0).permutation(periods)[:, None])
-        else:
-            blocks = _interleaved_blocks(periods, test_periods)
-        count = min(INTERLEAVED_FOLDS, len(blocks))
-        groups = [np.concatenate(blocks[first::count]) for first in range(count)]
-        plan = [(np.setdiff1d(periods, group), group) for group in groups]
+        plan = _among_the_train_periods(kind, np.unique(period), np.unique(test))
+        reach = _usual_length(np.unique(test))
     rows = np.arange(len(period), dtype=np.int32)
-    folds = tuple(
-        Fold(rows[np.isin(period, past)], rows[np.isin(period, held)])
-        for past, held in plan
-        if len(past) and len(held)
-    )
+    masks = ((np.isin(period, past), np.isin(period, held)) for past, held in plan)
+    folds = tuple(Fold(rows[past], rows[held]) for past, held in masks if past.any() and held.any())
     if len(folds) < 2:
-        history = counted(len(periods), task.frequency.period_name)
+        history = counted(len(np.unique(period)), task.frequency.period_name)
         raise StackbikeError(
             f"{task.settings.train}: its {history} give fewer than two {kind} folds. "
             "Add history, or set two or more `cutoffs` inside the train period."
         )
-    return Folds(kind, folds)
+    horizon = 1 if task.settings.one_step else max(1, int(reach)) * task.frequency.slots
+    return Folds(kind, folds, period, horizon)
 
 
 def final_blocks(task: Task) -> list[Fold]:
@@ -91,14 +86,26 @@ def final_blocks(task: Task) -> list[Fold]:
     return [Fold(np.arange(cut), np.flatnonzero(block == i)) for i, cut in enumerate(cuts)]
 
 
-def _kind(task: Task, periods: np.ndarray, test_periods: np.ndarray) -> str:
+def _kind(task: Task) -> str:
     settings = task.settings
     kind = "forward" if settings.cutoffs else settings.folds
     if kind == "auto":
-        kind = "forward" if np.mean(test_periods >= periods[-1]) > 0.5 else "interleaved"
+        kind = "forward" if follows_history(task) else "interleaved"
     if kind != "forward" and (settings.past_only or settings.one_step):
         return "growing"
     return kind
+
+
+def _among_the_train_periods(kind: str, periods: np.ndarray, test_periods: np.ndarray) -> Plan:
+    if kind == "growing":
+        return _growing_windows(periods, test_periods)
+    if kind == "random":
+        blocks = list(np.random.default_rng(0).permutation(periods)[:, None])
+    else:
+        blocks = _interleaved_blocks(periods, test_periods)
+    count = min(INTERLEAVED_FOLDS, len(blocks))
+    groups = [np.concatenate(blocks[first::count]) for first in range(count)]
+    return [(np.setdiff1d(periods, group), group) for group in groups]
 
 
 def stretches(periods: np.ndarray) -> list[np.ndarray]:
@@ -126,9 +133,6 @@ def _interleaved_blocks(periods: np.ndarray, test_periods: np.ndarray) -> list[n
     ]
 
 
-Plan = list[tuple[np.ndarray, np.ndarray]]  # the past periods and the held-out periods of each fold
-
-
 def _growing_windows(periods: np.ndarray, test_periods: np.ndarray) -> Plan:
     length = max(1, min(_usual_length(test_periods), len(periods) // 6))
     windows = [stretch[-min(length, ceil(len(stretch) / 2)) :] for stretch in stretches(periods)]
@@ -136,27 +140,3 @@ def _growing_windows(periods: np.ndarray, test_periods: np.ndarray) -> Plan:
         windows = np.array_split(periods, max(2, len(periods) // length))[1:]
     latest_first = windows[:: -ceil(len(windows) / MOST_GROWING_FOLDS)]
     return [(periods[periods < window[0]], window) for window in latest_first]
-
-
-def _forward_windows(task: Task, periods: np.ndarray, test_periods: np.ndarray) -> Plan:
-    lead = max(0, test_periods[0] - periods[-1] - 1)
-    length = test_periods[-1] - test_periods[0] + 1
-    if task.settings.cutoffs:
-        starts = np.unique(task.frequency.periods(np.array(task.settings.cutoffs, "datetime64[s]")))
-        ends = np.minimum(starts + length, np.append(starts[1:], periods[-1] + 1))
-        if starts[0] - lead <= periods[0] or starts[-1] > periods[-1]:
-            raise StackbikeError("Every date in `cutoffs` must lie inside the train period.")
-        return [
-            (periods[periods < start - lead], periods[(periods >= start) & (periods < end)])
-            for start, end in zip(starts[::-1], ends[::-1], strict=True)
-        ]
-    room = (1 - LEAST_HISTORY) * len(periods)
-    shrink = min(1.0, room / (2 * length + lead))
-    lead, length = int(lead * shrink), max(1, int(length * shrink))
-    wanted = np.clip(ceil(LEAST_HELD / length), *FORWARD_FOLDS)
-    plan: Plan = []
-    while len(plan) < min(wanted, max(2, (room - lead) // length)) and len(periods):
-        start = periods[-1] + 1 - length
-        plan.append((periods[periods < start - lead], periods[periods >= start]))
-        periods = periods[periods < start]
-    return plan

@@ -1,24 +1,41 @@
-"""The naive baseline that a blend has to beat."""
+"""The simple forecasts that a blend has to beat."""
 
 import numpy as np
+import pandas as pd
 
-from stackbike.evaluation.folds import Folds
-from stackbike.task.frequency import WEEK
+from stackbike.evaluation.folds import Fold, Folds
 from stackbike.task.task import Task
 
 
-def weekly_means(task: Task, folds: Folds) -> np.ndarray:
-    """Out-of-fold means by series and time of week, or by series where the past lacks that time."""
-    series, values = task.train.series, task.metric.to_scale(task.targets)
-    moment = series.astype(np.int64) * WEEK + task.train.time.view(np.int64) % WEEK
-    groupings = (series, np.unique(moment, return_inverse=True)[1])
-    predictions = []
-    for fold in folds.folds:
-        guess = np.tile(values[fold.past].mean(axis=0), (len(fold.held), 1))
-        for group in groupings:
-            past, held, size = group[fold.past], group[fold.held], group.max() + 1
-            count = np.bincount(past, minlength=size)[held, None]
-            sums = np.column_stack([np.bincount(past, v, size)[held] for v in values[fold.past].T])
-            np.divide(sums, count, out=guess, where=count > 0)
-        predictions.append(guess)
-    return np.concatenate(predictions)
+def simple_forecasts(task: Task, folds: Folds) -> dict[str, np.ndarray]:
+    """Out-of-fold predictions in the metric's scale, by the method's name."""
+    step, series = task.frequency.steps(task.train.time), task.train.series
+    values = task.metric.to_scale(task.targets)
+    each = [_of_fold(task, fold, series, step, values) for fold in folds.folds]
+    return {name: np.concatenate([fold[name] for fold in each]) for name in each[0]}
+
+
+def _of_fold(
+    task: Task, fold: Fold, series: np.ndarray, step: np.ndarray, values: np.ndarray
+) -> dict[str, np.ndarray]:
+    known = np.union1d(fold.past, fold.held) if task.settings.one_step else fold.past
+
+    def latest(group: np.ndarray, otherwise: np.ndarray) -> np.ndarray:
+        """For each held-out row, the last known row of its group before it."""
+        key = group * (np.ptp(step) + np.int64(1)) + step
+        ordered = known[np.argsort(key[known], kind="stable")]
+        found = ordered[np.searchsorted(key[ordered], key[fold.held]) - 1]
+        valid = (group[found] == group[fold.held]) & (step[found] < step[fold.held])
+        return np.where(valid, found, otherwise)
+
+    # A row with nothing before it takes the first of its series, or else the first of all.
+    first = pd.Series(fold.past).groupby(series[fold.past]).first()
+    first = first.reindex(series[fold.held], fill_value=fold.past[0]).to_numpy()
+    last = latest(series, first)
+    slope = (values[last] - values[first]) / np.maximum(step[last] - step[first], 1)[:, None]
+    drift = values[last] + slope * (step[fold.held] - step[last])[:, None]
+    forecasts = {"last value": values[last], "drift": np.maximum(drift, task.floor)}
+    for season in task.frequency.seasons:
+        name = f"seasonal naive, {task.frequency.span(season)}"
+        forecasts[name] = values[latest(series * np.int64(season) + step % season, last)]
+    return forecasts

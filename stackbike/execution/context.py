@@ -5,7 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
-from stackbike.evaluation.folds import Fold, Folds, final_blocks
+from stackbike.evaluation.actuals import Actuals
+from stackbike.evaluation.folds import Fold, Folds, final_blocks, make_folds
 from stackbike.features.split import Split
 from stackbike.features.timeline import Timeline
 from stackbike.models.problem import Problem, make_problems
@@ -18,6 +19,7 @@ SCREENING_ROWS = 15_000
 class FitContext:
     task: Task
     folds: Folds | None = None  # needed for out-of-fold fits only
+    horizon: int | None = None  # the workspace's, where the task's test rows are not its own
     _prepared: dict[Fold, list[Problem]] = field(default_factory=dict)
     _block: tuple[int, list[Problem]] | None = None
 
@@ -29,10 +31,19 @@ class FitContext:
     def outcomes(self) -> np.ndarray:
         return self.task.outcomes.to_numpy()
 
+    @cached_property
+    def actuals(self) -> Actuals:
+        assert self.folds
+        return Actuals.of(self.task, self.folds)
+
+    @cached_property
+    def _horizon(self) -> int:
+        return self.horizon or (self.folds or make_folds(self.task)).horizon
+
     def fold_problems(self, fold: Fold) -> list[Problem]:
         if fold not in self._prepared:
             revealed = self.outcomes[fold.held] if self.task.settings.one_step else None
-            split = Split(self.timeline, fold.past, fold.held)
+            split = Split(self.timeline, fold.past, fold.held, self._horizon)
             self._prepared[fold] = make_problems(split, self.outcomes[fold.past], revealed)
         return self._prepared[fold]
 
@@ -41,7 +52,7 @@ class FitContext:
         prepared = self._block
         if prepared is None or prepared[0] != block:
             fold = final_blocks(self.task)[block]
-            split = Split(self.timeline, fold.past, len(self.task.train) + fold.held)
+            split = Split(self.timeline, fold.past, len(self.task.train) + fold.held, self._horizon)
             prepared = self._block = block, make_problems(split, self.outcomes[fold.past])
         return prepared[1]
 

@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
+from stackbike.evaluation.forward import last_periods
 from stackbike.features.timeline import Timeline
 
 MOST_LEARNING_ROWS = 60_000
@@ -17,6 +18,8 @@ class Split:
     timeline: Timeline
     past: np.ndarray
     future: np.ndarray
+    # The steps ahead that the task asks for. Models learn for these, whichever rows they predict.
+    horizon: int = 1
 
     @property
     def rows(self) -> np.ndarray:
@@ -41,8 +44,8 @@ class Split:
         """The same rows, as positions in the timeline."""
         return self.rows[self.design]
 
-    @property
+    @cached_property
     def is_forward(self) -> bool:
-        """Whether most of the future follows all of the past. Series may end on different dates."""
-        time = self.timeline.time
-        return bool(time[self.future[len(self.future) // 2]] > time[self.past[-1]])
+        timeline, past, future = self.timeline, self.past, self.future
+        ends = last_periods(timeline.series[past], timeline.step[past], timeline.series_count)
+        return bool(np.mean(timeline.step[future] > ends[timeline.series[future]]) > 0.5)

@@ -4,7 +4,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from stackbike.metrics.metric import REGISTRY, TINY, AbsoluteMetric, Metric
+from stackbike.metrics.history import History
+from stackbike.metrics.metric import REGISTRY, TINY, AbsoluteMetric, Metric, Scaling
 
 if TYPE_CHECKING:
     from stackbike.task.settings import Settings
@@ -72,6 +73,60 @@ class SMAPE(AbsoluteMetric):
 
     def emphasis(self, actual: np.ndarray, forecast: np.ndarray) -> np.ndarray:
         return 2 * _inverse(np.abs(actual) + np.abs(forecast))
+
+    def finish(self, mean_loss: np.ndarray) -> np.ndarray:
+        return 100 * mean_loss
+
+
+class WAPE(AbsoluteMetric):
+    name, label = "wape", "WAPE"
+
+    def divisors(self, actual: np.ndarray) -> np.ndarray:
+        return np.abs(actual)
+
+
+class MASE(AbsoluteMetric):
+    name, label = "mase", "MASE"
+
+    def series_weights(self, history: History) -> np.ndarray:
+        return _inverse(history.naive_error(history.season, power=1))
+
+
+class RMSSE(RMSE):
+    """As in the M5 competition: the mean of the series' own scores."""
+
+    name, label = "rmsse", "RMSSE"
+
+    def series_weights(self, history: History) -> np.ndarray:
+        return _inverse(history.since_first_sale().naive_error(1, power=2))
+
+    def score(
+        self,
+        actual: np.ndarray,
+        forecast: np.ndarray,
+        weights: np.ndarray,
+        scaling: Scaling | None = None,
+    ) -> float:
+        series = scaling.series if scaling else np.zeros(len(actual), int)
+        totals, divisors = (
+            np.column_stack([np.bincount(series, column) for column in terms.T])
+            for terms in self.terms(actual, forecast, weights, scaling)
+        )
+        shares = divisors / np.maximum(np.bincount(series), 1)[:, None]
+        scores = np.sqrt(totals * _inverse(divisors))
+        return float(((shares * scores).sum(axis=0) * _inverse(shares.sum(axis=0))).mean())
+
+
+class RMSPE(RMSE):
+    """Rows whose actual value is zero are skipped."""
+
+    name, label = "rmspe", "RMSPE"
+
+    def emphasis(self, actual: np.ndarray, forecast: np.ndarray) -> np.ndarray:
+        return _inverse(np.abs(actual)) ** 2
+
+    def divisors(self, actual: np.ndarray) -> np.ndarray:
+        return np.abs(actual) > TINY
 
 
 class PoissonDeviance(Metric):

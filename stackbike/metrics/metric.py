@@ -1,8 +1,10 @@
 """What a metric owns. A new one is a subclass with a name, which registers itself."""
 
-from typing import TYPE_CHECKING, ClassVar, Literal
+from typing import TYPE_CHECKING, ClassVar, Literal, NamedTuple
 
 import numpy as np
+
+from stackbike.metrics.history import History
 
 if TYPE_CHECKING:
     from stackbike.task.settings import Settings
@@ -11,6 +13,13 @@ TINY = 1e-6
 SMALL_ERROR = 0.1  # of the mean error: smaller ones count as squared, or they would take all weight
 
 REGISTRY: dict[str, "Metric"] = {}
+
+
+class Scaling(NamedTuple):
+    """For each scored row, its series and that series' weight from `Metric.series_weights`."""
+
+    series: np.ndarray
+    factor: np.ndarray  # rows by targets
 
 
 class Metric:
@@ -65,11 +74,28 @@ class Metric:
     def finish(self, mean_loss: np.ndarray) -> np.ndarray:
         return mean_loss
 
-    def score(self, actual: np.ndarray, forecast: np.ndarray, weights: np.ndarray) -> float:
+    def series_weights(self, history: History) -> np.ndarray:
+        """What each series' losses are multiplied by. A series at 0 is left out of the score."""
+        return np.ones(history.series_count)
+
+    def score(
+        self,
+        actual: np.ndarray,
+        forecast: np.ndarray,
+        weights: np.ndarray,
+        scaling: Scaling | None = None,
+    ) -> float:
         """Several targets give the mean of their scores."""
-        total = (weights * self.losses(actual, forecast)).sum(axis=0)
-        divisor = (weights * self.divisors(actual)).sum(axis=0)
+        total, divisor = (x.sum(axis=0) for x in self.terms(actual, forecast, weights, scaling))
         return float(self.finish(total / np.maximum(divisor, TINY)).mean())
+
+    def terms(
+        self, actual: np.ndarray, forecast: np.ndarray, weights: np.ndarray, scaling: Scaling | None
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """What each row adds to the total loss, and to its divisor."""
+        factor = scaling.factor if scaling else np.ones(1)
+        losses, divisors = self.losses(actual, forecast), self.divisors(actual)
+        return weights * factor * losses, weights * (factor > 0) * divisors
 
     # The best point
 

@@ -5,10 +5,14 @@ from functools import cached_property
 
 import numpy as np
 
+from stackbike.evaluation.scaling import naive_season
 from stackbike.features.split import Split
 from stackbike.features.timeline import Timeline
+from stackbike.metrics.history import History
 from stackbike.metrics.metric import Metric
 from stackbike.task.link import Link
+
+RARE_NEGATIVES = 0.01
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +41,16 @@ class Problem:
 
     @cached_property
     def link(self) -> Link:
-        return Link(bool(self.demand.min() >= 0))
+        """A few returns or refunds do not stop effects from multiplying."""
+        return Link(bool(np.mean(self.demand < 0) <= RARE_NEGATIVES))
+
+    @cached_property
+    def weights(self) -> np.ndarray:
+        """How much the metric counts each past row."""
+        timeline, past = self.timeline, self.split.past
+        series, season = timeline.series[past], naive_season(timeline.frequency)
+        history = History(self.demand, series, timeline.step[past], timeline.series_count, season)
+        return timeline.weight[past] * self.metric.series_weights(history)[series]
 
     def unit(self, expected: np.ndarray) -> np.ndarray:
         """Dividing by this makes errors in the metric's scale relative, where effects multiply."""

@@ -35,7 +35,7 @@ def _scores(record: Record) -> str:
         ),
         ("best single", f"{best['cv']:.4f}", best["name"]),
         ("plain mean", f"{record['plain_mean_cv']:.4f}", "of all completed trials"),
-        ("naive", f"{record['naive_cv']:.4f}", "a simple forecast"),
+        ("naive", f"{record['naive_cv']:.4f}", record.get("naive", "a simple forecast")),
     ]
     title = f"{METRICS[record['metric']].label} on {record['folds']}"
     return f"{title}\n{table(rows)}\n{score_caveat(record)}".rstrip()

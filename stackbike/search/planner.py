@@ -37,12 +37,15 @@ class Standings:
 
 def task_traits(project: Project) -> set[str]:
     task = project.task
-    forward = project.folds.kind in ("forward", "growing")
+    forward = project.folds.in_order
     traits = {
         "forward": forward,
         "interleaved": not forward,
         "parts": bool(task.settings.parts),
         "subdaily": task.frequency.subdaily,
+        "weekdays": task.frequency.has_weekdays,
+        "long_steps": not task.frequency.has_weekdays,
+        "panel": len(task.series_keys) > 1,
         "covariates": bool(task.train.covariates.size),
         "years": np.ptp(task.train_periods) >= YEARS_FOR_SEASON * task.frequency.periods_per_year,
     }
@@ -68,7 +71,7 @@ class Planner:
         starts = [
             (rank, family, params)
             for family, space in self.spaces.items()
-            for rank, params in enumerate(space.portfolio(self.traits))
+            for rank, params in enumerate(space.portfolio(self.traits) or [space.defaults])
         ]
         starts.sort(key=lambda start: (start[0], self._cost(*start[1:])))
         return [(family, params) for _, family, params in starts]

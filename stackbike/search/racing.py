@@ -37,7 +37,7 @@ class Trial:
 
     def _race(self, context: FitContext) -> tuple[dict, np.ndarray | None]:
         assert context.folds
-        actuals, folds = Actuals.of(context.task, context.folds), context.folds.folds
+        actuals, folds = context.actuals, context.folds.folds
         if self.incumbent is not None and (screening := context.screening_fold):
             rows = np.searchsorted(folds[0].held, screening.held)
             forecast = predict(self.member, context.fold_problems(screening))
@@ -63,8 +63,8 @@ def _contribution(
 
     Losses are paired by period. With several targets, the one that gains most counts.
     """
-    before = actuals.period_losses(incumbent)
-    change = actuals.period_losses(incumbent + SHARE * (forecast - incumbent)) - before
+    before = actuals.by_period(incumbent)[0]
+    change = actuals.by_period(incumbent + SHARE * (forecast - incumbent))[0] - before
     contribution = float((change.sum(axis=0) / (before.sum(axis=0) + 1e-12)).min())
     if len(change) < LEAST_PERIODS:
         return contribution, 0.0

@@ -65,7 +65,7 @@ def member_predictions(
             )
     waiting = Counter(job.member.name for job in jobs)
     if jobs:
-        workers.share(FitContext(task))
+        workers.share(FitContext(task, horizon=fits.project.folds.horizon))
     finished = run_jobs(workers, iter(jobs))
     for job, result in tqdm(
         finished, "Refitting", len(jobs), leave=False, disable=None, unit="fit"

@@ -8,7 +8,7 @@ from stackbike.ensemble.weights import Blender, combine, equal_weights
 from stackbike.errors import StackbikeError
 from stackbike.evaluation.actuals import Actuals
 from stackbike.evaluation.folds import final_blocks
-from stackbike.evaluation.naive import weekly_means
+from stackbike.evaluation.naive import simple_forecasts
 from stackbike.stacking.intervals import held_out_errors
 from stackbike.stacking.manual import manual_weights
 from stackbike.stacking.saved import is_current
@@ -45,6 +45,7 @@ def learn_stack(
     blended = np.maximum(blended, task.floor)
 
     best = min(candidates, key=lambda each: each.score or 0)
+    naive = {name: truth.score(x) for name, x in simple_forecasts(task, folds).items()}
     facts = {
         "cv": truth.score(blended),
         "cv_range": truth.score_range(blended),
@@ -54,7 +55,8 @@ def learn_stack(
         "trials": len(candidates),
         "best_single": {"name": best.name, "cv": best.score},
         "plain_mean_cv": truth.score(combine(oof, equal_weights(oof))),
-        "naive_cv": truth.score(weekly_means(task, folds)),
+        "naive": min(naive, key=naive.__getitem__),
+        "naive_cv": min(naive.values()),
     }
     used = np.flatnonzero(schedule.any(axis=(0, 2)))
     members = [candidates[i].member for i in used]

@@ -25,13 +25,13 @@ class Fits:
     """They are filed by all that they depend on, so none can be stale."""
 
     def __init__(self, project: Project, task: Task) -> None:
-        self._project, self._own = project, project.description.content
+        self.project, self._own = project, project.description.content
         self._rows = self._own if task is project.task else content_digest(task)
         self._shape = len(task.test), len(task.settings.targets)
 
     def get(self, member: Member) -> Prediction:
         """NaN for the rows that it has not predicted yet."""
-        run, name = self._project.run, self._name(member)
+        run, name = self.project.run, self._name(member)
         if run.has_arrays(name):
             arrays = run.arrays(name, "values", "used_priors")
             if arrays["values"].shape == self._shape:
@@ -39,7 +39,7 @@ class Fits:
         return Prediction(np.full(self._shape, np.nan, np.float32), False)
 
     def put(self, member: Member, prediction: Prediction) -> None:
-        project, run = self._project, self._project.run
+        project, run = self.project, self.project.run
         if not os.access(run.folder.parent, os.W_OK):  # a read-only workspace can still predict
             return
         with exclusive(project.folder, "blend", wait=True):

@@ -10,14 +10,13 @@ from stackbike.execution.context import FitContext
 from stackbike.execution.jobs import Deadline, WorkerLost, Workers, run_jobs
 from stackbike.models.registry import choose_spaces, load_family
 from stackbike.models.spaces.space import Space
-from stackbike.search.planner import Planner
+from stackbike.search.planner import Planner, task_traits
 from stackbike.search.progress import Progress
 from stackbike.stacking.saved import is_current
 from stackbike.store.project import Project
 from stackbike.store.records import Candidate
 from stackbike.store.run import Run
 from stackbike.task.settings import SETTINGS_FILE
-from stackbike.task.task import Task
 from stackbike.text import tell
 from stackbike.workflows.init import initialise
 
@@ -34,7 +33,7 @@ def tune(
     if not (folder / SETTINGS_FILE).exists():
         tell(f"{initialise(folder)}\n")
     project = Project.open(folder)
-    _check_families(spaces, project.task)
+    spaces = _serving(spaces, models, project)
     stored = [each for each in project.run.candidates() if each.number is not None]
     if all(each.state == "failed" for each in stored):
         # The cause, such as a missing library, may have been mended since.
@@ -79,9 +78,15 @@ def _unscored(trial: Candidate) -> Candidate:
     return Candidate(trial.number, replace(trial.member, version=""), "pruned")
 
 
-def _check_families(spaces: list[Space], task: Task) -> None:
-    if not spaces:
-        raise StackbikeError("No search space has `default = true`. Name families with --models.")
+def _serving(spaces: list[Space], named: Sequence[str], project: Project) -> list[Space]:
+    """A default family is left out where it does not apply. One that was named has to."""
+    serving, traits = [], task_traits(project)
     for space in spaces:
-        if reason := load_family(space.name, space.estimator).why_unsuited(task):
+        reason = load_family(space.name, space.estimator).why_unsuited(project.task)
+        if reason and space.name in named:
             raise StackbikeError(f"{space.name} cannot serve this task: {reason}")
+        if space.name in named or (not reason and space.portfolio(traits)):
+            serving.append(space)
+    if not serving:
+        raise StackbikeError("No default family suits this task. Name families with --models.")
+    return serving

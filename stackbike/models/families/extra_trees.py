@@ -1,17 +1,16 @@
 """Extremely randomised trees: a forest whose splits fall at random."""
 
-import numpy as np
-
+from stackbike.features.encoders import binned
 from stackbike.models.families import rf
 from stackbike.models.family import Params
-from stackbike.models.problem import Problem
-from stackbike.models.structural.adjustments import structural_family
+from stackbike.models.tabular.residuals import residual_family
+from stackbike.models.tabular.training import Model, TrainingSet
 
 
-def predict(problem: Problem, params: Params, seed: int) -> np.ndarray:
+def fit(training: TrainingSet, params: Params, seed: int) -> Model:
     from sklearn.ensemble import ExtraTreesRegressor
 
-    return rf.grow(ExtraTreesRegressor, problem, params, seed)
+    return rf.grow(ExtraTreesRegressor, training, params, seed)
 
 
-FAMILY = structural_family(predict, cost=lambda params: rf.cost(params) / 2)
+FAMILY = residual_family(fit, binned, cost=lambda params: rf.cost(params) / 2)

@@ -1,13 +1,17 @@
 """scikit-learn's histogram gradient booster."""
 
-import numpy as np
-
 from stackbike.features.encoders import binned
 from stackbike.models.family import Params
-from stackbike.models.problem import Problem
-from stackbike.models.structural.adjustments import structural_family
-from stackbike.models.tabular.residuals import residual_training_set
+from stackbike.models.tabular.residuals import residual_family
+from stackbike.models.tabular.training import Model, TrainingSet
 
+# It has no Tweedie loss, and Poisson is the nearest.
+LOSSES = {
+    "squared": "squared_error",
+    "absolute": "absolute_error",
+    "poisson": "poisson",
+    "tweedie": "poisson",
+}
 PASSED_ON = (
     "max_iter",
     "learning_rate",
@@ -18,21 +22,20 @@ PASSED_ON = (
 )
 
 
-def predict(problem: Problem, params: Params, seed: int) -> np.ndarray:
+def fit(training: TrainingSet, params: Params, seed: int) -> Model:
     from sklearn.ensemble import HistGradientBoostingRegressor
 
-    training = residual_training_set(problem, params, binned)
     booster = HistGradientBoostingRegressor(
-        loss="absolute_error" if training.absolute else "squared_error",
+        loss=LOSSES[training.loss],
         early_stopping=False,  # it would stop on random rows, which flatter
         random_state=seed,
         **{name: params[name] for name in PASSED_ON},
     )
-    return training.fit_predict(booster)
+    return training.fit(booster)
 
 
 def cost(params: Params) -> float:
     return 0.05 + params["max_iter"] * params["max_leaf_nodes"] * 6e-5
 
 
-FAMILY = structural_family(predict, cost=cost)
+FAMILY = residual_family(fit, binned, cost)

@@ -10,7 +10,17 @@ from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, StrictB
 from stackbike.files.validation import must_be
 from stackbike.models.family import Params
 
-TRAITS = ("forward", "interleaved", "parts", "subdaily", "covariates", "years")
+TRAITS = (
+    "forward",
+    "interleaved",
+    "parts",
+    "subdaily",
+    "covariates",
+    "years",
+    "panel",
+    "weekdays",
+    "long_steps",
+)
 
 
 def _traits(needs: tuple[str, ...]) -> tuple[str, ...]:

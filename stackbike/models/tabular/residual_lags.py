@@ -19,7 +19,7 @@ def lag_columns(split: Split, values: np.ndarray) -> Columns:
     timeline, past, rows = split.timeline, split.past, split.design_rows
     first, end = timeline.period[past[0]], timeline.period[past[-1]] + 1
     period = timeline.period[rows].astype(np.int64)
-    horizon = max(1, period[-1] + 1 - end)
+    horizon = max(1, split.horizon // timeline.frequency.slots)
     origin = np.minimum(end + (period - end) // horizon * horizon, end)
     origin[len(split.sample) :] = np.minimum(period[len(split.sample) :], end)
 

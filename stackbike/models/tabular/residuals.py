@@ -1,18 +1,41 @@
 """What table learners share: they learn the part of demand that a baseline leaves."""
 
+from collections.abc import Callable
+from dataclasses import dataclass
+
 import numpy as np
 
 from stackbike.features.encoders import Encoder
-from stackbike.models.family import Params
+from stackbike.models.family import Family, Params
 from stackbike.models.problem import Problem
+from stackbike.models.structural.adjustments import structural_family
 from stackbike.models.structural.baseline import Recipe, fit_baseline, noise_weights, outage_weights
 from stackbike.models.structural.smoothing import TINY
 from stackbike.models.tabular.residual_features import feature_matrix
-from stackbike.models.tabular.training import TrainingSet
+from stackbike.models.tabular.training import LEAST_RECENCY, Learner, TrainingSet
 
 OPTIONAL_GROUPS = ("context", "season", "lags")
 CLIP = 4  # standard deviations
-LEAST_RECENCY = 0.02  # the weight that the oldest rows keep
+
+
+@dataclass(frozen=True, eq=False)
+class Residuals(TrainingSet):
+    """With the future rows' features, and the way back from predictions for them."""
+
+    future: np.ndarray
+    offset: np.ndarray
+    unit: np.ndarray
+
+    def to_forecast(self, predicted: np.ndarray) -> np.ndarray:
+        return self.offset + self.unit * predicted
+
+
+def residual_family(learner: Learner, encode: Encoder, cost: Callable[[Params], float]) -> Family:
+    def predict(problem: Problem, params: Params, seed: int) -> np.ndarray:
+        training = residual_training_set(problem, params, encode)
+        return training.to_forecast(learner(training, params, seed)(training.future))
+
+    return structural_family(predict, cost=cost)
 
 
 def baseline_values(problem: Problem, params: Params) -> np.ndarray:
@@ -39,7 +62,7 @@ def baseline_values(problem: Problem, params: Params) -> np.ndarray:
     return problem.metric.to_scale(raw)
 
 
-def residual_training_set(problem: Problem, params: Params, encode: Encoder) -> TrainingSet:
+def residual_training_set(problem: Problem, params: Params, encode: Encoder) -> Residuals:
     split, metric = problem.split, problem.metric
     sample, known = split.sample, len(split.sample)
     offset = baseline_values(problem, params)[split.design]
@@ -49,7 +72,7 @@ def residual_training_set(problem: Problem, params: Params, encode: Encoder) -> 
     target = (actual - offset[:known]) / unit[:known]
 
     weights = metric.emphasis(actual, offset[:known]) * metric.penalty(unit[:known])
-    weights = weights * problem.timeline.weight[split.past[sample]] + TINY
+    weights = weights * problem.weights[sample] + TINY
     if metric.point == "geometric mean":  # in logs, quiet rows are mostly noise
         weights *= noise_weights(problem)[sample]
     if params["outliers"] == "discount":
@@ -65,12 +88,12 @@ def residual_training_set(problem: Problem, params: Params, encode: Encoder) -> 
 
     groups = ("calendar", "covariates", "baseline", *(g for g in OPTIONAL_GROUPS if params[g]))
     features = feature_matrix(problem, groups, encode)
-    return TrainingSet(
+    return Residuals(
         features=features[:known],
         target=(target / spread).astype(np.float32),
         weights=weights.astype(np.float32),
         future=features[known:],
-        absolute=metric.training_loss == "absolute",
+        loss=metric.training_loss,
         offset=offset[known:],
         unit=unit[known:] * spread,
     )

@@ -1,0 +1,1 @@
+"""Global forecasters: one learner for all series, on their scaled lags."""

@@ -1,0 +1,63 @@
+"""A family of global forecasters: direct, or in stages that build on their own forecasts."""
+
+from collections.abc import Callable
+from math import ceil
+
+import numpy as np
+import pandas as pd
+
+from stackbike.features.lags import Cases
+from stackbike.models.family import Family, Params
+from stackbike.models.lagged.design import make_design, metric_scale, working_scale
+from stackbike.models.lagged.panel import cells_of
+from stackbike.models.lagged.regressor import Method, Regressor
+from stackbike.models.lagged.target import TargetLags, View
+from stackbike.models.problem import Problem
+from stackbike.models.series.panel import why_no_panel
+from stackbike.models.structural.adjustments import structural_family
+
+VERSION = 1
+CHUNK_ROWS = 100_000
+USUAL_ROWS = 10_000  # that a learner's own cost is stated for
+FEATURE_COST = 0.1  # seconds for that many rows
+
+
+def lag_family(method: Method, cost: Callable[[Params], float]) -> Family:
+    def total_cost(params: Params) -> float:
+        return (FEATURE_COST + cost(params)) * (params["rows"] / USUAL_ROWS) ** 0.5
+
+    def predict(problem: Problem, params: Params, seed: int) -> np.ndarray:
+        return _forecast(problem, method, params, seed)
+
+    return structural_family(predict, VERSION, cost=total_cost, why_unsuited=why_no_panel)
+
+
+def _forecast(problem: Problem, method: Method, params: Params, seed: int) -> np.ndarray:
+    view = View(params["scaling"], params["window"], params["lags"], params["peers"])
+    reach, cells = ceil(problem.split.horizon / params["stages"]), cells_of(problem)
+    regressor = Regressor(problem, view, reach, method, params, seed)
+
+    revealed = () if problem.revealed is None else problem.revealed
+    observed = working_scale(problem, view, np.concatenate([problem.demand, revealed]))
+    target = TargetLags(cells, observed, view)
+    cases, forecasts = cells.future_cases(target.values), np.full(len(problem.split.future), np.nan)
+    recursive = params["stages"] > 1 and problem.revealed is None
+    stage = np.where(cases.origin < 0, -1, recursive * ((cases.ahead - 1) // reach))
+    for number in np.unique(stage[stage >= 0]):
+        if number:
+            target = TargetLags(cells, np.concatenate([observed, forecasts]), view)
+        wanted = np.flatnonzero(stage == number)
+        for rows in np.array_split(wanted, ceil(len(wanted) / CHUNK_ROWS)):
+            own = Cases(cases.series[rows], cases.step[rows], cases.origin[rows] + number * reach)
+            forecasts[rows] = regressor.predict(
+                make_design(target, problem.split.future[rows], own)
+            )
+        if problem.link.multiplicative:
+            np.maximum(forecasts, 0, out=forecasts)
+    return _with_newcomers(metric_scale(problem, view, forecasts), cases.step, problem)
+
+
+def _with_newcomers(forecasts: np.ndarray, step: np.ndarray, problem: Problem) -> np.ndarray:
+    """A row with no history behind it gets the mean of the other series, or else of the past."""
+    others = pd.Series(forecasts).groupby(step).transform("mean").fillna(problem.values.mean())
+    return np.where(np.isnan(forecasts), others, forecasts)
