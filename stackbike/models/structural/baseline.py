@@ -104,6 +104,9 @@ def _backfit(grid: Grid, covariates: np.ndarray, recipe: Recipe) -> Baseline:
     if (count := grid.series_count) > 1:
         own = left(profile, covariates, season, level)
         level += slow_level(grid, own, grid.series, count, 2 * recipe.width)
+    if grid.running_totals.any():  # they have no noise to smooth away
+        own = left(profile, covariates, season, level)
+        level += grid.running_totals[grid.series] * slow_level(grid, own, grid.series, count, 1)
     profile, usual = grid.profile(left(covariates, season, level))
     if recipe.drift:
         level += shape_drift(grid, left(profile, covariates, season, level), recipe.drift)

@@ -42,7 +42,8 @@ def _feasts(country: str, years: range) -> list[Feast]:
     named = defaultdict(list)
     for day, names in holiday_names(country or None, years).items():
         for name in names.split("; "):
-            named[name.split(" (")[0]].append(day)
+            if "observed" not in name:  # a day in lieu moves the day off, and not the feast
+                named[name.split(" (")[0]].append(day)
     found = [Feast(easter, _sway(easter))]
     for days in map(_day_numbers, named.values()):
         days = days[np.diff(days, prepend=days[0] - 2 * SAME_FEAST) > SAME_FEAST]

@@ -10,6 +10,7 @@ from stackbike.models.structural.smoothing import TINY, shrunk_means, totals
 HOLIDAY = 7  # a kind of period beside the seven weekdays
 LEAST_LEVEL = 0.01  # in log1p, so that a cell that never sold still has a gain to divide by
 NOISE_FLOOR = 0.3  # of the average variance, so that no quiet cell takes all the weight
+LEAST_RISES, MOST_FALLS = 6, 0.1  # falls for each rise: a total is corrected now and then
 
 
 class Grid:
@@ -49,6 +50,15 @@ class Grid:
         np.minimum.at(first, series, period)
         np.maximum.at(last, series, period)
         return np.minimum(first, last), np.maximum(first, last)
+
+    @cached_property
+    def running_totals(self) -> np.ndarray:
+        """The series that rise and hardly ever fall."""
+        order = np.argsort(self.series[: self.known], kind="stable")
+        series, count = self.series[order], self.series_count
+        change = np.diff(self.linked[order]) * (np.diff(series) == 0)
+        rises, falls = (np.bincount(series[1:], x, count) for x in (change > 0, change < 0))
+        return (falls <= MOST_FALLS * rises) & (rises >= LEAST_RISES)
 
     def profile(self, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Means by series, refined by slot, by time off, and by each kind of period.

@@ -53,18 +53,20 @@ def _recent_lines(grid: Grid, left: np.ndarray, width: float) -> tuple[np.ndarra
     series, count = grid.series[: grid.known], grid.series_count
     age = (grid.extents[1][series] - grid.period[: grid.known]).astype(float)
     values = np.exp(left) if grid.link.multiplicative else left
-    width = max(LEAST_WIDTH, grid.width(width))
+    running = grid.running_totals
+    widths = np.where(running, LEAST_WIDTH, max(LEAST_WIDTH, grid.width(width)))[series]
 
-    def means(width: float, *columns: np.ndarray) -> list[np.ndarray]:
-        weight = grid.weights * np.exp(-age / width)
+    def means(width: np.ndarray, *columns: np.ndarray) -> list[np.ndarray]:
+        weight = np.maximum(grid.weights, running[series]) * np.exp(-age / width)
         total = np.bincount(series, weight, count) + TINY**2
         return [np.bincount(series, weight * x, count) / total for x in columns]
 
-    mean_age, mean = means(width, age, values)
+    mean_age, mean = means(widths, age, values)
     time, off = mean_age[series] - age, values - mean[series]
-    spread, product, variance = means(width, time**2, time * off, off**2)
+    spread, product, variance = means(widths, time**2, time * off, off**2)
     slope = product / (spread + TINY)
     trust = np.interp(slope * product / (variance + TINY), STEADY, [0, 1])
+    trust = np.maximum(trust, running)
     trust *= np.bincount(series, minlength=count) >= LEAST_PERIODS * grid.slots
-    (end,) = means(width / LEAST_WIDTH, values + slope[series] * age)
+    (end,) = means(widths / LEAST_WIDTH, values + slope[series] * age)
     return trust, end, slope

@@ -10,8 +10,10 @@ NONE = -1
 # Days before and after. Lent and Ramadan lead up to feasts that roam; other feasts keep close to a
 # date, whose own effect covers the weeks around them.
 AROUND_ROAMING, AROUND_OTHERS = (-49, 14), (-7, 7)
-NEAR = (-14, 7)  # days in which a feast explains a week so well that one year shows it
-WEEK = 7
+NEAR = (-21, 7)  # days in which a feast explains a week so well that one year shows it
+AROUND_NEW_YEAR = (-9, 0)  # the same for days, whatever the calendar
+FIXED_SWAY = 2  # days, which leap years and days in lieu account for
+WEEK, LONGEST_MONTH = 7, 31
 MONDAY = 4  # 1970-01-05, in days
 
 
@@ -24,21 +26,34 @@ class Occasions:
 def daily_occasions(day: np.ndarray, feasts: list[Feast]) -> list[list[Occasions]]:
     """Kinds of occasion, in the order in which they may claim a peak. Each has its readings."""
     date = day.astype("datetime64[D]")
-    month, next_month = date.astype("datetime64[M]"), date.astype("datetime64[M]") + 1
-    to_end = (next_month - date).astype(int) - 1
-    working_to_end = np.busday_count(date, next_month.astype("datetime64[D]")) - 1
-    of_month = (date - month).astype(int)
-    month_ends = (to_end == 0, np.is_busday(date) & (working_to_end == 0))
-    kinds = [of_month, np.where((to_end > 0) & (to_end < WEEK), WEEK - to_end, NONE)]
-    for feast in feasts:
-        if feast.sway > 2:
-            kinds.append(_within(days_from(day, feast.days), _reach(feast)))
-    of_year = month.astype(int) % 12
-    kinds.append(of_year * 31 + of_month)
-    # Such as the second Sunday of May.
-    kinds.append((of_year * 5 + of_month // WEEK) * WEEK + day % WEEK)
-    paid = [Occasions(np.where(end, 0, NONE)) for end in month_ends]
-    return [paid, *([Occasions(labels)] for labels in kinds)]
+    month = date.astype("datetime64[M]")
+    of_year, of_month = month.astype(int) % 12, (date - month).astype(int)
+    moving = (feast for feast in feasts if feast.sway > FIXED_SWAY)
+    since_new_year = days_from(day, _starts(day, "Y"))
+    year_end = _within(since_new_year, AROUND_NEW_YEAR) != NONE
+    return [
+        *_paydays(date),
+        *([Occasions(_within(days_from(day, each.days), _reach(each)))] for each in moving),
+        [Occasions(of_year * LONGEST_MONTH + of_month, named=year_end)],
+        # Such as the second Sunday of May.
+        [Occasions((of_year * 5 + of_month // WEEK) * WEEK + day % WEEK)],
+    ]
+
+
+def _paydays(date: np.ndarray) -> list[list[Occasions]]:
+    month = date.astype("datetime64[M]")
+    of_month, end = (date - month).astype(int), (month + 1).astype("datetime64[D]")
+    to_end, working = (end - date).astype(int) - 1, np.is_busday(date)
+    last_days = (to_end == 0, working & (np.busday_count(date, end) == 1))
+    # Pay that falls due on a weekend comes on the Friday before it, or on the Monday after.
+    by_weekend = np.select([~np.is_busday(date + 1), ~np.is_busday(date - 1)], [0, 1], NONE)
+    moved = np.where(working & (by_weekend != NONE), by_weekend * LONGEST_MONTH + of_month, NONE)
+    return [
+        [Occasions(np.where(last, 0, NONE)) for last in last_days],
+        [Occasions(of_month), Occasions(np.where(working, of_month, NONE))],
+        [Occasions(moved)],
+        [Occasions(_within(-to_end, (1 - WEEK, -1)))],
+    ]
 
 
 def weekly_occasions(day: np.ndarray, feasts: list[Feast], days: int) -> list[list[Occasions]]:
@@ -58,10 +73,8 @@ def weekly_occasions(day: np.ndarray, feasts: list[Feast], days: int) -> list[li
         return Occasions(labels, (steps * days >= NEAR[0]) & (steps * days <= NEAR[1]))
 
     def cycle(unit: str, shift: int) -> Occasions:
-        first, last = day[[0, -1]].astype("datetime64[D]").astype(f"datetime64[{unit}]")
-        starts = np.arange(first - 1, last + 3).astype("datetime64[D]").astype(np.int64)
-        half = {"M": 16, "Y": 183}[unit]
-        return Occasions(steps_from(starts, shift) - -half // days)
+        steps = steps_from(_starts(day, unit), shift)
+        return Occasions(steps - steps.min())
 
     # A date that no calendar names may fall on any day of its step.
     shifts = sorted(range(days), key=lambda shift: abs(shift - usual))
@@ -70,6 +83,12 @@ def weekly_occasions(day: np.ndarray, feasts: list[Feast], days: int) -> list[li
         *([around(feast, usual), around(feast, other)] for feast in feasts),
         [cycle("Y", shift) for shift in shifts],
     ]
+
+
+def _starts(day: np.ndarray, unit: str) -> np.ndarray:
+    """The first days of the months ("M") or years ("Y") around the given days."""
+    first, last = day[[0, -1]].astype("datetime64[D]").astype(f"datetime64[{unit}]")
+    return np.arange(first - 1, last + 3).astype("datetime64[D]").astype(np.int64)
 
 
 def _reach(feast: Feast) -> tuple[int, int]:
