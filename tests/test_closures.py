@@ -68,11 +68,11 @@ def test_slow_sellers_are_not_taken_for_closed(tmp_path, step, count, rate):
     assert len(adjustments.ordinary.demand) == len(case.task.train)
 
 
-def test_with_both_adjustments_off_no_baseline_is_fitted(tmp_path, monkeypatch):
+def test_with_the_adjustments_off_no_baseline_is_fitted(tmp_path, monkeypatch):
     time = dates("2022-01-01", "2022-06-30")
     case = Case(tmp_path, time, 50.0 * (time.month < 5), 10, country="US")
     monkeypatch.setattr(baseline, "Grid", None)
-    adjustments = case.adjustments(events=False, closures=False)
+    adjustments = case.adjustments(events=False, holidays=False, closures=False)
     assert len(adjustments.ordinary.demand) == len(case.task.train)
     assert not adjustments.closed.any()
-    assert case.adjustments(events=False).closed.all()
+    assert case.adjustments(events=False, holidays=False).closed.all()

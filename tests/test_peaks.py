@@ -67,7 +67,9 @@ def test_the_weeks_around_christmas(tmp_path, step, to_start, first):
     start = days_after(time - pd.Timedelta(days=to_start), "US", "Christmas")
     week = np.ceil(start / 7)
     mean = 500 * np.select([week == -1, week == 0], [2.2, 0.6], 1)
-    rows = Case(tmp_path, time, mean, 12, country="US").forecast()
+    # Only 2016 has a Christmas Day that tells which end of its week a Sunday is.
+    name = "week_start" if step == "W-SUN" and not to_start and first > "2016" else "date"
+    rows = Case(tmp_path, time, mean, 12, time_name=name, country="US").forecast()
     assert miss(peaks(rows)) < 0.2
 
 

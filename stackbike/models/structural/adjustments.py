@@ -23,7 +23,8 @@ def versioned(version: int) -> str:
 
 
 def structural_family(predict: Predictor, version: int = 1, **traits: Any) -> Family:
-    """The parameters `closures` and `events` turn them off, so that a blend can do without."""
+    """Three parameters, true when absent, let a blend do without an adjustment: `closures`,
+    `events` (recurring peaks, and an odd last value) and `holidays` (their effects and priors)."""
 
     def adjusted(problem: Problem, params: Params, seed: int) -> np.ndarray:
         adjustments, metric = adjust(problem, params), problem.metric
@@ -50,9 +51,11 @@ class Adjustments:
 
 def adjust(problem: Problem, params: Params) -> Adjustments:
     adjustments = _without_closures(problem) if params.get("closures", True) else _as_it_is(problem)
-    if params.get("events", True):
-        return replace(_without_events(adjustments.ordinary), closed=adjustments.closed)
-    return adjustments
+    events, holidays = params.get("events", True), params.get("holidays", True)
+    if not events and not holidays:
+        return adjustments
+    calm = _without_events(adjustments.ordinary, events, holidays)
+    return replace(calm, closed=adjustments.closed)
 
 
 def _as_it_is(problem: Problem) -> Adjustments:
@@ -73,20 +76,30 @@ def _without_closures(problem: Problem) -> Adjustments:
 
 
 @shared
-def _without_events(problem: Problem) -> Adjustments:
+def _without_events(problem: Problem, events: bool, holidays: bool) -> Adjustments:
     """Recurring peaks go first, and holidays explain what they leave."""
-    known, peaks = len(problem.demand), peak_effects(problem)
-    calm = _without(problem, peaks)
-    events = event_effects(calm, learned=np.abs(peaks) > PLAIN_PEAK)
-    effect = peaks + np.concatenate([events.past, events.future])
-    if problem.revealed is None:
+    known, used_priors = len(problem.demand), False
+    calm, peaks = _calm(problem) if events else (problem, np.zeros(len(problem.split.rows)))
+    effect = peaks.copy()
+    if holidays:
+        found = event_effects(calm, learned=np.abs(peaks) > PLAIN_PEAK)
+        effect += np.concatenate([found.past, found.future])
+        used_priors = found.used_priors
+    if events and problem.revealed is None:
         # An incomplete last month would mislead every model that starts from the last value.
         odd = outages(problem).odd_end
         unexplained = (odd != 0) & (np.abs(odd - effect[:known]) > np.abs(odd) / 2)
         effect[:known] = np.where(unexplained, odd, effect[:known])
     ordinary = calm if np.array_equal(effect, peaks) else _without(problem, effect)
     future = effect[known:] + neighbour_effect(ordinary)
-    return replace(_as_it_is(ordinary), effect=future, used_priors=events.used_priors)
+    return replace(_as_it_is(ordinary), effect=future, used_priors=used_priors)
+
+
+@shared
+def _calm(problem: Problem) -> tuple[Problem, np.ndarray]:
+    """The problem without its recurring peaks, and those peaks."""
+    peaks = peak_effects(problem)
+    return _without(problem, peaks), peaks
 
 
 def _without(problem: Problem, effect: np.ndarray) -> Problem:

@@ -1,5 +1,6 @@
 """Ways of saying that two periods are the same occasion: a payday, a date, a week before Easter."""
 
+import re
 from dataclasses import dataclass
 
 import numpy as np
@@ -56,11 +57,12 @@ def _paydays(date: np.ndarray) -> list[list[Occasions]]:
     ]
 
 
-def weekly_occasions(day: np.ndarray, feasts: list[Feast], days: int) -> list[list[Occasions]]:
+def weekly_occasions(
+    day: np.ndarray, feasts: list[Feast], days: int, name: str
+) -> list[list[Occasions]]:
     """The same for steps of several `days`. A kind has a reading for each place where the steps'
-    borders may lie, the likeliest first: a Monday mostly labels a week's start, and others its end.
-    """
-    usual, other = (days - 1, 0) if day[0] % WEEK == MONDAY else (0, days - 1)
+    borders may lie, the likeliest first. `name` is the time column's."""
+    usual, other = (days - 1, 0) if _labels_starts(day, name) else (0, days - 1)
 
     def steps_from(anchors: np.ndarray, shift: int) -> np.ndarray:
         """Zero for the step that holds an anchor, if a step ends `shift` days after its label."""
@@ -83,6 +85,13 @@ def weekly_occasions(day: np.ndarray, feasts: list[Feast], days: int) -> list[li
         *([around(feast, usual), around(feast, other)] for feast in feasts),
         [cycle("Y", shift) for shift in shifts],
     ]
+
+
+def _labels_starts(day: np.ndarray, name: str) -> bool:
+    """Unless the column's name says, a Monday mostly starts a week and any other day ends one."""
+    if re.search("ending|(?<![a-z])(week)?end", name.lower()):
+        return False
+    return bool(re.search("start|begin|commenc", name.lower()) or day[0] % WEEK == MONDAY)
 
 
 def _starts(day: np.ndarray, unit: str) -> np.ndarray:

@@ -45,13 +45,13 @@ def peak_effects(problem: Problem) -> np.ndarray:
             year = round(frequency.periods_per_year)
             found = feast_month_effects(*own, feasts, every, period - grid.first_period, year)
             effect[:, series] = found * steady[series]
+            continue
+        if frequency.has_weekdays:
+            kinds = daily_occasions(day, feasts)
         else:
-            kinds = (
-                daily_occasions(day, feasts)
-                if frequency.has_weekdays
-                else weekly_occasions(day, feasts, round(frequency.period_days))
-            )
-            effect[:, series] = Recurrence(*own, steady[series]).effects(kinds)
+            name = str(split.timeline.settings.time)
+            kinds = weekly_occasions(day, feasts, round(frequency.period_days), name)
+        effect[:, series] = Recurrence(*own, steady[series]).effects(kinds)
     by_row = (grid.gain * effect[grid.period, grid.series]).astype(np.float32)
     if grid.series_count == 1 and frequency.subdaily:
         # Events learn a named holiday hour by hour, and with one series nothing is left to differ.
