@@ -138,6 +138,7 @@ def test_days_stored_in_utc_need_their_zone(zone):
         ["$1,203.50", "-$4.00", "$0.00"],
         ["$ 1,203.50", "$ (4.00)", "$ -"],
         ["1,203.50", "(4.00)", "0"],
+        ["1.203,5", "4,0-", "0"],
         ["£1203.5", "-4", "£0"],
         ["1.203,50 €", "-4,00 €", "0 €"],
         ["R$ 1.203,50", "R$ -4,00", "R$ 0"],
@@ -173,6 +174,12 @@ def test_a_cell_in_another_unit_is_named(form, odd):
     cells = [form.format(number / 4) for number in range(1, 30)] + [odd] * 5
     with pytest.raises(StackbikeError, match=r"line 31: .*not a number in"):
         read_table(pd.DataFrame({"x": cells})).values("x")
+
+
+def test_a_few_signs_do_not_hide_that_a_file_is_utf_8(tmp_path):
+    lines = [f"Köln,\N{MINUS SIGN}{number}.5" for number in range(60)]
+    (tmp_path / "a.csv").write_text("\n".join(["shop,temp", *lines]), encoding="utf-8")
+    assert read_table(tmp_path / "a.csv").values("temp")[3] == -3.5
 
 
 def test_a_workbook_with_a_title_and_notes_reads_as_its_csv_does(tmp_path):

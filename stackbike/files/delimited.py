@@ -15,6 +15,7 @@ from stackbike.errors import StackbikeError
 from stackbike.files.dialect import BLANK, Dialect, find_dialect
 
 # Left to choose among all code pages, the detector misreads the few accents that a table holds.
+# The first that fits is taken, since other text is hardly ever valid UTF-8.
 ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 HEAD_CHARACTERS = 120_000  # below the csv module's limit for one cell
 MAX_COLUMNS = 2_000
@@ -32,9 +33,10 @@ class Cells:
 
 
 def decode(data: bytes, name: str) -> str:
-    match = from_bytes(
+    matches = from_bytes(
         data, cp_isolation=ENCODINGS, threshold=math.inf, preemptive_behaviour=False
-    ).best()
+    )
+    match = min(matches, key=lambda match: ENCODINGS.index(match.encoding), default=None)
     text = str(match)
     if match is None or "\0" in text or _CONTROL_CHARACTER.search(text, 0, 4096):
         raise StackbikeError(

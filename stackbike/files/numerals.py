@@ -25,7 +25,7 @@ CURRENCY = (
 )
 _AMOUNT = (
     rf"^(?P<lead>[-+(]?)\s*(?P<before>{CURRENCY}?)\s*"
-    r"(?P<number>[-+(]?[\d.,' \x{2019}]*\d\)?|-)\s*"
+    r"(?P<number>[-+(]?[\d.,' \x{2019}]*\d[-)]?|-)\s*"
     rf"(?P<after>{CURRENCY}|%|(?:[\pL°][\pL°/.]{{0,11}}[23]?)?)\)?$"
 )
 _NO_UNIT = re.compile(r"(?i:[ap]\.?m\.?)|[ABDEG-Z]|e\d?")  # 5 PM is a time, and 12B a code
@@ -78,8 +78,8 @@ def _with_unit(text: pa.Array, plain: Numerals) -> Numerals:
         return plain
     lead, before, number, after = (part.fill_null("").to_pandas() for part in parts.flatten())
     units = (before + after).str.replace(r"^(\w{3,})s$", r"\1", regex=True)
-    in_brackets = (lead + number).str.startswith("(")  # as accountants write a loss
-    marked = (units != "") | in_brackets
+    is_loss = (lead + number).str.contains(r"^\(|\d-$")  # as accountants write one
+    marked = (units != "") | is_loss
     unit = units[marked].mode().get(0)
     if unit is None or _NO_UNIT.fullmatch(unit):
         return plain
@@ -87,7 +87,7 @@ def _with_unit(text: pa.Array, plain: Numerals) -> Numerals:
     bare = (np.abs(plain.readings["."]) > 0) | (np.abs(plain.readings[","]) > 0)
     if not is_money and bare.sum() >= marked.sum():
         return plain
-    signed = lead.where(~in_brackets, "-") + number.str.strip("()").replace("-", "0")
+    signed = lead.where(~is_loss, "-") + number.replace("-", "0").str.strip("()").str.rstrip("-")
     amounts = pa.array(signed.where(marked & (units == unit), ""), pa.string())
     # A bare number beside 1.2k or 15% may be on another scale; beside $3 it is not.
     kept = ~marked.to_numpy() & (is_money | ~bare)

@@ -113,7 +113,8 @@ def _labels(table: Table, columns: Sequence[str]) -> tuple[np.ndarray, list[str]
     for column in columns:
         own, cells = table.distinct(column)
         text = pd.Series(cells.to_pylist()).str.normalize("NFKC").str.strip().str.lower()
-        parts = text.str.replace(r"^(\d+)[.,]0+$", r"\1", regex=True).tolist()
+        numbers = pd.to_numeric(text.str.replace(",", "."), errors="coerce")
+        parts = text.mask(numbers % 1 == 0, numbers.map("{:.0f}".format)).tolist()
         codes, pairs = pd.factorize(codes * len(parts) + own)
         labels = [f"{labels[n // len(parts)]} {parts[n % len(parts)]}".strip() for n in pairs]
     return codes, labels

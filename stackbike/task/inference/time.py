@@ -51,6 +51,9 @@ def infer_time(sources: Sources) -> tuple[tuple[str, ...], str]:
         return (named("year")[0], named("month")[0], named("day")[0], *hour), "a part of the time"
     if periods := _periods(train, shared, named):
         return periods
+    for name in shared:
+        if words(name) in ("date", "datetime", "timestamp"):
+            read_stamps(train, name).require_complete()  # says what is wrong with its cells
     files = " and ".join(table.name for table in sources.tables)
     raise StackbikeError(
         f"Found no column of dates or times in {files}. The candidates are {listed(shared)}. "
