@@ -1,22 +1,81 @@
-"""The last value, or the last one at the same point of a season."""
+"""The last value, or the last one at the same point of a season, with or without growth."""
 
 import numpy as np
 
 from stackbike.models.family import Family, Params
 from stackbike.models.problem import Problem
-from stackbike.models.series.panel import Panel, by_cycle, profile, trailing_mean, why_no_panel
-from stackbike.models.structural.adjustments import versioned
+from stackbike.models.series.history import History, forecast_each, why_no_history
+from stackbike.models.series.seasons import season_lengths
+from stackbike.models.series.tables import (
+    by_cycle,
+    divide,
+    fading_mean,
+    filled,
+    lagged,
+    quantiles,
+    trailing_mean,
+)
+from stackbike.task.frequency import WEEK
+
+MOST_GROWTH = 1.0  # in one cycle, as a share: a series that starts from nothing shows any ratio
 
 
 def predict(problem: Problem, params: Params, seed: int) -> np.ndarray:
-    panel = Panel(problem)
-    table = panel.lay(problem.metric.to_scale(panel.observed))
-    period = {"none": 1, "day": panel.short, "week": panel.long}[params["season"]]
-    earlier = trailing_mean(by_cycle(table, period, np.nan), params["latest"])
-    values = panel.at_future(earlier.reshape(-1, panel.shape[1]))
-    if np.isnan(values).any():
-        return np.where(np.isnan(values), profile(problem)[panel.known :], values)
-    return values
+    def forecast(history: History) -> np.ndarray:
+        values = np.full(len(history.rows), np.nan)
+        for length in _lengths(problem, params["season"]):
+            if length <= len(history.observed) and np.isnan(values).any():
+                values = np.where(np.isnan(values), _repeated(history, length, params), values)
+        return values
+
+    return forecast_each(problem, forecast)
 
 
-FAMILY = Family(predict, cost=lambda params: 0.01, why_unsuited=why_no_panel, version=versioned(1))
+def _lengths(problem: Problem, season: str) -> list[int]:
+    """The season's length, then the shorter ones, for rows whose point of it was never seen."""
+    frequency, lengths = problem.timeline.frequency, (1, *season_lengths(problem))
+    week = frequency.steps_in(WEEK) if frequency.has_weekdays else lengths[-1]
+    length = {"none": 1, "day": frequency.slots, "week": week, "year": lengths[-1]}[season]
+    return [length, *(other for other in lengths[::-1] if other < length and length % other == 0)]
+
+
+def _repeated(history: History, length: int, params: Params) -> np.ndarray:
+    observed, width = history.observed, len(history.series)
+    cycles = by_cycle(
+        np.pad(observed, ((0, length), (0, 0)), constant_values=np.nan), length, np.nan
+    )
+    if params["median"]:
+        usual = _trailing_median(cycles, round(2 / params["latest"] - 1))
+    else:
+        usual = trailing_mean(cycles, params["latest"])
+    usual = usual.reshape(-1, width)
+    cycles_ahead = -(-history.ahead // length)
+    values = usual[history.step - (cycles_ahead - 1) * length, history.column]
+    if not params["growth"]:
+        return values
+
+    metric = history.problem.metric
+    half_life = params["growth_half_life"] * history.problem.timeline.frequency.slots
+    actual, expected = metric.from_scale(observed), metric.from_scale(usual[: len(observed)])
+    # A value that follows a gap has grown for longer than a cycle.
+    errors = np.where(np.isnan(lagged(observed, length)), np.nan, actual - expected)
+    change, size = (
+        np.nan_to_num(fading_mean(x, half_life))[history.origin, history.column]
+        for x in (errors, actual - errors)
+    )
+    raw = metric.from_scale(values)
+    if length > 1 and history.problem.link.multiplicative:
+        change = raw * np.minimum(divide(change, size), MOST_GROWTH)
+    lasting = np.cumsum(params["damping"] ** np.arange(cycles_ahead.max()))[cycles_ahead - 1]
+    raw += params["growth"] * change * lasting
+    return metric.to_scale(np.maximum(raw, 0) if history.problem.link.multiplicative else raw)
+
+
+def _trailing_median(table: np.ndarray, count: int) -> np.ndarray:
+    """Of the last `count` rows before each. It holds over longer gaps."""
+    padded = np.pad(table, ((count, 0), (0, 0)), constant_values=np.nan)[:-1].astype(np.float32)
+    windows = np.lib.stride_tricks.sliding_window_view(padded, count, axis=0)
+    return filled(quantiles(np.moveaxis(windows, -1, 0), np.array([0.5]))[0])
+
+
+FAMILY = Family(predict, cost=lambda params: 0.01, why_unsuited=why_no_history, version="2")

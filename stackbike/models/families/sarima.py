@@ -11,7 +11,8 @@ import numpy as np
 
 from stackbike.models.family import Params
 from stackbike.models.problem import Problem
-from stackbike.models.series.panel import by_cycle, departures, why_no_panel
+from stackbike.models.series.panel import departures, why_no_panel
+from stackbike.models.series.tables import by_cycle
 from stackbike.models.structural.adjustments import structural_family
 
 FITTED_SERIES = 8

@@ -9,9 +9,9 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-import pandas as pd
 
 from stackbike.models.problem import Problem
+from stackbike.models.series.tables import trailing_mean
 from stackbike.models.structural.baseline import Recipe, fit_baseline
 from stackbike.task.frequency import WEEK
 from stackbike.task.task import Task
@@ -82,17 +82,6 @@ def profile(problem: Problem, covariates: bool = False) -> np.ndarray:
     baseline = fit_baseline(problem, Recipe(covariates=covariates))
     linked = (baseline.profile + baseline.covariates).astype(float)
     return problem.metric.to_scale(problem.link.inverse(linked))
-
-
-def by_cycle(table: np.ndarray, period: int, padding: float) -> np.ndarray:
-    """One row for each cycle, so that the row above is one period earlier."""
-    tail = np.full((-len(table) % period, table.shape[1]), padding)
-    return np.vstack([table, tail]).reshape(-1, period * table.shape[1])
-
-
-def trailing_mean(table: np.ndarray, weight: float) -> np.ndarray:
-    """An exponential mean of earlier rows, with this weight on the latest. It holds over gaps."""
-    return pd.DataFrame(table).ewm(alpha=weight, ignore_na=True).mean().shift().to_numpy()
 
 
 @dataclass(frozen=True, eq=False)

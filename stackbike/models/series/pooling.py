@@ -1,0 +1,63 @@
+"""What a series' cycles have in common with those of its relatives."""
+
+import numpy as np
+import pandas as pd
+
+from stackbike.models.series.tables import (
+    divide,
+    mean_of,
+)
+
+MOST_GROUPINGS = 8
+DOUBT = 4  # multiplies the variance of a series' own slope on the common cycle
+FREE_PHASES = 12  # neighbouring phases share their noise, so a cycle has about this many that count
+
+
+def common_part(
+    cycles: np.ndarray, weights: np.ndarray, static: pd.DataFrame
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each series' cycles as the others predict them, and the weight behind each cell.
+
+    Arrays are cycles by phases by series. Every static column offers the mean of the series that
+    share a value, and a regression says how much each such mean counts.
+    """
+    from scipy.optimize import nnls
+
+    spread = mean_of(cycles**2, weights, axis=(0, 1))
+    if len(static) == 1 or not spread.any():
+        return np.zeros_like(cycles), weights
+    precision = 1 / (spread + np.median(spread[spread > 0]))
+    votes, groupings = weights * precision, _groupings(static)
+    supports = [_over_others(votes, codes) for codes in groupings]
+    means = [
+        divide(_over_others(cycles * votes, codes), support)
+        for codes, support in zip(groupings, supports, strict=True)
+    ]
+    own, root = mean_of(cycles, weights), np.sqrt(votes.sum(axis=0))
+    design = np.column_stack([(root * mean_of(each, weights)).ravel() for each in means])
+    shares = nnls(design, (root * own).ravel())[0]
+    common = np.tensordot(shares, means, 1)
+    support = np.tensordot(shares, [divide(x, x.max(axis=(0, 1))) for x in supports], 1)
+    return common * _slopes(own, mean_of(common, weights), weights.sum(axis=0)), support
+
+
+def _groupings(static: pd.DataFrame) -> np.ndarray:
+    """All series as one group, then by each column that makes groups of two or more."""
+    columns = (pd.factorize(static[name], use_na_sentinel=False)[0] for name in static)
+    useful = [codes for codes in columns if codes.max() < len(codes) / 2][:MOST_GROUPINGS]
+    return np.unique([np.zeros(len(static), int), *useful], axis=0)
+
+
+def _over_others(values: np.ndarray, codes: np.ndarray) -> np.ndarray:
+    """Sums over the other series of each one's group."""
+    order = np.argsort(codes, kind="stable")
+    edges = np.flatnonzero(np.diff(codes[order], prepend=-1))
+    return np.add.reduceat(values[..., order], edges, axis=-1)[..., codes] - values
+
+
+def _slopes(own: np.ndarray, common: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """How strongly each series follows the common cycle: 1, unless it shows otherwise."""
+    variance, covariance = mean_of(common**2, weights), mean_of(common * own, weights)
+    left = mean_of((own - divide(covariance, variance) * common) ** 2, weights)
+    noise = DOUBT * left / min(len(own), FREE_PHASES)
+    return divide(covariance + noise, variance + noise, 1).clip(0)
