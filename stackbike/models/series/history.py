@@ -9,13 +9,15 @@ import pandas as pd
 
 from stackbike.models.problem import Problem
 from stackbike.models.series.seasons import season_lengths
-from stackbike.models.series.tables import divide, latest_rows
+from stackbike.models.series.tables import divide, filled, lagged, latest_rows, mean_of
 from stackbike.task.task import Task
 
 BATCH_CELLS = 2_000_000
 # A model reads this far back from its first forecast: whichever is longer.
 MEMORY_STEPS, MEMORY_CYCLES = 1000, 5
 MOST_STEPS_PER_TIME = 50
+DISTANCES = (1, 6, 24)  # steps ahead at which models judge themselves, whatever the horizon
+STEADY = 0.2  # the most `sporadic` that a series can be, and still sell steadily
 STRAY_RETURNS = 0.01  # of a series' volume: with less below zero, its effects still multiply
 
 
@@ -46,6 +48,12 @@ class History:
         return self.step - self.origin
 
     @cached_property
+    def nearness(self) -> list[np.ndarray]:
+        """For each of the DISTANCES, its share in each row's forecast."""
+        ahead, distances = np.log(self.ahead), np.log(DISTANCES)
+        return [np.interp(ahead, distances, one) for one in np.eye(len(DISTANCES))]
+
+    @cached_property
     def seasons(self) -> tuple[int, ...]:
         """The season lengths that some series has been through."""
         return tuple(length for length in season_lengths(self.problem) if length <= len(self.past))
@@ -59,6 +67,11 @@ class History:
         """For each series, whether a season scales it. In logarithms, a season adds."""
         size, total = np.nansum(np.abs(self.past), axis=0), np.nansum(self.past, axis=0)
         return (size - total <= 2 * STRAY_RETURNS * size) & (not self.logged)
+
+    @cached_property
+    def sporadic(self) -> np.ndarray:
+        """For each series, the share of its sales that follow a zero."""
+        return mean_of(lagged(filled(self.past)) == 0, np.nan_to_num(self.past) != 0)
 
     def grown(self, level: np.ndarray, growth: np.ndarray) -> np.ndarray:
         """Growth in logarithms goes on in a straight raw line, since compounding would explode."""

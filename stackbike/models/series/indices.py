@@ -20,6 +20,7 @@ OUTLYING = 3.5  # standard deviations from the other cycles, beyond which a valu
 # Multiples of their noise that cycles give up. A series' own has more luck in it than it shows,
 # whereas the common one is also scaled back by each series' fit to it.
 OWN_DOUBT, COMMON_DOUBT = 1.25, 0.6
+SPORADIC_DOUBT = 3  # more, where two rare sales can share a phase by chance
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,11 +90,12 @@ def _effects(history: History, cycles: np.ndarray, weights: np.ndarray, pooled: 
     left = cycles - mean_of(cycles, weights)
     spread = np.sqrt(mean_of(left**2, weights, axis=(0, 1)))
     weights = weights / np.maximum(divide(np.abs(left), OUTLYING * spread), 1) ** 2
+    doubt = OWN_DOUBT + SPORADIC_DOUBT * history.sporadic
     if not pooled:
-        return shrunk_cycle(cycles, weights, OWN_DOUBT)
+        return shrunk_cycle(cycles, weights, doubt)
     static = history.problem.timeline.static.iloc[history.series]
     common, support = common_part(cycles, weights, static)
-    own = shrunk_cycle(cycles - common, weights, OWN_DOUBT)
+    own = shrunk_cycle(cycles - common, weights, doubt)
     return own + shrunk_cycle(common, support, COMMON_DOUBT)
 
 

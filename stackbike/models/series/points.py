@@ -2,11 +2,12 @@
 
 import numpy as np
 
-from stackbike.models.series.history import History
+from stackbike.models.series.history import STEADY, History
+from stackbike.models.series.indices import Season
+from stackbike.models.series.sales import Sales, smooth_sales
 from stackbike.models.series.tables import (
     centred_sum,
     divide,
-    fading,
     mean_of,
     quantiles,
 )
@@ -14,16 +15,22 @@ from stackbike.models.series.tables import (
 RECENT_STEPS = 200  # that give the distribution's shape
 NEIGHBOURS = 13  # a value's size is measured against the mean of these
 PANEL_VALUES = 30  # the panel's shape counts as this many of a series' own values
-ZEROS_HALF_LIFE = 24
+HALF_LIVES = 12, 10  # of the chance of a sale, in periods, and of its size, in sales
 
 
 def best_point(
-    history: History, mean: np.ndarray, ordinary: np.ndarray, chance: np.ndarray | None = None
+    history: History, season: Season, mean: np.ndarray, sales: Sales | None = None
 ) -> np.ndarray:
-    """`ordinary` is the past without its seasons; `chance` is that of a value other than zero."""
     if history.problem.metric.point != "median":
         return mean
-    chance = _chance(history, mean) if chance is None else chance
+    chance = np.ones(len(mean))
+    # Where zeros come in spells, a series that is selling will go on selling.
+    doubtful = history.sporadic[history.column] > STEADY
+    doubtful |= history.observed[history.origin, history.column] == 0
+    if doubtful.any():
+        sales = sales or smooth_sales(history, season, *HALF_LIVES)
+        chance = np.where(doubtful, sales.chance_at(mean), 1)
+    ordinary = season.remove(history.past)[0]
     sizes = _relative_sizes(np.where(history.past > 0, ordinary, np.nan)[-RECENT_STEPS:])
     count = np.isfinite(sizes).sum(axis=0) * history.multiplies
     if not count.any():
@@ -36,14 +43,6 @@ def best_point(
     level = np.rint((1 - divide(0.5, chance)).clip(0, 0.5) / levels[1]).astype(int)
     median = np.where(chance > 0.5, divide(mean, chance) * shape[level, history.column], 0)
     return np.where(history.multiplies[history.column], median, mean)
-
-
-def _chance(history: History, mean: np.ndarray) -> np.ndarray:
-    """Orders come at random, so twice the recent mean squares the recent share of zeros."""
-    past = history.past
-    weights = fading(len(past), ZEROS_HALF_LIFE) * np.isfinite(past)
-    zeros, recent = (mean_of(x, weights)[history.column] for x in (past == 0, past))
-    return 1 - zeros ** divide(np.maximum(mean, 0), recent, 1)
 
 
 def _relative_sizes(values: np.ndarray) -> np.ndarray:

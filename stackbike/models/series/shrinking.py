@@ -17,7 +17,7 @@ OTHER_OCTAVES, OTHER_SERIES = 4, 2
 LEAST_RATIO, MOST_RATIO = 1e-2, 1e6  # of power to noise, so that no single octave decides
 
 
-def shrunk_cycle(cycles: np.ndarray, weights: np.ndarray, doubt: float) -> np.ndarray:
+def shrunk_cycle(cycles: np.ndarray, weights: np.ndarray, doubt: np.ndarray | float) -> np.ndarray:
     """From cycles by phases by series, to phases by series. Zero where no phase was seen twice."""
     mean, total = mean_of(cycles, weights), weights.sum(axis=0)
     luck = divide((weights**2).sum(axis=0), total**2)  # one over the count of cycles

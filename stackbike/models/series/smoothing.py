@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from stackbike.models.series.history import History
+from stackbike.models.series.history import DISTANCES, STEADY, History
 from stackbike.models.series.indices import Season, fit_seasons
 from stackbike.models.series.points import best_point
 from stackbike.models.series.tables import (
@@ -24,12 +24,10 @@ from stackbike.models.series.tables import (
 )
 
 ALPHAS = (0.02, 0.05, 0.1, 0.2, 0.35, 0.55, 0.8, 1.0)
-DISTANCES = (1, 6, 24)  # steps ahead at which smoothers are judged
 FITTED_STEPS, FIT_HALF_LIFE = 600, 200
 FIRST_VALUES = 10  # give the first level, and are never called odd
 ODD = 5  # times the usual change from step to step
 CHANGE_HALF_LIFE = 12
-MOST_ZEROS = 0.2  # in a sparser series, large values are the demand and not odd
 SLOPE_STEPS = 20  # a history this long keeps half of its slope, unless the line is straight
 TREND_PENALTY = 1.0  # in log likelihood, as AIC charges for a parameter
 POOLING_ROUNDS = 15
@@ -70,7 +68,7 @@ class _Inputs:
         count = np.cumsum(trust > 0, axis=0)
         changes = np.abs(ordinary - lagged(filled(ordinary)))
         change = np.nan_to_num(lagged(fading_mean(changes, CHANGE_HALF_LIFE)))
-        dense = mean_of(history.past == 0, np.isfinite(history.past)) < MOST_ZEROS
+        dense = history.sporadic <= STEADY  # elsewhere, large values are the demand
         limit = np.where(dense & (count > FIRST_VALUES), ODD * change, np.finfo(np.float32).max)
         fitted, known = (x[start:] for x in season.remove(history.past))
         first = mean_of(fitted, known * (np.cumsum(known > 0, axis=0) <= FIRST_VALUES))
@@ -96,15 +94,14 @@ def smooth(
         state = _states_at(observed, grid, *np.divmod(cells, width))
 
     mean, phi = np.zeros(len(cell)), grid[2]
-    for judged, weight in zip(np.eye(len(DISTANCES)), weights[:, :, cells % width], strict=True):
+    for share, weight in zip(history.nearness, weights[:, :, cells % width], strict=True):
         level, drift = ((weight * x).sum(axis=0)[cell] for x in (state.level, state.drift))
         growth = drift * history.ahead
         for each in np.unique(phi[phi > 0]):
             trend = (weight * state.trend * (phi == each)).sum(axis=0)[cell]
             growth += trend * _lasting(each, history.ahead)
-        share = np.interp(np.log(history.ahead), np.log(DISTANCES), judged)
         mean += share * history.grown(level, growth)
-    return best_point(history, future.restore(mean), season.remove(history.past)[0])
+    return best_point(history, season, future.restore(mean))
 
 
 def _lasting(phi: np.ndarray, ahead: np.ndarray | int) -> np.ndarray:
@@ -118,7 +115,7 @@ def _slopes(history: History, ordinary: np.ndarray, trust: np.ndarray) -> np.nda
     x, y = np.arange(len(raw))[:, None], np.nan_to_num(raw)
     n, sx, sy, sxx, sxy, syy = ((trust * v).cumsum(0) for v in (1, x, y, x * x, x * y, y * y))
     xx, xy, yy = sxx - divide(sx * sx, n), sxy - divide(sx * sy, n), syy - divide(sy * sy, n)
-    unexplained = 1 - divide(xy**2, xx * yy).clip(0, 1) * divide(n - 2, n).clip(0)
+    unexplained = divide((1 - divide(xy**2, xx * yy)) * n, n - 2, 1).clip(0, 1)
     slope = divide(xy, xx + unexplained * SLOPE_STEPS**3 / 12)
     if history.logged:
         slope /= 1 + np.nan_to_num(fading_mean(raw, 1)).clip(0)
@@ -139,7 +136,7 @@ def _run(inputs: _Inputs, grid: np.ndarray) -> Iterator[tuple[_State, np.ndarray
         # An odd value is all but ignored, until the next one bears it out.
         limit = inputs.limit[step] + 2 * np.maximum(previous * np.sign(error), 0) + 1e-20
         believed = limit / np.maximum(np.abs(error), limit)
-        previous, error = error, error * believed
+        previous, error = error * trust, error * believed
         move = error * believed**2 * np.maximum(alpha, least_alpha[step]) * trust
         level, trend, drift = level + move, trend + beta * move, share * inputs.slope[step]
         yield _State(level, trend, drift), error
