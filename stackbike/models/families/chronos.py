@@ -7,66 +7,50 @@ from typing import Any
 import numpy as np
 
 from stackbike.errors import StackbikeError, require_extra
-from stackbike.features.covariates import Columns, category_flags
 from stackbike.models.family import Family, Params
 from stackbike.models.problem import Problem
-from stackbike.models.series.panel import Panel, profile, why_no_panel
-from stackbike.models.structural.adjustments import versioned
+from stackbike.models.series.history import completed, why_no_history
+from stackbike.models.series.prompts import Prompts, make_prompts
 from stackbike.task.task import Task
 
 MODEL = "amazon/chronos-2"
-MOST_COVARIATES = 12
-GROUP = 32  # series that are read together, and inform each other
+BATCH_CHANNELS = 100
 
 
 def predict(problem: Problem, params: Params, seed: int) -> np.ndarray:
-    panel, pipeline = Panel(problem), _pipeline()
-    past = panel.lay(problem.values)
-    covariates = _covariates(panel, params["covariates"])
-    # Series share a call, and its covariates, unless a covariate such as a price tells them apart.
-    alike = not any(
-        (np.fmax.reduce(x, 1) > np.fmin.reduce(x, 1)).any() for x in covariates.values()
-    )
-    size = GROUP if alike else 1
-    table, forecasts = past.copy(), np.full(panel.shape, np.nan)
-
-    def forecast(series: np.ndarray, before: slice, ahead: slice) -> np.ndarray:
-        known = {name: np.fmax.reduce(x[:, series], 1) for name, x in covariates.items()}
-        given = {
-            "target": table[before, series].T,
-            "past_covariates": {name: x[before] for name, x in known.items()},
-        }
-        if not problem.timeline.settings.past_only:  # every step attends to all the others
-            given["future_covariates"] = {name: x[ahead] for name, x in known.items()}
-        quantiles = pipeline.predict([given], ahead.stop - ahead.start)[0].numpy()
-        return problem.metric.point_of_quantiles(
-            quantiles.T.swapaxes(1, 2), np.array(pipeline.quantiles)
-        )
-
-    longest = pipeline.model_prediction_length
-    for start, stop in panel.blocks:
-        present = np.isfinite(table[max(0, start - params["context"]) : start]).any(axis=0)
-        series = np.flatnonzero(present)
-        for origin in range(start, stop, longest):
-            before = slice(max(0, origin - params["context"]), origin)
-            ahead = slice(origin, min(stop, origin + longest))
-            for first in range(0, len(series), size):
-                group = series[first : first + size]
-                table[ahead, group] = forecast(group, before, ahead)
-        # A block longer than one call builds on its own forecasts, but the next block must not.
-        forecasts[start:stop], table[start:stop] = table[start:stop], past[start:stop]
-    values = panel.at_future(forecasts)
-    return np.where(np.isnan(values), profile(problem)[panel.known :], values)
+    levels, values = quantiles(problem, params)
+    return completed(problem, problem.metric.point_of_quantiles(values, levels))
 
 
-def _covariates(panel: Panel, wanted: str) -> Columns:
-    split = panel.problem.split
-    timeline, rows = split.timeline, split.rows
-    columns = {} if wanted == "none" else {"day off": timeline.off[rows]}
-    if wanted == "all":
-        columns |= {f"file: {name}": x[rows] for name, x in timeline.numbers.items()}
-        columns |= category_flags(split, rows)
-    return {name: panel.lay(x) for name, x in list(columns.items())[:MOST_COVARIATES]}
+def quantiles(problem: Problem, params: Params) -> tuple[np.ndarray, np.ndarray]:
+    """The levels, and future rows by levels in the metric's scale: NaN with no history before."""
+    levels = np.array(_pipeline().quantiles)
+    values = np.full((len(problem.split.future), len(levels)), np.nan)
+    for prompts in make_prompts(problem, params["context"], params["covariates"], params["group"]):
+        values[prompts.rows] = _continued(prompts, levels)[prompts.cells]
+    return levels, values
+
+
+def _continued(prompts: Prompts, levels: np.ndarray) -> np.ndarray:
+    """Groups by series by steps ahead by levels. A long stretch builds on its own medians."""
+    pipeline, targets, parts = _pipeline(), prompts.targets, []
+    longest, steps = pipeline.model_prediction_length, targets.shape[2]
+    for origin in range(prompts.context, steps, longest):
+        before, ahead = slice(origin - prompts.context, origin), slice(origin, origin + longest)
+        inputs = [
+            {
+                "target": target[:, before],
+                "past_covariates": {
+                    name: x[group, before] for name, x in (prompts.known | prompts.past).items()
+                },
+                "future_covariates": {name: x[group, ahead] for name, x in prompts.known.items()},
+            }
+            for group, target in enumerate(targets)
+        ]
+        answers = pipeline.predict(inputs, min(longest, steps - origin), BATCH_CHANNELS)
+        parts.append(np.stack([answer.numpy().swapaxes(1, 2) for answer in answers]))
+        targets[:, :, ahead] = parts[-1][..., np.abs(levels - 0.5).argmin()]
+    return np.concatenate(parts, axis=2).astype(float)
 
 
 @cache
@@ -101,11 +85,13 @@ def why_unsuited(task: Task) -> str | None:
     require_extra("neural", "chronos", "The chronos family")
     if task.settings.one_step:
         return "one-step evaluation would take a pass of the whole network for every step"
-    return why_no_panel(task)
+    return why_no_history(task)
 
 
 def cost(params: Params) -> float:
-    return params["context"] / 200 * {"none": 1, "calendar": 1.5, "all": 5}[params["covariates"]]
+    """10,000 steps are 625 patches of 5 ms, for the target and again for each covariate."""
+    channels = {"none": 1, "calendar": 1.5, "all": 5}[params["covariates"]]
+    return 3 * channels * min(1, params["context"] / 2048) ** 0.5
 
 
-FAMILY = Family(predict, cost, why_unsuited=why_unsuited, version=versioned(1))
+FAMILY = Family(predict, cost, why_unsuited=why_unsuited, version="2")

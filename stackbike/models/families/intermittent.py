@@ -9,9 +9,7 @@ from stackbike.models.series.indices import fit_seasons
 from stackbike.models.series.points import best_point
 from stackbike.models.series.sales import smooth_sales
 from stackbike.models.structural.adjustments import structural_family
-from stackbike.task.task import Task
 
-LEAST_ZEROS = 0.1  # of all rows
 SEASON_HALF_LIFE = 20  # cycles: rare sales need many
 
 
@@ -25,10 +23,4 @@ def _forecast(history: History, params: Params) -> np.ndarray:
     return best_point(history, season, future.restore(sales.mean), sales)
 
 
-def why_unsuited(task: Task) -> str | None:
-    if (zeros := np.mean(task.targets == 0)) < LEAST_ZEROS:
-        return f"it is for demand that is often zero, and only {zeros:.0%} of these rows are"
-    return why_no_history(task)
-
-
-FAMILY = structural_family(predict, cost=lambda params: 0.03, why_unsuited=why_unsuited)
+FAMILY = structural_family(predict, cost=lambda params: 0.03, why_unsuited=why_no_history)

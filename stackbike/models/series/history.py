@@ -79,10 +79,15 @@ class History:
 
 
 def forecast_each(problem: Problem, model: Callable[[History], np.ndarray]) -> np.ndarray:
-    """Run a model on batches of series. Rows with no history before them get a typical value."""
+    """Run a model on batches of series."""
     values = np.full(len(problem.split.future), np.nan)
     for history in _histories(problem):
         values[history.rows] = model(history)
+    return completed(problem, values)
+
+
+def completed(problem: Problem, values: np.ndarray) -> np.ndarray:
+    """Rows with no history before them, which are NaN, get a typical value."""
     if (new := np.isnan(values)).any():
         values[new] = _typical(problem, new)
     return np.maximum(values, 0) if problem.link.multiplicative else values
@@ -92,8 +97,9 @@ def _histories(problem: Problem) -> Iterator[History]:
     """Batches of series. Keys are sorted, so related series tend to share one."""
     timeline, split, known = problem.timeline, problem.split, len(problem.demand)
     memory = max(MEMORY_STEPS, MEMORY_CYCLES * max(season_lengths(problem), default=1))
-    shown = [] if problem.revealed is None else problem.metric.to_scale(problem.revealed)
-    values = np.concatenate([problem.values, shown])
+    values = problem.values
+    if problem.revealed is not None:
+        values = np.concatenate([values, problem.metric.to_scale(problem.revealed)])
     series, step = timeline.series[split.rows], timeline.step[split.rows]
     ends = pd.Series(step[:known]).groupby(series[:known]).agg(["min", "max"])
     present, last = ends.index.to_numpy(), ends["max"].to_numpy()
