@@ -70,7 +70,11 @@ def _pipeline() -> Any:
             f"The chronos family could not download {MODEL} ({type(error).__name__}). "
             f"With a connection to Hugging Face, run: hf download {MODEL}"
         ) from None
-    return Chronos2Pipeline.from_pretrained(folder)
+    pipeline = Chronos2Pipeline.from_pretrained(folder)
+    # Three times as fast on a processor that has this type, and many times slower on others.
+    if getattr(torch.cpu, "get_capabilities", dict)().get("avx512_bf16"):
+        pipeline.model.to(torch.bfloat16)
+    return pipeline
 
 
 def cached_model() -> str | None:
@@ -89,7 +93,7 @@ def why_unsuited(task: Task) -> str | None:
 
 
 def cost(params: Params) -> float:
-    """10,000 steps are 625 patches of 5 ms, for the target and again for each covariate."""
+    """10,000 steps are 625 patches of up to 5 ms, for the target and again for each covariate."""
     channels = {"none": 1, "calendar": 1.5, "all": 5}[params["covariates"]]
     return 3 * channels * min(1, params["context"] / 2048) ** 0.5
 

@@ -16,11 +16,12 @@ from stackbike.models.series.seasons import season_lengths
 from stackbike.models.series.tables import divide
 
 PATCH = 16  # steps
-BUDGET = 8000  # patches for one fit: about 40 seconds on one core
+BUDGET = 12_000  # patches for one fit: at most a minute on one core
 LEAST_CONTEXT = 128  # steps, or two of a short season: this much is read whatever it costs
 AMPLE_CONTEXT = 512  # steps: covariates give way before the context falls below this
 SLACK = 1.15  # over the least cost, so that a panel beyond the budget keeps a few shared covariates
 MOST_COVARIATES = 12
+CHANCE = 2  # standard errors: a covariate with a weaker correlation only distracts
 PAST_WORTH = 0.3  # of a covariate that is known in advance
 
 
@@ -126,7 +127,8 @@ def _covariates(problem: Problem, cells: _Cells, target: np.ndarray, kind: str) 
         values = cells.means(column)
         changes = np.diff(values, prepend=np.nan)
         x, y = (each[np.isfinite(changes * moves)] for each in (changes, moves))
-        worth = divide(abs(x @ y), np.sqrt((x @ x) * (y @ y))) * (1 if known else PAST_WORTH)
+        correlation = divide(abs(x @ y), np.sqrt((x @ x) * (y @ y)))
+        worth = correlation * (1 if known else PAST_WORTH) * (correlation**2 * len(x) > CHANCE**2)
         by_step = pd.Series(values).groupby(step)
         return _Covariate(values, known, not (by_step.max() > by_step.min()).any(), float(worth))
 
