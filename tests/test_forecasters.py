@@ -13,12 +13,14 @@ from stackbike.models.families.chronos import cached_model
 from stackbike.models.problem import Problem
 from stackbike.models.registry import load_family
 from stackbike.models.series.panel import Panel, profile
+from stackbike.models.series.prompts import make_prompts
 from stackbike.models.spaces.files import read_space
 from stackbike.task.frequency import Frequency
 from stackbike.task.settings import Settings
 from stackbike.task.task import Rows, Task
 
 FITTED = ["naive", "poisson", "sarima", "gp", "var", "rnn"]
+SMOOTHED = ["ets", "theta"]
 QUICK = {"rnn": {"updates": 60, "units": 8}, "chronos": {"context": 96}}
 
 
@@ -92,17 +94,24 @@ def test_naive_lags_by_time_and_averages_repeats():
     assert forecast("naive", problem, season="none") == pytest.approx(47)
 
 
-@pytest.mark.parametrize("family", ["naive", "sarima", "gp", "chronos"])
+@pytest.mark.parametrize("family", ["sarima", "gp"])
 def test_a_block_with_no_history_gets_the_profile(family):
     frame = demand()
     problem = make_problem(frame, frame["time"] < "2023-03-03")
     expected = profile(problem)[len(problem.demand) :]
-    assert forecast(
-        family, problem, covariates="none" if family == "chronos" else False
-    ) == pytest.approx(expected)
+    assert forecast(family, problem, covariates=False) == pytest.approx(expected)
 
 
-@pytest.mark.parametrize("family", FITTED)
+@pytest.mark.parametrize("family", ["naive", "ets", "chronos"])
+def test_a_block_with_no_history_gets_the_mean_for_its_time_of_week(family):
+    frame = demand()
+    held = frame["time"] < "2023-03-03"
+    slot = [frame["series"], frame["time"].dt.day_of_week, frame["time"].dt.hour]
+    expected = np.log1p(frame["y"].mask(held)).groupby(slot).transform("mean")[held]
+    assert forecast(family, make_problem(frame, held)) == pytest.approx(expected.to_numpy())
+
+
+@pytest.mark.parametrize("family", [*FITTED, *SMOOTHED, "intermittent"])
 def test_a_revealed_value_alters_later_predictions_only(family):
     frame = demand()
     frame = pd.concat([frame, frame[-60:]]).sort_values("time", ignore_index=True)
@@ -119,7 +128,7 @@ def test_a_revealed_value_alters_later_predictions_only(family):
         assert (after[later] != before[later]).any()
 
 
-@pytest.mark.parametrize("family", FITTED[1:])
+@pytest.mark.parametrize("family", [*FITTED[1:], "ets"])
 def test_one_step_ahead_beats_the_profile_and_the_last_value(family):
     frame = demand()
     held = last(frame, "5D")
@@ -142,7 +151,7 @@ def test_past_only_hides_later_covariates(family):
     assert after == pytest.approx(before, abs=1e-6)
 
 
-@pytest.mark.parametrize("family", FITTED)
+@pytest.mark.parametrize("family", [*FITTED, *SMOOTHED])
 @pytest.mark.parametrize(("step", "steps"), [("15min", 96 * 9), ("1D", 90), ("7D", 40)])
 def test_gaps_and_a_new_series_at_any_step(family, step, steps):
     frame = demand(steps, step)
@@ -153,7 +162,7 @@ def test_gaps_and_a_new_series_at_any_step(family, step, steps):
     assert error(forecast(family, make_problem(frame, held, step)), frame[held]) < 0.7
 
 
-@pytest.mark.parametrize("family", FITTED)
+@pytest.mark.parametrize("family", [*FITTED, *SMOOTHED])
 @pytest.mark.parametrize("value", [0.0, 7.0])
 def test_a_short_constant_history_carries_on(family, value):
     frame = demand(40, series=1).assign(y=value)
@@ -177,6 +186,40 @@ def test_chronos_follows_the_cycle_and_serves_a_new_series():
     held = last(frame, "1D")
     values = forecast("chronos", make_problem(frame, held), context=256)
     assert error(values, frame[held]) < 0.45
+
+
+def test_chronos_reads_each_series_up_to_its_own_end():
+    frame = demand(24 * 12, series=2)
+    frame = frame[(frame["series"] == 0) | ~last(frame, "77h")].reset_index(drop=True)
+    held = frame.groupby("series").cumcount(ascending=False) < 5
+    (prompts,) = make_prompts(make_problem(frame, held, metric="rmse"), 128, "none", 8)
+    for number, (_, own) in enumerate(frame[~held].groupby("series")):
+        assert prompts.targets[0, number, :128] == pytest.approx(own["y"].to_numpy()[-128:])
+    assert np.isnan(prompts.targets[:, :, 128:]).all()
+    assert [each.tolist() for each in prompts.cells[1:]] == [[1] * 5 + [0] * 5, [*range(5)] * 2]
+
+
+def test_chronos_gives_up_context_and_then_covariates_on_a_large_panel(monkeypatch):
+    frame = demand(900, "1D", series=4)
+    frame["temp"] = frame["y"] + np.random.default_rng(1).normal(size=len(frame))
+    problem = make_problem(frame, last(frame, "9D"), "1D")
+
+    def read(budget):
+        monkeypatch.setattr("stackbike.models.series.prompts.BUDGET", budget)
+        prompts = next(make_prompts(problem, 800, "all", 8))
+        return prompts.context, len(prompts.known)
+
+    assert [read(budget) for budget in (1000, 300, 1)] == [(800, 1), (560, 1), (128, 0)]
+
+
+def test_chronos_reads_a_past_covariate_in_the_past_alone():
+    frame = demand(24 * 12, series=1)
+    problem = make_problem(frame, frame["time"].dt.day == 8)
+    problem.timeline.past_numbers["visits"] = 3 * frame["y"].to_numpy()
+    (prompts,) = make_prompts(problem, 128, "all", 8)
+    (visits,) = prompts.past.values()
+    assert visits[0, :128] == pytest.approx(3 * frame["y"].to_numpy()[168 - 128 : 168])
+    assert np.isnan(visits[0, 128:]).all()
 
 
 def test_objections_give_their_reason():
