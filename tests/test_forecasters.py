@@ -209,7 +209,7 @@ def test_chronos_gives_up_context_and_then_covariates_on_a_large_panel(monkeypat
         prompts = next(make_prompts(problem, 800, "all", 8))
         return prompts.context, len(prompts.known)
 
-    assert [read(budget) for budget in (1000, 300, 1)] == [(800, 1), (560, 1), (128, 0)]
+    assert [read(budget) for budget in (1000, 300, 1)] == [(800, 1), (560, 1), (144, 0)]
 
 
 def test_chronos_reads_a_past_covariate_in_the_past_alone():

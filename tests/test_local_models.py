@@ -35,12 +35,12 @@ def problem_of(table, horizon, step="D", metric="rmse", group=None):
     dates = pd.date_range("2015-01-01", periods=len(table), freq=step.replace("number", "D"))
     at, series = np.nonzero(np.isfinite(table))
     held = at > pd.Series(at).groupby(series).transform("max").to_numpy() - horizon
-    none = pd.DataFrame(index=range(len(at)))
-    rows = Rows(dates.to_numpy("datetime64[s]")[at], series, none, np.zeros(len(at), bool))
+    times, blank = dates.to_numpy("datetime64[s]")[at], pd.DataFrame(index=range(len(at)))
+    train, test = (Rows(times[:n], series[:n], blank[:n], at[:n] < 0) for n in (len(at), 0))
     keys = pd.DataFrame({"item": range(table.shape[1]), "group": group}).astype(str)
     settings = Settings("train.csv", targets=("y",), metric=metric)
     y = table[at, series]
-    task = Task(settings, rows, pd.DataFrame({"y": y}), rows.take(at < 0), None, keys, STEPS[step])
+    task = Task(settings, train, pd.DataFrame({"y": y}), test, None, keys, STEPS[step])
     return Problem(Split(Timeline(task), np.flatnonzero(~held), np.flatnonzero(held)), y[~held])
 
 

@@ -28,11 +28,10 @@ def common_part(
         return np.zeros_like(cycles), weights
     precision = 1 / (spread + np.median(spread[spread > 0]))
     votes, groupings = weights * precision, _groupings(static)
-    supports = [_over_others(votes, codes) for codes in groupings]
-    means = [
-        divide(_over_others(cycles * votes, codes), support)
-        for codes, support in zip(groupings, supports, strict=True)
-    ]
+    means, supports = [], [_over_others(votes, codes) for codes in groupings]
+    for codes, support in zip(groupings, supports, strict=True):
+        mean = divide(_over_others(cycles * votes, codes), support)
+        means.append(np.where(support > 0, mean, mean_of(mean, support)))
     own, root = mean_of(cycles, weights), np.sqrt(votes.sum(axis=0))
     design = np.column_stack([(root * mean_of(each, weights)).ravel() for each in means])
     shares = nnls(design, (root * own).ravel())[0]
