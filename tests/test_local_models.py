@@ -45,8 +45,9 @@ def problem_of(table, horizon, step="D", metric="rmse", group=None):
 
 
 def forecast(family, problem, **changes):
-    """Raw values, from the model alone unless its adjustments are asked for."""
-    params = read_space(Path("nowhere"), family).defaults | {"events": False, "closures": False}
+    """Raw values, from the model alone: no peak, holiday or closure is taken out for it."""
+    params = read_space(Path("nowhere"), family).defaults
+    params |= dict.fromkeys(["events", "holidays", "closures"], False)
     return problem.metric.from_scale(load_family(family).predict(problem, params | changes, 0))
 
 

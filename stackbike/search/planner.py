@@ -22,6 +22,7 @@ from stackbike.store.project import Project
 from stackbike.store.records import Candidate, Member
 
 LEAST_BATCH = 6
+SPARSE_ZEROS = 0.1  # of the rows
 EXPLORATION = 0.5  # the part of the budget that families share evenly, whatever their weight
 COST_AVERSION = 0.001  # the relative gain in loss that makes a model worth e times the cost
 
@@ -45,6 +46,7 @@ def task_traits(project: Project) -> set[str]:
         "subdaily": task.frequency.subdaily,
         "weekdays": task.frequency.has_weekdays,
         "long_steps": not task.frequency.has_weekdays,
+        "sparse": np.mean(task.targets == 0) >= SPARSE_ZEROS,
         "panel": len(task.series_keys) > 1,
         "covariates": bool(task.train.covariates.size),
         "years": np.ptp(task.train_periods) >= YEARS_FOR_SEASON * task.frequency.periods_per_year,

@@ -72,7 +72,7 @@ def _pipeline() -> Any:
         ) from None
     pipeline = Chronos2Pipeline.from_pretrained(folder)
     # Three times as fast on a processor that has this type, and many times slower on others.
-    if getattr(torch.cpu, "get_capabilities", dict)().get("avx512_bf16"):
+    if hasattr(torch.cpu, "get_capabilities") and torch.cpu.get_capabilities().get("avx512_bf16"):
         pipeline.model.to(torch.bfloat16)
     return pipeline
 

@@ -64,11 +64,12 @@ def _repeated(history: History, length: int, params: Params) -> np.ndarray:
         for x in (errors, actual - errors)
     )
     raw = metric.from_scale(values)
-    if length > 1 and history.problem.link.multiplicative:
-        change = raw * np.minimum(divide(change, size), MOST_GROWTH)
+    if length > 1:
+        scales = history.multiplies[history.column] | history.logged
+        change = np.where(scales, raw * np.minimum(divide(change, size), MOST_GROWTH), change)
     lasting = np.cumsum(params["damping"] ** np.arange(cycles_ahead.max()))[cycles_ahead - 1]
     raw += params["growth"] * change * lasting
-    return metric.to_scale(np.maximum(raw, 0) if history.problem.link.multiplicative else raw)
+    return metric.to_scale(np.maximum(raw, 0) if history.logged else raw)
 
 
 def _trailing_median(table: np.ndarray, count: int) -> np.ndarray:

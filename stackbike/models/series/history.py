@@ -87,10 +87,12 @@ def forecast_each(problem: Problem, model: Callable[[History], np.ndarray]) -> n
 
 
 def completed(problem: Problem, values: np.ndarray) -> np.ndarray:
-    """Rows with no history before them, which are NaN, get a typical value."""
+    """Fill the rows with no history before them, and keep a series that was never below 0 so."""
     if (new := np.isnan(values)).any():
         values[new] = _typical(problem, new)
-    return np.maximum(values, 0) if problem.link.multiplicative else values
+    series, split = problem.timeline.series, problem.split
+    signed = np.isin(series[split.future], series[split.past[problem.demand < 0]])
+    return np.where(signed, values, np.maximum(values, 0))
 
 
 def _histories(problem: Problem) -> Iterator[History]:

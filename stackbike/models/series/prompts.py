@@ -38,7 +38,7 @@ class Prompts:
 
 
 def make_prompts(problem: Problem, context: int, covariates: str, group: int) -> Iterator[Prompts]:
-    """Up to `group` series inform each other, unless a covariate such as a price sets them apart."""
+    """Up to `group` series inform each other, unless a covariate such as price sets them apart."""
     cells, known_rows = _Cells(problem), len(problem.demand)
     target = cells.means(problem.values)
     seen, wanted = cells.keys[np.isfinite(target)], cells.of_row[known_rows:]
@@ -66,7 +66,8 @@ def make_prompts(problem: Problem, context: int, covariates: str, group: int) ->
         offsets = np.arange(1 - length, horizon[members].max() + 1)
         targets = cells.window(target, origins[members], offsets)
         targets[:, :, length:] = np.nan  # in an interleaved fold, later values are in the past too
-        known, past = {}, {}
+        known: Columns = {}
+        past: Columns = {}
         for number, each in enumerate(chosen):
             values = np.fmax.reduce(cells.window(each.values, origins[members], offsets), axis=1)
             if not each.known:

@@ -20,6 +20,7 @@ TRAITS = (
     "panel",
     "weekdays",
     "long_steps",
+    "sparse",
 )
 
 
