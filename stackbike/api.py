@@ -12,6 +12,7 @@ from stackbike.errors import StackbikeError
 from stackbike.execution.jobs import Deadline
 from stackbike.execution.workers import start_workers
 from stackbike.store.lock import exclusive
+from stackbike.store.run import Run
 from stackbike.workflows.status import Status
 
 if TYPE_CHECKING:
@@ -113,7 +114,9 @@ class Workspace:
         families = [
             name for text in _names(models) for name in text.lower().replace(",", " ").split()
         ]
-        with exclusive(self.folder, "tune"), start_workers(jobs, scheduler) as workers:
+        run = Run.pointed_at(self.folder, "latest")
+        due = trials is None or run is None or trials > len(run.candidates())
+        with exclusive(self.folder, "tune"), start_workers(jobs, scheduler, early=due) as workers:
             from stackbike.workflows.tune import tune
 
             tune(self.folder, workers, trials, deadline, families, seed)
@@ -130,16 +133,19 @@ class Workspace:
         weights: Mapping[str, float] | str | None = None,
         allow_negative: bool = False,
         jobs: int | None = None,
+        scheduler: str | None = None,
     ) -> Entry:
         """Learn weights, or take the given ones, and write a submission with its weights file."""
-        with start_workers(jobs) as workers:
+        with start_workers(jobs, scheduler) as workers:
             from stackbike.workflows.blend import blend
 
             return blend(self.folder, workers, _path(out), weights, allow_negative)
 
-    def refit(self, out: File | None = None, *, jobs: int | None = None) -> Entry:
+    def refit(
+        self, out: File | None = None, *, jobs: int | None = None, scheduler: str | None = None
+    ) -> Entry:
         """Fit the last blend's members on today's data, with the same parameters and weights."""
-        with start_workers(jobs) as workers:
+        with start_workers(jobs, scheduler) as workers:
             from stackbike.workflows.blend import refit
 
             return refit(self.folder, workers, _path(out))
@@ -151,9 +157,10 @@ class Workspace:
         *,
         quantiles: float | Sequence[float] = (),
         jobs: int | None = None,
+        scheduler: str | None = None,
     ) -> DataFrame:
         """Apply the blend to rows that have the test file's columns."""
-        with start_workers(jobs) as workers:
+        with start_workers(jobs, scheduler) as workers:
             from stackbike.workflows.forecast import predict_rows
 
             return predict_rows(
@@ -168,12 +175,13 @@ class Workspace:
         covariates: Data | None = None,
         quantiles: float | Sequence[float] = (),
         jobs: int | None = None,
+        scheduler: str | None = None,
     ) -> DataFrame:
         """Predict every series past the end of the train file.
 
         The result's `attrs["notes"]` say which covariates were filled in, and how.
         """
-        with start_workers(jobs) as workers:
+        with start_workers(jobs, scheduler) as workers:
             from stackbike.workflows.forecast import predict_rows
 
             return predict_rows(
@@ -184,6 +192,25 @@ class Workspace:
                 horizon=None if horizon is None else str(horizon),
                 covariates=_source(covariates),
             )
+
+    def backtest(
+        self,
+        windows: int | None = None,
+        out: File | None = None,
+        *,
+        horizon: str | int | None = None,
+        jobs: int | None = None,
+        scheduler: str | None = None,
+    ) -> DataFrame:
+        """Forecast the last horizons, each from the history before it.
+
+        The result's `attrs["summary"]` has the errors, and says what the blend had seen.
+        """
+        _require_positive(windows=windows)
+        with start_workers(jobs, scheduler) as workers:
+            from stackbike.workflows.backtest import backtest
+
+            return backtest(self.folder, workers, _path(out), windows, _text(horizon))
 
     def report(self, out: File | None = None) -> Report:
         """Write one offline HTML page on what the workspace has so far, by default report.html."""
@@ -219,10 +246,15 @@ class Workspace:
         return copy_space(self.folder, name)
 
     def export_predictions(
-        self, out: File, *, everything: bool = False, jobs: int | None = None
+        self,
+        out: File,
+        *,
+        everything: bool = False,
+        jobs: int | None = None,
+        scheduler: str | None = None,
     ) -> Exported:
         """Write the folds and the predictions of the blend's members, or of every trial, as CSV."""
-        with start_workers(jobs) as workers:
+        with start_workers(jobs, scheduler) as workers:
             from stackbike.workflows.exchange import export_predictions
 
             return export_predictions(self.folder, workers, Path(out), everything)
@@ -255,6 +287,10 @@ def _names(names: Names) -> tuple[str, ...]:
 
 def _shares(shares: float | Sequence[float]) -> list[float]:
     return [shares] if isinstance(shares, int | float) else list(shares)
+
+
+def _text(horizon: str | int | None) -> str | None:
+    return None if horizon is None else str(horizon)
 
 
 def _path(file: File | None) -> Path | None:

@@ -141,6 +141,10 @@ def test_a_cluster_that_loses_a_worker_matches_a_local_run(cluster, tmp_path):
     local.tune(30, models="profile", jobs=2)
     assert trials(remote) == trials(local)
 
+    there = {"scheduler": cluster.address}
+    assert remote.blend(**there).path.read_bytes() == local.blend(jobs=1).path.read_bytes()
+    assert remote.backtest(2, **there).equals(local.backtest(2, jobs=1))
+
 
 def test_a_killed_coordinator_leaves_no_work_and_no_data(cluster, tmp_path):
     cluster.resize(1)

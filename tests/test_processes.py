@@ -147,8 +147,10 @@ def test_a_job_that_always_kills_its_worker_fails_alone(tmp_path):
     assert survived["arrivals"] == 1
 
 
-def test_workers_leave_a_core_to_the_coordinator_until_there_is_work():
+def test_workers_start_with_a_job_or_early_on_spare_cores():
     before = set(psutil.Process().children())
     with start_workers(256):
+        assert set(psutil.Process().children()) <= before
+    with start_workers(256, early=True):
         assert len(set(psutil.Process().children()) - before) < os.cpu_count()
     assert set(psutil.Process().children()) <= before

@@ -1,5 +1,6 @@
 import json
 import shutil
+from dataclasses import replace
 
 import pandas as pd
 import pytest
@@ -8,6 +9,8 @@ from task_files import append_settings
 
 from stackbike import Workspace
 from stackbike.execution.context import FitContext
+from stackbike.models.families import gam
+from stackbike.models.registry import choose_spaces
 from stackbike.search.racing import Trial
 from stackbike.store.project import Project
 
@@ -92,6 +95,18 @@ def test_failures_are_recorded_with_their_cause(cli, tmp_path, models, fails):
     assert ("All 3 trials failed" in result.stderr) == fails
     assert "ValueError: out of order" in cli("status").stdout
     assert (trial_counts(cli)["complete"] == 0) == fails
+
+
+def test_default_stands_for_the_default_families_that_suit(cli, tmp_path, monkeypatch):
+    workspace_of(tmp_path, city())
+    (tmp_path / "search_spaces").mkdir()
+    for space in choose_spaces(tmp_path):
+        chosen = space.name in ("profile", "gam")
+        (tmp_path / f"search_spaces/{space.name}.toml").write_text("default = true" * chosen)
+    monkeypatch.setattr(gam, "FAMILY", replace(gam.FAMILY, why_unsuited=lambda task: "too short."))
+    cli("tune", "--models", "default,ridge", "--trials", 2, "--jobs", 1)
+    assert set(Workspace().status().leaderboard["family"]) == {"profile", "ridge"}
+    assert "gam cannot serve" in cli("tune", "--models", "default,gam", fails=True).stderr
 
 
 def test_mistakes_get_one_message(cli, tmp_path):

@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from stackbike.cli.blending import blend, forecast, predict, refit
+from stackbike.cli.blending import backtest, blend, forecast, predict, refit
 from stackbike.cli.competition import submissions, submit
 from stackbike.cli.exchange import export, import_, models
 from stackbike.cli.regress import regress
@@ -34,7 +34,7 @@ def main() -> None:
 
 for command in (
     *(init, tune, status, blend, check, score, demo),
-    *(predict, forecast, refit, submit, submissions, trips, report, regress),
+    *(predict, forecast, backtest, refit, submit, submissions, trips, report, regress),
     *(models, export, import_),
 ):
     main.add_command(command)

@@ -1,4 +1,4 @@
-"""Commands that predict: `blend`, `refit`, `predict` and `forecast`."""
+"""Commands that predict: `blend`, `refit`, `predict`, `forecast` and `backtest`."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from stackbike.api import Workspace
-from stackbike.cli.options import FILE, OUTPUT, jobs_option, quantiles_option
+from stackbike.cli.options import FILE, OUTPUT, jobs_option, quantiles_option, scheduler_option
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -22,6 +22,7 @@ out_option = click.option("--out", type=OUTPUT, required=True, help="The CSV fil
 )
 @click.option("--allow-negative", is_flag=True, help="Let weights fall below zero.")
 @jobs_option
+@scheduler_option
 def blend(**flags: Any) -> None:
     """Learn the weights, and write the submission and its weights file."""
     click.echo(Workspace().blend(**flags))
@@ -30,6 +31,7 @@ def blend(**flags: Any) -> None:
 @click.command()
 @entry_option
 @jobs_option
+@scheduler_option
 def refit(**flags: Any) -> None:
     """Fit the last blend on new history, without tuning again."""
     click.echo(Workspace().refit(**flags))
@@ -40,6 +42,7 @@ def refit(**flags: Any) -> None:
 @out_option
 @quantiles_option
 @jobs_option
+@scheduler_option
 def predict(**flags: Any) -> None:
     """Apply the blend to the rows of FILE."""
     _report(Workspace().predict(**flags), flags["out"])
@@ -51,9 +54,24 @@ def predict(**flags: Any) -> None:
 @out_option
 @quantiles_option
 @jobs_option
+@scheduler_option
 def forecast(**flags: Any) -> None:
     """Predict every series past the end of the train file."""
     _report(Workspace().forecast(**flags), flags["out"])
+
+
+@click.command()
+@click.option("--windows", type=int, help="How many horizons to forecast.  [default: up to 3]")
+@click.option("--horizon", help="Such as 7d, or 4 for four steps.  [default: the task's]")
+@click.option("--out", type=OUTPUT, help="A CSV file for the forecasts and the actual values.")
+@jobs_option
+@scheduler_option
+def backtest(**flags: Any) -> None:
+    """Forecast the last horizons, each from the history before it."""
+    frame = Workspace().backtest(**flags)
+    click.echo(frame.attrs["summary"])
+    if flags["out"]:
+        click.echo(f"Wrote {len(frame):,} rows to {flags['out']}")
 
 
 def _report(frame: "DataFrame", out: Path) -> None:

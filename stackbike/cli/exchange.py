@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from stackbike.api import Workspace
-from stackbike.cli.options import jobs_option
+from stackbike.cli.options import jobs_option, scheduler_option
 
 
 @click.command()
@@ -22,6 +22,7 @@ def models(copy: str | None) -> None:
     "--all", "everything", is_flag=True, help="Every completed trial, not only the blend's."
 )
 @jobs_option
+@scheduler_option
 def export(**flags: Any) -> None:
     """Write the folds, and out-of-fold and test predictions, to DIR as CSV."""
     click.echo(Workspace().export_predictions(**flags))

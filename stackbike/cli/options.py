@@ -21,6 +21,9 @@ jobs_option = click.option(
 date_order_option = click.option(
     "--date-order", type=click.Choice(["day-first", "month-first"]), help="How to read 01/02/2024."
 )
+scheduler_option = click.option(
+    "--scheduler", metavar="ADDRESS", help="Run the fits on a Dask cluster."
+)
 quantiles_option = click.option(
     "--quantiles",
     default="",

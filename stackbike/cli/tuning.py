@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from stackbike.api import Workspace
-from stackbike.cli.options import jobs_option
+from stackbike.cli.options import jobs_option, scheduler_option
 
 INTERRUPTED = 130
 
@@ -18,11 +18,14 @@ INTERRUPTED = 130
 )
 @click.option("--time-limit", type=float, metavar="SECONDS", help="Stop after this long.")
 @click.option(
-    "--models", default="", metavar="A,B", help="Model families in place of the default ones."
+    "--models",
+    default="",
+    metavar="A,B",
+    help="Model families; `default` stands for the default ones.",
 )
 @click.option("--seed", type=int, default=0, show_default=True)
 @jobs_option
-@click.option("--scheduler", metavar="ADDRESS", help="Run the trials on a Dask cluster.")
+@scheduler_option
 def tune(**flags: Any) -> None:
     """Tune level-0 models on folds shaped like the test set. A rerun resumes."""
     try:

@@ -135,7 +135,7 @@ class ClusterWorkers:
         elif time.monotonic() - self._last_staffed > patience:
             raise StackbikeError(
                 f"The Dask scheduler at {self._address} has had no workers for {patience} s. "
-                f"Start one with `dask worker {self._address}`, then run `stackbike tune` again."
+                f"Start one with `dask worker {self._address}`, then run the command again."
             )
         return bool(threads)
 
@@ -181,7 +181,7 @@ class ClusterWorkers:
         self._broken = True
         return StackbikeError(
             f"Lost the Dask scheduler at {self._address}. "
-            "Finished trials are kept: restart it, and run `stackbike tune` to resume."
+            "Finished trials are kept: restart it, and run the command again to resume."
         )
 
 

@@ -15,12 +15,11 @@ MOST_BY_DEFAULT = 12  # each worker holds its own copy of the data
 
 
 class LocalWorkers:
-    def __init__(self, jobs: int | None) -> None:
+    def __init__(self, jobs: int | None, early: bool) -> None:
         cores = cpu_count()  # only those that affinity and container limits leave us
         self.slots = jobs or min(cores, MOST_BY_DEFAULT)
-        # Spare cores start workers while the coordinator loads. The rest start when a job needs
-        # them, so a command that turns out to have no jobs loses no time.
-        self._processes = Processes(started=min(self.slots, cores - 1))
+        # Spare cores can load the workers' libraries while the coordinator reads the files.
+        self._processes = Processes(started=min(self.slots, cores - 1) if early else 0)
         self._threads = ThreadPoolExecutor(self.slots)
 
     def share(self, context: "FitContext") -> None:

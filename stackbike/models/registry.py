@@ -13,21 +13,24 @@ from stackbike.models.spaces.space import Space
 from stackbike.models.tabular.custom import check_estimator, custom_family
 from stackbike.store.records import Member
 
+DEFAULT = "default"
+
 
 def family_names(workspace: Path) -> list[str]:
     return sorted(name for name in space_files(workspace) if not name.startswith("_"))
 
 
 def choose_spaces(workspace: Path, names: Sequence[str] = ()) -> list[Space]:
-    """The spaces of these families, or of the default ones."""
+    """The spaces of these families. `default`, or no name at all, stands for the default ones."""
     known = family_names(workspace)
     for name in names:
-        if name not in known:
+        if name not in (DEFAULT, *known):
             raise StackbikeError(
-                f"There is no model family {name!r}. Choose from {', '.join(known)}."
+                f"There is no model family {name!r}. Choose from {DEFAULT}, {', '.join(known)}."
             )
-    spaces = [read_space(workspace, name) for name in sorted(set(names)) or known]
-    chosen = [space for space in spaces if names or space.by_default]
+    defaults = not names or (DEFAULT in names and DEFAULT not in known)
+    spaces = [read_space(workspace, name) for name in known if defaults or name in names]
+    chosen = [space for space in spaces if space.name in names or space.by_default]
     for space in chosen:
         if space.estimator is not None:
             check_estimator(space)

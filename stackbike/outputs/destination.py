@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from stackbike.errors import StackbikeError
+from stackbike.store.entries import weights_path
 from stackbike.store.project import Project
 
 
@@ -18,3 +19,10 @@ def check_destination(project: Project, out: Path | None, *inputs: object) -> No
         raise StackbikeError(f"--out {out} is one of the input files. Choose another name.")
     if out.is_dir() or out.suffix.lower() != ".csv":
         raise StackbikeError(f"--out {out} must name a file that ends in .csv.")
+
+
+def check_not_an_entry(project: Project, out: Path | None, *inputs: object) -> None:
+    """For a file without weights of its own, which must not sit beside another's."""
+    check_destination(project, out, *inputs)
+    if out and weights_path(out).exists():
+        raise StackbikeError(f"--out {out} is an entry that `blend` wrote. Choose another name.")

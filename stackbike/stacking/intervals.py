@@ -27,28 +27,33 @@ def held_out_errors(task: Task, folds: Folds, blended: np.ndarray) -> dict[str, 
     return {name: values[kept].astype(np.float32) for name, values in errors.items()}
 
 
-def quantile_columns(
-    task: Task, values: np.ndarray, errors: dict[str, np.ndarray], levels: Sequence[float]
-) -> dict[str, np.ndarray]:
-    """Columns named like `count_q10`. They never cross, nor fall below the task's floor."""
-    shares = np.unique(levels)
+def quantile_array(
+    task: Task, values: np.ndarray, errors: dict[str, np.ndarray], shares: np.ndarray
+) -> np.ndarray:
+    """Shares by rows by targets. They never cross, nor fall below the task's floor."""
     ahead = _from_known(task.train_periods, task.test_periods)
     festive, was_festive = _festive(task, task.test), errors["festive"] > 0
-    columns: dict[str, np.ndarray] = {}
-    for target, name in enumerate(task.layout.target_columns):
+    linked = np.empty((len(shares), *values.shape))
+    for target, bounds in enumerate(np.moveaxis(linked, 2, 0)):
         predicted, residual = task.link(values[:, target]), errors["residual"][:, target]
         widening = _widening(residual, was_festive)
         residual, spread = residual / widening**was_festive, widening**festive
-        bounds = np.empty((len(shares), len(predicted)))
         for old, new in _bins(errors["predicted"][:, target], predicted, MOST_LEVELS):
             for near, rows in _bins(errors["ahead"][old], ahead[new], MOST_HORIZONS):
                 offsets = np.quantile(residual[old[near]], shares, method="weibull")
                 bounds[:, new[rows]] = predicted[new[rows]] + offsets[:, None] * spread[new[rows]]
-        bounds = task.link.inverse(bounds)
-        columns |= {
-            f"{name}_q{100 * share:g}": row for share, row in zip(shares, bounds, strict=True)
-        }
-    return columns
+    return task.link.inverse(linked)
+
+
+def quantiles_by_name(
+    task: Task, shares: np.ndarray, quantiles: np.ndarray
+) -> dict[str, np.ndarray]:
+    """Columns named like `count_q10`."""
+    return {
+        f"{name}_q{100 * share:g}": bounds[:, target]
+        for target, name in enumerate(task.layout.target_columns)
+        for share, bounds in zip(shares, quantiles, strict=True)
+    }
 
 
 def caveats(task: Task, errors: dict[str, np.ndarray]) -> list[str]:

@@ -1,18 +1,17 @@
 """Members' predictions from the whole history, kept so that no fit is paid for twice."""
 
-import os
 import shutil
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from stackbike.store.fingerprint import content_digest, digest
-from stackbike.store.lock import exclusive
 from stackbike.store.project import Project
 from stackbike.store.records import IMPORTED, Member
+from stackbike.store.run import Run
 from stackbike.task.task import Task
 
-OTHER_ROWS_KEPT = 3  # sets of rows, beside the task's own
+OTHER_ROWS_KEPT = 12  # sets of rows beside the task's own: a backtest's, and a few forecasts'
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,15 +38,13 @@ class Fits:
         return Prediction(np.full(self._shape, np.nan, np.float32), False)
 
     def put(self, member: Member, prediction: Prediction) -> None:
-        project, run = self.project, self.project.run
-        if not os.access(run.folder.parent, os.W_OK):  # a read-only workspace can still predict
-            return
-        with exclusive(project.folder, "blend", wait=True):
-            run.describe(project.description)
+        def write(run: Run) -> None:
             run.save_arrays(self._name(member), **vars(prediction))
             others = [rows for rows in run.folder.glob("fits/[!.]*") if rows.name != self._own]
             for rows in sorted(others, key=lambda path: path.stat().st_mtime)[:-OTHER_ROWS_KEPT]:
                 shutil.rmtree(rows)
+
+        self.project.keep(write)
 
     def _name(self, member: Member) -> str:
         if member.family == IMPORTED and self._rows == self._own:

@@ -1,5 +1,7 @@
 """A workspace, opened: its task, its folds, and the run that belongs to them."""
 
+import os
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -10,6 +12,7 @@ from stackbike.errors import StackbikeError
 from stackbike.evaluation.folds import Folds, make_folds
 from stackbike.store import format_1
 from stackbike.store.fingerprint import content_digest, digest, files_digest
+from stackbike.store.lock import exclusive
 from stackbike.store.records import Candidate, Description
 from stackbike.store.run import Run
 from stackbike.task.loading import load_task
@@ -44,6 +47,13 @@ class Project:
 
     def add(self, candidate: Candidate, oof: np.ndarray | None) -> None:
         self.run.add(replace(candidate, scored_on=self.description.scored_on), oof)
+
+    def keep(self, write: Callable[[Run], None]) -> None:
+        """Store a by-product of a forecast. A read-only workspace forecasts without them."""
+        if os.access(self.run.folder.parent, os.W_OK):
+            with exclusive(self.folder, "blend", wait=True):
+                self.run.describe(self.description)
+                write(self.run)
 
     def complete(self) -> list[Candidate]:
         """The completed trials, whatever they were scored on. There must be one."""

@@ -12,6 +12,7 @@ from stackbike.stacking.final_fits import apply_stack
 from stackbike.stacking.learn import learn_stack
 from stackbike.stacking.saved import is_current, saved_stack
 from stackbike.store.fits import Fits
+from stackbike.store.forecasts import Forecast
 from stackbike.store.lock import exclusive
 from stackbike.store.project import Project
 from stackbike.store.run import Run
@@ -33,6 +34,7 @@ def blend(
         if stack is None:
             rescore(project, workers)
             stack = learn_stack(project, weights, allow_negative)
+            stack.facts["chosen_until"] = str(project.task.train.time[-1])
         return _enter(project, stack, workers, out)
 
 
@@ -73,9 +75,11 @@ def refit(folder: Path, workers: Workers, out: Path | None) -> Entry:
 
 def _enter(project: Project, stack: Stack, workers: Workers, out: Path | None) -> Entry:
     with exclusive(project.folder, "blend"):
-        prediction = apply_stack(stack, project.task, workers, Fits(project, project.task))
+        task = project.task
+        prediction = apply_stack(stack, task, workers, Fits(project, task))
         entry = write_entry(project, stack, prediction, out)
         stack.save(project.run, project.description.scored_on)
+        Forecast.of(task, prediction.values, entry.shown_as, task.notes).save(project)
         project.make_latest()
         project.run.point("blended")
     return entry

@@ -1,22 +1,25 @@
 """Apply the workspace's blend to other rows: a file's, or those of a horizon."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TypeAlias
 
+import numpy as np
 import pandas as pd
 
-from stackbike.errors import StackbikeError
 from stackbike.execution.jobs import Workers
-from stackbike.outputs.destination import check_destination
+from stackbike.outputs.destination import check_not_an_entry
 from stackbike.outputs.novelty import unfamiliar_periods
 from stackbike.stacking.final_fits import apply_stack
-from stackbike.stacking.intervals import caveats, check_levels, quantile_columns
+from stackbike.stacking.intervals import caveats, check_levels, quantile_array, quantiles_by_name
 from stackbike.stacking.learn import learn_stack
 from stackbike.stacking.saved import saved_stack, score_caveat
-from stackbike.store.entries import weights_path
+from stackbike.store.entries import entry_name
 from stackbike.store.fits import Fits
+from stackbike.store.forecasts import Forecast
 from stackbike.store.project import Project
+from stackbike.store.stack import Stack
 from stackbike.task.loading import load_task
 from stackbike.task.submission import render, typed, write_submission
 from stackbike.task.task import Task
@@ -38,20 +41,12 @@ def predict_rows(
     """The frame's `attrs["notes"]` say what was assumed, such as where covariates came from."""
     check_levels(quantiles)
     project = Project.open(folder)
-    check_destination(project, out, rows, covariates)
-    if out and weights_path(out).exists():
-        raise StackbikeError(f"--out {out} is an entry that `blend` wrote. Choose another name.")
+    check_not_an_entry(project, out, rows, covariates)
     if rows is None:
         horizon = horizon or project.task.settings.horizon
     task = load_task(folder, rows=rows, horizon=horizon, covariates=covariates)
-    notes = list(task.notes)
-    if (stack := saved_stack(project)) is None:
-        rescore(project, workers)
-        stack = learn_stack(project)
-        notes.append(f"There was no blend yet, so one was learned: CV {stack.facts['cv']:.4f}.")
-    elif stack.facts.get("earlier_version"):
-        notes.append(score_caveat(stack.facts))
-
+    stack, origin = last_blend(project, workers)
+    notes = [*task.notes, *origin]
     notes += [f"Unlike any in training: {line}." for line in unfamiliar_periods(task)]
     if seen := _rows_in_train(task):
         notes.append(f"{seen:,} rows are in the train file too: the fit has seen their answers.")
@@ -59,12 +54,26 @@ def predict_rows(
         notes += caveats(task, stack.errors)
 
     values = apply_stack(stack, task, workers, Fits(project, task)).values
-    frame = render(task, values, quantile_columns(task, values, stack.errors, quantiles))
+    levels = np.unique(quantiles)
+    bounds = quantile_array(task, values, stack.errors, levels)
+    frame = render(task, values, quantiles_by_name(task, levels, bounds))
     if out:
         write_submission(out, frame, task)
+    if out or rows is None:
+        forecast = Forecast.of(task, values, entry_name(folder, out) if out else "", notes)
+        replace(forecast, levels=levels, quantiles=bounds).save(project)
     frame = typed(frame, task)
     frame.attrs["notes"] = notes
     return frame
+
+
+def last_blend(project: Project, workers: Workers) -> tuple[Stack, list[str]]:
+    """It is learned for the occasion if there is none. The notes say where it came from."""
+    if stack := saved_stack(project):
+        return stack, [score_caveat(stack.facts)] if stack.facts.get("earlier_version") else []
+    rescore(project, workers)
+    stack = learn_stack(project)
+    return stack, [f"There was no blend yet, so one was learned: CV {stack.facts['cv']:.4f}."]
 
 
 def _rows_in_train(task: Task) -> int:

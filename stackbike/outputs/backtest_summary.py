@@ -1,0 +1,72 @@
+"""What `backtest` prints: the blend's error and coverage, beside the simple forecasts' errors."""
+
+from collections.abc import Mapping
+from math import ceil
+
+import numpy as np
+import pandas as pd
+
+from stackbike.evaluation.actuals import Actuals
+from stackbike.store.forecasts import Backtest
+from stackbike.task.task import Task
+from stackbike.text import counted, table
+
+MOST_SPANS = 8  # of steps ahead
+WORST_SERIES = 5
+
+
+def summarise(task: Task, result: Backtest, actuals: Actuals, horizon: int) -> str:
+    forecasts = [task.metric.to_scale(values) for values in (result.values, *result.simple)]
+    (low, high), actual = result.quantiles, task.targets[result.rows]
+    covered = (low <= actual) & (actual <= high)
+
+    def section(title: str, groups: Mapping[str, np.ndarray]) -> str:
+        lines = [
+            (
+                name,
+                *(f"{actuals[rows].score(forecast[rows]):.4f}" for forecast in forecasts),
+                f"{100 * covered[rows].mean():.0f}",
+            )
+            for name, rows in groups.items()
+        ]
+        return table([(title, "blend", *result.simple_names, "% covered"), *lines])
+
+    heading = (
+        f"{task.metric.label} on {counted(result.window.max(), 'window')} of "
+        f"{task.frequency.span(horizon)}, each forecast from the history before it.\n"
+        f"The interval should cover {np.ptp(result.levels):.0%} of the actual values."
+    )
+    sections = [
+        heading,
+        section("overall", {counted(len(actual), "row"): np.arange(len(actual))}),
+        section("window", _windows(task, result)),
+        section("steps ahead", _spans(result.ahead, horizon)),
+    ]
+    if len(series := _rows_by(task.train.series[result.rows])) > 1:
+        error = {key: actuals[rows].score(forecasts[0][rows]) for key, rows in series.items()}
+        worst = sorted(error, key=lambda key: -error[key])[:WORST_SERIES]
+        sections.append(section("worst series", {task.series_names[i]: series[i] for i in worst}))
+    return "\n\n".join([*sections, "\n".join(result.notes)])
+
+
+def _windows(task: Task, result: Backtest) -> dict[str, np.ndarray]:
+    named = {}
+    for number, rows in _rows_by(result.window).items():
+        first, last = task.frequency.written(task.train.time[result.rows[rows[[0, -1]]]])
+        named[f"{number}: {first} to {last}"] = rows
+    return named
+
+
+def _spans(ahead: np.ndarray, horizon: int) -> dict[str, np.ndarray]:
+    """Of equal length, if the horizon allows."""
+    count = next((n for n in range(MOST_SPANS, 2, -1) if horizon % n == 0), MOST_SPANS)
+    width = ceil(horizon / count)
+    named = {}
+    for rows in _rows_by((ahead - 1) // width).values():
+        first, last = ahead[rows].min(), ahead[rows].max()
+        named[f"{first}" if first == last else f"{first} to {last}"] = rows
+    return named
+
+
+def _rows_by(keys: np.ndarray) -> dict[int, np.ndarray]:
+    return pd.Series(keys).groupby(keys).indices

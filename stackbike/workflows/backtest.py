@@ -1,0 +1,111 @@
+"""Forecast the last horizons of the history, each from the rows before it."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from stackbike.evaluation.actuals import Actuals
+from stackbike.evaluation.folds import Fold
+from stackbike.evaluation.naive import naive_forecasts
+from stackbike.evaluation.windows import last_windows, reach, steps_ahead
+from stackbike.execution.jobs import Workers
+from stackbike.outputs.backtest_summary import summarise
+from stackbike.outputs.destination import check_not_an_entry
+from stackbike.stacking.final_fits import apply_stack
+from stackbike.stacking.intervals import quantile_array, quantiles_by_name
+from stackbike.store.fits import Fits
+from stackbike.store.forecasts import Backtest
+from stackbike.store.project import Project
+from stackbike.store.stack import Stack
+from stackbike.task.layout import future_layout
+from stackbike.task.loading import load_task
+from stackbike.task.rows import take
+from stackbike.task.submission import render, typed, write_submission
+from stackbike.task.task import Task
+from stackbike.text import counted
+from stackbike.workflows.forecast import last_blend
+
+INTERVAL = np.array([0.1, 0.9])
+
+
+def backtest(
+    folder: Path, workers: Workers, out: Path | None, count: int | None, horizon: str | None
+) -> pd.DataFrame:
+    project = Project.open(folder)
+    check_not_an_entry(project, out)
+    task = project.task
+    if horizon or reach(task) < 1:  # a test file may lie wholly inside the history
+        steps = reach(load_task(folder, horizon=horizon or task.settings.horizon))
+    else:
+        steps = reach(task)
+    windows = replace(project.folds, kind="forward", folds=last_windows(task, steps, count))
+    stack, notes = last_blend(project, workers)
+
+    values, quantiles = [], []
+    for window in windows.folds:
+        then = _as_of(task, window)
+        values.append(apply_stack(stack, then, workers, Fits(project, then)).values)
+        quantiles.append(quantile_array(then, values[-1], stack.errors, INTERVAL))
+    simple = naive_forecasts(task, windows)
+    result = Backtest(
+        rows=windows.rows,
+        window=windows.numbers + 1,
+        ahead=steps_ahead(task, steps)[windows.rows],
+        values=np.concatenate(values),
+        levels=INTERVAL,
+        quantiles=np.concatenate(quantiles, axis=1),
+        simple_names=np.array(list(simple)),
+        simple=np.array([task.to_raw(forecast) for forecast in simple.values()]),
+        notes=notes + _what_was_seen(task, stack, windows.folds),
+    )
+    frame = _frame(task, result, out)
+    result.save(project, stack)
+    frame.attrs["notes"] = result.notes
+    frame.attrs["summary"] = summarise(task, result, Actuals.of(task, windows), steps)
+    return frame
+
+
+def _as_of(task: Task, window: Fold) -> Task:
+    """The task as it stood at a window's cutoff. No later target is anywhere in it."""
+    outcomes = task.outcomes.iloc[window.past].reset_index(drop=True)
+    return replace(
+        _predicting(task, window.held), train=take(task.train, window.past), outcomes=outcomes
+    )
+
+
+def _predicting(task: Task, rows: np.ndarray) -> Task:
+    test = take(task.train, rows)
+    layout = future_layout(test, task.series_keys, task.frequency, task.settings)
+    return replace(task, test=test, layout=layout)
+
+
+def _frame(task: Task, result: Backtest, out: Path | None) -> pd.DataFrame:
+    tested = _predicting(task, result.rows)
+    names = [f"{target}_actual" for target in task.settings.targets]
+    extra = quantiles_by_name(tested, result.levels, result.quantiles)
+    extra |= dict(zip(names, task.targets[result.rows].T, strict=True))
+    counts = {"window": result.window, "steps_ahead": result.ahead}
+    taken = {*tested.layout.header, *extra}  # a user's column may have such a name
+    counts = {f"backtest_{name}" if name in taken else name: n for name, n in counts.items()}
+    frame = render(tested, result.values, extra | counts)
+    if out:
+        write_submission(out, frame, tested)
+    return typed(frame, tested).astype(dict.fromkeys(counts, int))
+
+
+def _what_was_seen(task: Task, stack: Stack, windows: tuple[Fold, ...]) -> list[str]:
+    until = np.datetime64(stack.facts.get("chosen_until", task.train.time[-1]), "s")
+    seen = sum(task.train.time[window.held[0]] <= until for window in windows)
+    chosen = "The members, their weights and the intervals' widths were chosen on"
+    if seen:
+        notes = [
+            f"{chosen} history that includes {seen} of the {counted(len(windows), 'window')}, "
+            "so errors there are likely lower than on new data."
+        ]
+    else:
+        notes = [f"{chosen} earlier history, which includes none of these windows."]
+    if task.train.covariates.size:
+        notes.append("Covariates have the values that really came, as if forecast without error.")
+    return notes
