@@ -189,7 +189,7 @@ class Workspace:
                 workers,
                 _path(out),
                 _shares(quantiles),
-                horizon=None if horizon is None else str(horizon),
+                horizon=_text(horizon),
                 covariates=_source(covariates),
             )
 

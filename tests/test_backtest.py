@@ -21,7 +21,7 @@ def original(tmp_path_factory):
     workspace = Workspace(tmp_path_factory.mktemp("planned"))
     (workspace.folder / "data").mkdir()
     HISTORY.to_csv(workspace.folder / "data/train.csv", index=False)
-    workspace.init(horizon="7d", country="US")
+    workspace.init(horizon="7d", country="US", metric="rmsle")
     workspace.tune(2, models=QUICK, jobs=1)
     workspace.blend(weights="profile=1,gam=1", jobs=1)
     return workspace.folder
@@ -114,3 +114,26 @@ def test_no_member_is_fitted_twice_for_the_same_history_and_rows(workspace, monk
     assert len(jobs) == 4
     pd.testing.assert_frame_equal(first, again)
     assert first["rides"].sum() < usual["rides"].sum()
+
+
+def test_a_blends_held_out_predictions_outlive_a_refit(workspace, tmp_path):
+    before = Forecast.load(Project.open(tmp_path).run, "held-out")
+    refitted(workspace, HISTORY[HISTORY["time"] < END])
+    after = Forecast.load(Project.open(tmp_path).run, "held-out")
+    assert after.time.max() == END
+    assert after.values.tolist() == before.values.tolist()
+
+
+def test_series_with_ends_of_their_own_are_tested_on_their_own_last_months(tmp_path):
+    months = pd.date_range("2018-01-01", periods=60, freq="MS")
+    shop = pd.DataFrame({"month": months, "sales": np.random.default_rng(0).poisson(80, 60)})
+    lengths = {"a": 60, "b": 46, "c": 43, "d": 40, "e": 35}
+    workspace = Workspace(tmp_path)
+    train = pd.concat(shop[:n].assign(window=name) for name, n in lengths.items())
+    workspace.init(train, time="month", series="window", horizon="3", metric="mase")
+    workspace.tune(1, models="profile", jobs=1)
+    rows = workspace.backtest(2, jobs=1)
+    for name, own in rows.groupby("window"):
+        assert own["month"].tolist() == months[: lengths[name]][-6:].tolist()
+        assert own["backtest_window"].tolist() == [1, 1, 1, 2, 2, 2]
+    assert len(rows) == 30

@@ -4,6 +4,7 @@ import numpy as np
 
 from stackbike.errors import StackbikeError
 from stackbike.evaluation.folds import Fold
+from stackbike.evaluation.forward import aligned_periods, follows_history
 from stackbike.task.frequency import LEAST_PERIODS
 from stackbike.task.task import Task
 from stackbike.text import counted
@@ -52,4 +53,11 @@ def _steps_back(task: Task) -> np.ndarray:
 
 
 def _steps(task: Task) -> tuple[np.ndarray, np.ndarray]:
-    return task.frequency.steps(task.train.time), task.frequency.steps(task.test.time)
+    """Of the train and test rows, with the series' ends aligned as the forward folds have them."""
+    periods = task.train_periods, task.test_periods
+    aligned = aligned_periods(task) if follows_history(task) else periods
+    train, test = (
+        task.frequency.steps(rows.time) + (after - before) * task.frequency.slots
+        for rows, before, after in zip((task.train, task.test), periods, aligned, strict=True)
+    )
+    return train, test

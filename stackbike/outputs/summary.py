@@ -16,7 +16,7 @@ def summarise(record: Record) -> str:
         _weights(title, record["weights"]),
         _weights("By family", record["weights_by_family"]),
         _scores(record),
-        _remarks(record),
+        remarks(record),
     ]
     return "\n\n".join(sections)
 
@@ -41,7 +41,7 @@ def _scores(record: Record) -> str:
     return f"{title}\n{table(rows)}\n{score_caveat(record)}".rstrip()
 
 
-def _remarks(record: Record) -> str:
+def remarks(record: Record) -> str:
     def use(used: bool | None, how: str) -> str:
         if used is None:
             return "unknown, since the blend has imported members"

@@ -49,4 +49,5 @@ class Fits:
     def _name(self, member: Member) -> str:
         if member.family == IMPORTED and self._rows == self._own:
             return f"test/{member.name}"
-        return f"fits/{self._rows}/{digest(replace(member, name=''))}"
+        fit = digest(replace(member, name=""), self.project.folds.horizon)
+        return f"fits/{self._rows}/{fit}"

@@ -5,7 +5,7 @@ Values are rows by targets, in the targets' own units.
 
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -14,7 +14,10 @@ from stackbike.store.fingerprint import digest
 from stackbike.store.project import Project
 from stackbike.store.run import Run
 from stackbike.store.stack import Stack
-from stackbike.task.task import Task
+from stackbike.task.task import Rows, Task
+
+# What the user last wrote, or the last blend's out-of-fold predictions, which outlive a `refit`.
+Kind = Literal["forecast", "held-out"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,22 +31,24 @@ class Forecast:
     notes: list[str]
 
     @classmethod
-    def of(cls, task: Task, values: np.ndarray, path: str, notes: Sequence[str]) -> "Forecast":
-        """Of a task's test rows, as yet without quantiles."""
-        series = np.array(task.series_names, object)[task.test.series]
+    def of(
+        cls, task: Task, rows: Rows, values: np.ndarray, path: str = "", notes: Sequence[str] = ()
+    ) -> "Forecast":
+        """As yet without quantiles."""
+        series = np.array(task.series_names, object)[rows.series]
         none = np.empty(0), np.empty((0, *values.shape))
-        return cls(task.test.time, series, values, *none, path, list(notes))
+        return cls(rows.time, series, values, *none, path, list(notes))
 
-    def save(self, project: Project) -> None:
+    def save(self, project: Project, kind: Kind = "forecast") -> None:
         series, names = pd.factorize(self.series)
         arrays = vars(self) | {"series": series, "names": names.astype(str)}
-        project.keep(lambda run: run.save_arrays("forecast", **arrays))
+        project.keep(lambda run: run.save_arrays(kind, **arrays))
 
     @classmethod
-    def load(cls, run: Run) -> "Forecast | None":
-        if not run.has_arrays("forecast"):
+    def load(cls, run: Run, kind: Kind = "forecast") -> "Forecast | None":
+        if not run.has_arrays(kind):
             return None
-        found = _read(run, "forecast", cls, "names")
+        found = _read(run, kind, cls, "names")
         names = found.pop("names").astype(object)
         found |= {"series": names[found["series"]], "path": str(found["path"])}
         return cls(**found)

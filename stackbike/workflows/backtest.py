@@ -8,7 +8,7 @@ import pandas as pd
 
 from stackbike.evaluation.actuals import Actuals
 from stackbike.evaluation.folds import Fold
-from stackbike.evaluation.naive import naive_forecasts
+from stackbike.evaluation.naive import simple_forecasts
 from stackbike.evaluation.windows import last_windows, reach, steps_ahead
 from stackbike.execution.jobs import Workers
 from stackbike.outputs.backtest_summary import summarise
@@ -48,7 +48,8 @@ def backtest(
         then = _as_of(task, window)
         values.append(apply_stack(stack, then, workers, Fits(project, then)).values)
         quantiles.append(quantile_array(then, values[-1], stack.errors, INTERVAL))
-    simple = naive_forecasts(task, windows)
+    blind = replace(task, settings=replace(task.settings, one_step=False))  # as the blend was
+    simple = simple_forecasts(blind, windows)
     result = Backtest(
         rows=windows.rows,
         window=windows.numbers + 1,
@@ -76,7 +77,7 @@ def _as_of(task: Task, window: Fold) -> Task:
 
 
 def _predicting(task: Task, rows: np.ndarray) -> Task:
-    test = take(task.train, rows)
+    test = replace(take(task.train, rows), past=None)
     layout = future_layout(test, task.series_keys, task.frequency, task.settings)
     return replace(task, test=test, layout=layout)
 
@@ -106,6 +107,8 @@ def _what_was_seen(task: Task, stack: Stack, windows: tuple[Fold, ...]) -> list[
         ]
     else:
         notes = [f"{chosen} earlier history, which includes none of these windows."]
+    if any(task.train.time[each.past[-1]] >= task.train.time[each.held[0]] for each in windows):
+        notes.append("Each series is cut back from its own end, so others may reach further.")
     if task.train.covariates.size:
         notes.append("Covariates have the values that really came, as if forecast without error.")
     return notes

@@ -10,13 +10,14 @@ from stackbike.outputs.destination import check_destination
 from stackbike.outputs.entry import Entry, write_entry
 from stackbike.stacking.final_fits import apply_stack
 from stackbike.stacking.learn import learn_stack
-from stackbike.stacking.saved import is_current, saved_stack
+from stackbike.stacking.saved import is_current, member_oof, saved_stack
 from stackbike.store.fits import Fits
 from stackbike.store.forecasts import Forecast
 from stackbike.store.lock import exclusive
 from stackbike.store.project import Project
 from stackbike.store.run import Run
 from stackbike.store.stack import Stack
+from stackbike.task.rows import take
 from stackbike.workflows.rescore import rescore
 
 
@@ -31,11 +32,15 @@ def blend(
     check_destination(project, out)
     with exclusive(folder, "blend"):
         stack = _earlier_blend(project) if weights is None and not allow_negative else None
-        if stack is None:
-            rescore(project, workers)
-            stack = learn_stack(project, weights, allow_negative)
-            stack.facts["chosen_until"] = str(project.task.train.time[-1])
-        return _enter(project, stack, workers, out)
+        if stack:
+            return _enter(project, stack, workers, out, Forecast.load(project.run, "held-out"))
+        rescore(project, workers)
+        task, folds = project.task, project.folds
+        stack = learn_stack(project, weights, allow_negative)
+        stack.facts["chosen_until"] = str(task.train.time[-1])
+        values = task.to_raw(stack.mix(member_oof(project, stack), task, folds))
+        held_out = Forecast.of(task, take(task.train, folds.rows), values)
+        return _enter(project, stack, workers, out, held_out)
 
 
 def _earlier_blend(project: Project) -> Stack | None:
@@ -70,16 +75,20 @@ def refit(folder: Path, workers: Workers, out: Path | None) -> Entry:
             for m in stack.members
         ]
         stack = replace(stack, members=renamed, facts=stack.facts | {"refitted": True})
-    return _enter(project, stack, workers, out)
+    return _enter(project, stack, workers, out, Forecast.load(source, "held-out"))
 
 
-def _enter(project: Project, stack: Stack, workers: Workers, out: Path | None) -> Entry:
+def _enter(
+    project: Project, stack: Stack, workers: Workers, out: Path | None, held_out: Forecast | None
+) -> Entry:
     with exclusive(project.folder, "blend"):
         task = project.task
         prediction = apply_stack(stack, task, workers, Fits(project, task))
         entry = write_entry(project, stack, prediction, out)
         stack.save(project.run, project.description.scored_on)
-        Forecast.of(task, prediction.values, entry.shown_as, task.notes).save(project)
+        Forecast.of(task, task.test, prediction.values, entry.shown_as, task.notes).save(project)
+        if held_out:
+            held_out.save(project, "held-out")
         project.make_latest()
         project.run.point("blended")
     return entry

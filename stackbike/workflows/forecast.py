@@ -60,7 +60,8 @@ def predict_rows(
     if out:
         write_submission(out, frame, task)
     if out or rows is None:
-        forecast = Forecast.of(task, values, entry_name(folder, out) if out else "", notes)
+        path = entry_name(folder, out) if out else ""
+        forecast = Forecast.of(task, task.test, values, path, notes)
         replace(forecast, levels=levels, quantiles=bounds).save(project)
     frame = typed(frame, task)
     frame.attrs["notes"] = notes
