@@ -25,7 +25,15 @@ from stackbike.task.settings import Settings
 from stackbike.task.sources import Sources
 
 NO_WORKSPACE = Path(__file__).parent
-EFFORT = {"rounds": 8, "max_iter": 5, "n_estimators": 4, "epochs": 3, "updates": 4, "landmarks": 30, "rows": 1500}
+EFFORT = {
+    "rounds": 8,
+    "max_iter": 5,
+    "n_estimators": 4,
+    "epochs": 3,
+    "updates": 4,
+    "landmarks": 30,
+    "rows": 1500,
+}
 SETTINGS = Settings(
     "train",
     "test",
