@@ -69,3 +69,9 @@ def test_hundreds_of_noise_columns_do_little_harm(tmp_path):
     columns = {f"x{n}": x for n, x in enumerate(np.random.default_rng(5).normal(size=(300, 330)))}
     mean = 100 * np.exp(0.3 * columns["x211"] - 0.15 * columns["x40"])
     assert miss(Case(tmp_path, time, mean, 30, known={"only": columns}).forecast()) < 0.05
+
+
+def test_numbered_periods_keep_their_own_cycle(tmp_path):
+    time = np.arange(1, 131)
+    case = Case(tmp_path, time, 400 * MONTHS[time % 9], 18, time_name="period")
+    assert miss(case.forecast()) < 0.05

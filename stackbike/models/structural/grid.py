@@ -5,9 +5,10 @@ from functools import cached_property
 import numpy as np
 
 from stackbike.models.problem import Problem
+from stackbike.models.series.seasons import season_lengths
 from stackbike.models.structural.smoothing import TINY, shrunk_means, totals
 
-HOLIDAY = 7  # a kind of period beside the seven weekdays
+WEEKDAYS = 7
 LEAST_LEVEL = 0.01  # in log1p, so that a cell that never sold still has a gain to divide by
 NOISE_FLOOR = 0.3  # of the average variance, so that no quiet cell takes all the weight
 LEAST_RISES, MOST_FALLS = 6, 0.1  # falls for each rise: a total is corrected now and then
@@ -26,7 +27,8 @@ class Grid:
         self.series, self.series_count = timeline.series[rows], timeline.series_count
         self.slot, self.slots = timeline.slot[rows], timeline.frequency.slots
         self.off = timeline.off[rows]
-        self.kind = np.where(timeline.holiday[rows], HOLIDAY, timeline.weekday[rows])
+        place, places = _places(problem)
+        self.kind, self.kinds = np.where(timeline.holiday[rows], places, place), places + 1
         self.cell = (self.series * 2 + self.off) * self.slots + self.slot
 
         self.first_period = int(timeline.period[rows].min())
@@ -71,7 +73,7 @@ class Grid:
         table = (np.bincount(series, self.weights * values, count) / (weight + TINY))[:, None]
         fitted = table[self.series, 0]
         steps = []
-        for kinds, kind in ((1, 0), (2, self.off), (HOLIDAY + 1, self.kind)):
+        for kinds, kind in ((1, 0), (2, self.off), (self.kinds, self.kind)):
             group = (self.series * kinds + kind) * slots + self.slot
             left = values - fitted[:known]
             step = shrunk_means(group[:known], left, self.weights, (count, kinds * slots), slots)
@@ -123,3 +125,13 @@ class Grid:
         sums, counts = (totals(group[order], x, shape) for x in (change**2, None))
         variance = (sums / np.maximum(counts, 1)).ravel()[group] + TINY
         return variance / variance.mean() + NOISE_FLOOR
+
+
+def _places(problem: Problem) -> tuple[np.ndarray, int]:
+    """Each row's place in its week, and how many there are. Numbered periods have no week, so
+    they take the longest cycle that the history repeats."""
+    timeline, rows = problem.timeline, problem.split.rows
+    if timeline.frequency.dated:
+        return timeline.weekday[rows], WEEKDAYS
+    length = max(season_lengths(problem), default=1)
+    return timeline.period[rows] % length, length

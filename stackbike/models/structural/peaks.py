@@ -5,12 +5,12 @@ import numpy as np
 from stackbike.models.problem import Problem
 from stackbike.models.structural.baseline import Recipe, fit_baseline, foundation
 from stackbike.models.structural.feast_months import feast_month_effects
-from stackbike.models.structural.feasts import feasts_by_calendar
+from stackbike.models.structural.feasts import Feast, feasts_by_calendar
 from stackbike.models.structural.grid import Grid
 from stackbike.models.structural.occasions import daily_occasions, weekly_occasions
 from stackbike.models.structural.recurrence import Recurrence
 from stackbike.models.structural.smoothing import TINY, local_levels, totals
-from stackbike.task.frequency import DAY
+from stackbike.task.frequency import DAY, YEAR_DAYS
 
 LEVEL_DAYS = 91  # a median over these is not moved by a month of fasting or of gift buying
 LEAST_DAYS = 56  # of history: nothing here comes round twice in less
@@ -28,35 +28,36 @@ def peak_effects(problem: Problem) -> np.ndarray:
 
     grid = foundation(problem)[0]
     table, seen = _departures(problem, grid)
-    selling = totals(
-        grid.by_period(grid.series, grid.series_count)[0][: grid.known],
-        problem.demand != 0,
-        seen.T.shape,
-    )
-    steady = np.count_nonzero(selling, axis=1) >= LEAST_SELLING * seen.sum(axis=0)
-    day, effect = _days(grid), np.zeros(table.shape, np.float32)
-    for series, feasts in feasts_by_calendar(split):
-        if not (series := series[seen[:, series].any(axis=0)]).size:
-            continue
-        own = table[:, series], seen[:, series]
-        if frequency.period_days > MOST_WEEKLY_DAYS:
-            every = np.arange(day[0] - 366, day[-1] + 366)
-            period = frequency.periods(every.astype("datetime64[D]").astype("datetime64[s]"))
-            year = round(frequency.periods_per_year)
-            found = feast_month_effects(*own, feasts, every, period - grid.first_period, year)
-            effect[:, series] = found * steady[series]
-            continue
-        if frequency.has_weekdays:
-            kinds = daily_occasions(day, feasts)
-        else:
-            name = str(split.timeline.settings.time)
-            kinds = weekly_occasions(day, feasts, round(frequency.period_days), name)
-        effect[:, series] = Recurrence(*own, steady[series]).effects(kinds)
+    sold, sells = np.zeros_like(seen), np.flatnonzero(problem.demand)
+    sold[grid.period[sells], grid.series[sells]] = True
+    steady = sold.sum(axis=0) >= LEAST_SELLING * seen.sum(axis=0)
+    effect = np.zeros(table.shape, np.float32)
+    for members, feasts in feasts_by_calendar(split):
+        if len(own := members[seen[:, members].any(axis=0)]):
+            effect[:, own] = _learn(grid, table[:, own], seen[:, own], steady[own], feasts)
     by_row = (grid.gain * effect[grid.period, grid.series]).astype(np.float32)
     if grid.series_count == 1 and frequency.subdaily:
         # Events learn a named holiday hour by hour, and with one series nothing is left to differ.
         by_row[split.timeline.holiday[split.rows] & (split.timeline.event[split.rows] >= 0)] = 0
     return by_row
+
+
+def _learn(
+    grid: Grid, table: np.ndarray, seen: np.ndarray, steady: np.ndarray, feasts: list[Feast]
+) -> np.ndarray:
+    """The effects for series that share a calendar, as periods by series."""
+    frequency, day = grid.frequency, _days(grid)
+    if frequency.period_days > MOST_WEEKLY_DAYS:
+        every = np.arange(day[0] - round(YEAR_DAYS), day[-1] + round(YEAR_DAYS))
+        period = frequency.periods((every * DAY).astype("datetime64[s]")) - grid.first_period
+        year = round(frequency.periods_per_year)
+        return steady * feast_month_effects(table, seen, feasts, every, period, year)
+    if frequency.has_weekdays:
+        kinds = daily_occasions(day, feasts)
+    else:
+        name = str(grid.split.timeline.settings.time)
+        kinds = weekly_occasions(day, feasts, round(frequency.period_days), name)
+    return Recurrence(table, seen, steady).effects(kinds)
 
 
 def _departures(problem: Problem, grid: Grid) -> tuple[np.ndarray, np.ndarray]:
