@@ -1,4 +1,5 @@
 import shutil
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -6,7 +7,7 @@ import pytest
 from task_files import save, split
 
 from stackbike import StackbikeError, Workspace
-from stackbike.evaluation.folds import Fold, Folds
+from stackbike.evaluation.folds import Fold, make_folds
 from stackbike.simulation import simulate_city
 from stackbike.store import project
 
@@ -90,7 +91,7 @@ def test_export_defaults_to_the_last_blends_members(sender, tmp_path):
     [
         ("tree*.oof.csv", lambda f: f[1:], "lacks 2023.* it lacks 1 in all"),
         ("tree*.test.csv", lambda f: f[2:], "a test row; it lacks 2 in all"),
-        ("tree*.oof.csv", lambda f: pd.concat([f[:1], f]), "line 3: .* repeat an earlier line"),
+        ("tree*.oof.csv", lambda f: pd.concat([f[:1], f]), "line 3: .* repeat another line"),
         ("tree*.oof.csv", lambda f: f.replace("NA", "other"), "not those of a row that the folds"),
         ("tree*.oof.csv", lambda f: f.assign(fold=f.index % 2), "groups the rows otherwise"),
         ("tree*.oof.csv", lambda f: f.assign(fold=1), "groups the rows otherwise"),
@@ -140,7 +141,8 @@ def test_folds_may_overlap_and_follow_each_series_own_end(times, tmp_path, monke
     def overlapping(task):
         left = pd.Series(task.train.series).groupby(task.train.series).cumcount(ascending=False)
         windows = [(left >= start, left.between(start - 4, start - 1)) for start in (4, 6, 8)]
-        return Folds("forward", tuple(Fold(*map(np.flatnonzero, rows)) for rows in windows))
+        folds = tuple(Fold(*map(np.flatnonzero, rows)) for rows in windows)
+        return replace(make_folds(task), folds=folds)
 
     monkeypatch.setattr(project, "make_folds", overlapping)
     shops = pd.DataFrame({"when": times, "sales": np.random.default_rng(0).poisson(50, 40)})
@@ -160,5 +162,5 @@ def test_folds_may_overlap_and_follow_each_series_own_end(times, tmp_path, monke
     assert scores(receiver) == pytest.approx(scores(sender))
 
     rewrite(tmp_path, "*.oof.csv", lambda f: f.drop_duplicates(["time", "series"]))
-    with pytest.raises(StackbikeError, match="groups the rows otherwise"):
+    with pytest.raises(StackbikeError, match="it lacks 8 in all"):
         receiver.import_predictions(tmp_path / "team")

@@ -85,18 +85,19 @@ class Sheet:
             keys.append(np.concatenate([self._keys["repeat"], table.numbers(repeat)]))
         codes = joint_codes(keys)
         own, theirs = np.split(codes, [len(self.time)])
-        wanted = np.zeros(codes.max() + 1, int)  # times in one fold
-        np.maximum.at(wanted, own, _turns([own, self._folds]) + 1)
+        wanted, found = (np.bincount(each, minlength=codes.max() + 1) for each in (own, theirs))
         kind = "a test row" if self.fold is None else "a row that the folds hold out"
-        overlap = len(np.unique(own)) < len(np.unique(joint_codes([own, self._folds])))
-        turn = _turns([theirs, *([tidy(table.text(require(table, "fold")))] if overlap else [])])
-        if (extra := turn >= wanted[theirs]).any():
-            row = int(extra.argmax())
-            what = "repeat an earlier line" if turn[row] else f"are not those of {kind}"
+        if (extra := found[theirs] > wanted[theirs]).any():
+            # Where folds overlap, a row may rightly come again in another fold.
+            labels = [] if self.fold is None else [table.text(require(table, "fold"))]
+            again = extra & (wanted[theirs] > 0) & (_turns([theirs, *labels]) > 0)
+            row = int(again.argmax() if again.any() else extra.argmax())
+            what = "repeat another line" if wanted[theirs[row]] else f"are not those of {kind}"
             raise StackbikeError(
                 f"{table.name}, line {table.line(row)}: its time and series {what}. {SAME_FOLDS}"
             )
-        if (missing := ~np.isin(own, theirs)).any():
+        once_a_fold = _turns([own, self._folds]) == 0
+        if (missing := once_a_fold & (_turns([own, once_a_fold]) >= found[own])).any():
             time, series = self._keys.iloc[int(missing.argmax())][["time", "series"]]
             raise StackbikeError(
                 f"{table.name} lacks {time} of series {series}, {kind}; it lacks "

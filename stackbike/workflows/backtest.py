@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from stackbike.evaluation.actuals import Actuals
-from stackbike.evaluation.folds import Fold
+from stackbike.evaluation.folds import Fold, Folds
 from stackbike.evaluation.naive import simple_forecasts
 from stackbike.evaluation.windows import last_windows, reach, steps_ahead
 from stackbike.execution.jobs import Workers
@@ -48,8 +48,7 @@ def backtest(
         then = _as_of(task, window)
         values.append(apply_stack(stack, then, workers, Fits(project, then)).values)
         quantiles.append(quantile_array(then, values[-1], stack.errors, INTERVAL))
-    blind = replace(task, settings=replace(task.settings, one_step=False))  # as the blend was
-    simple = simple_forecasts(blind, windows)
+    simple = _simple(task, windows)
     result = Backtest(
         rows=windows.rows,
         window=windows.numbers + 1,
@@ -58,7 +57,7 @@ def backtest(
         levels=INTERVAL,
         quantiles=np.concatenate(quantiles, axis=1),
         simple_names=np.array(list(simple)),
-        simple=np.array([task.to_raw(forecast) for forecast in simple.values()]),
+        simple=np.array(list(simple.values())),
         notes=notes + _what_was_seen(task, stack, windows.folds),
     )
     frame = _frame(task, result, out)
@@ -66,6 +65,16 @@ def backtest(
     frame.attrs["notes"] = result.notes
     frame.attrs["summary"] = summarise(task, result, Actuals.of(task, windows), steps)
     return frame
+
+
+def _simple(task: Task, windows: Folds) -> dict[str, np.ndarray]:
+    """A season that is longer than the history only repeats the last value, and is left out."""
+    blind = replace(task, settings=replace(task.settings, one_step=False))  # as the blend is
+    distinct: dict[str, np.ndarray] = {}
+    for name, forecast in simple_forecasts(blind, windows).items():
+        if not any(np.array_equal(task.to_raw(forecast), other) for other in distinct.values()):
+            distinct[name] = task.to_raw(forecast)
+    return distinct
 
 
 def _as_of(task: Task, window: Fold) -> Task:
