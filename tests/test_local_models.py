@@ -93,6 +93,11 @@ class TestSmoothing:
         mean = 90 + 40 * np.cos(np.arange(490) * 2 * np.pi / 365.25)
         assert miss(forecast(family, problem_of(noisy(mean), 100, "D", metric)), mean[-100:]) < 0.05
 
+    def test_an_outage_last_year_is_not_repeated(self, family, metric):
+        sales = noisy(np.full(520, 700))
+        sales[110:114] = 5
+        assert forecast(family, problem_of(sales, 70, "D", metric)).min() > 600
+
     @pytest.mark.parametrize("factor", [0.25, 4])
     def test_an_odd_last_value_moves_little(self, family, metric, factor):
         mean = 800 * np.resize(MONTHS, 59)

@@ -12,7 +12,7 @@ from stackbike.models.series.seasons import season_lengths
 from stackbike.models.series.tables import divide, filled, lagged, latest_rows, mean_of
 from stackbike.task.task import Task
 
-BATCH_CELLS = 2_000_000
+BATCH_CELLS = 1_000_000
 # A model reads this far back from its first forecast: whichever is longer.
 MEMORY_STEPS, MEMORY_CYCLES = 1000, 5
 MOST_STEPS_PER_TIME = 50

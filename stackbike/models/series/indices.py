@@ -12,10 +12,12 @@ from stackbike.models.series.tables import (
     divide,
     fading,
     mean_of,
+    quantiles,
 )
 from stackbike.task.frequency import DAY, YEAR_DAYS
 
 LEAST_FACTOR = 0.05  # out of season, a value says nothing about the level
+LONG_CYCLE = 50  # phases
 OUTLYING = 3.5  # standard deviations from the other cycles, beyond which a value counts less
 # Multiples of their noise that cycles give up. A series' own has more luck in it than it shows,
 # whereas the common one is also scaled back by each series' fit to it.
@@ -92,11 +94,21 @@ def _effects(history: History, cycles: np.ndarray, weights: np.ndarray, pooled: 
     weights = weights / np.maximum(divide(np.abs(left), OUTLYING * spread), 1) ** 2
     doubt = OWN_DOUBT + SPORADIC_DOUBT * history.sporadic
     if not pooled:
-        return shrunk_cycle(cycles, weights, doubt)
+        return shrunk_cycle(_without_one_offs(cycles, weights), weights, doubt)
     static = history.problem.timeline.static.iloc[history.series]
     common, support = common_part(cycles, weights, static)
-    own = shrunk_cycle(cycles - common, weights, doubt)
+    own = shrunk_cycle(_without_one_offs(cycles - common, weights), weights, doubt)
     return own + shrunk_cycle(common, support, COMMON_DOUBT)
+
+
+def _without_one_offs(cycles: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """In a long cycle, an outage or a spike at a phase seen only once is not yet a season."""
+    if cycles.shape[1] < LONG_CYCLE:
+        return cycles
+    seen = (weights > 0).sum(axis=0)
+    low, high = quantiles(np.where(seen, mean_of(cycles, weights), np.nan), np.array([0.1, 0.9]))
+    margin = (high - low) / 2
+    return np.where(seen == 1, cycles.clip(low - margin, high + margin), cycles)
 
 
 @dataclass(frozen=True, eq=False)

@@ -12,6 +12,7 @@ SHORTLIST = 6
 LEAST_WINDOW = 8  # steps behind a trend: a shorter mean would follow the noise
 FALSE_FINDS = 1e-3  # the chance that noise passes at any length
 LEAST_SHARE = 0.1  # of the variation around the trend: a weaker season is not worth its lags
+WANDER = 2.4  # times chance's share: at three cycles, a season must then explain nine tenths
 MOST_WITNESSES = 6  # however many series agree, since they share their luck
 TAIL = 0.01  # clipped at each end, so that two spikes are not taken for a cycle
 
@@ -80,8 +81,8 @@ def _best_length(table: np.ndarray, lengths: list[int]) -> int:
         ratio = share / used / max((1 - share) / spare, 1e-12)
         witnesses = _witnesses(left)
         significant = fdtrc(used * witnesses, spare * witnesses, ratio) < FALSE_FINDS / len(lengths)
-        # A smooth wander can put all that chance explains into one wave, so chance counts twice.
-        explained = _share(around, length) - 2 * length / len(table)
+        # A smooth wander can put all that chance explains into one wave, so chance counts more.
+        explained = _share(around, length) - WANDER * length / len(table)
         if significant and explained > LEAST_SHARE:
             passed[length] = share - used / spare * (1 - share)
     # A multiple of the true length explains as much, so the shortest of the best is taken.
