@@ -100,4 +100,4 @@ def test_an_id_of_the_test_file_alone_is_used_and_side_tables_are_named(tmp_path
     (tmp_path / "data/store.csv").write_text("store,kind\n1,a\n")
     inference = initialise(tmp_path)
     assert inference.task.layout.header == ("Id", "sales")
-    assert "Not read: 'store.csv'." in str(inference)
+    assert "store.csv on store: matches 33.3% of train rows" in str(inference)

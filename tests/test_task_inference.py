@@ -150,7 +150,7 @@ def test_the_calendar_is_found_from_the_flag(tmp_path, country):
 def test_a_flag_that_matches_no_calendar_is_reported(tmp_path):
     frame = city(365, "D")
     flag = frame.index % 29 == 0
-    assert match_calendar(frame.when.to_numpy(), flag, "DE") == []
+    assert match_calendar(frame.when.to_numpy(), flag, ["DE"], anywhere=False) == []
     inference = initialise(save(tmp_path, frame.assign(is_holiday=flag)))
     assert inference.settings.country is None
     assert "no calendar clearly matches 'is_holiday'" in str(inference)

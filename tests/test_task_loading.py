@@ -29,7 +29,7 @@ def test_series_keys_agree_across_spellings_and_new_ones_come_last(tmp_path):
     test = test.assign(store=test.store.replace(2, 0) * 1.0, item=" " + test["item"].str.upper())
     task = initialise(save(tmp_path, train, test)).task
     assert task.series_names[:3] == ("NA / 1", "NA / 2", "NA / 10")
-    assert task.series_names[6:] == ("NA / 0", "tea / 0")
+    assert task.series_names[6:] == ("NA / 0.0", "tea / 0.0")
     assert set(task.test.series) == {0, 2, 3, 5, 6, 7}
 
 

@@ -22,11 +22,20 @@ from stackbike.errors import StackbikeError
 @click.option("--target", multiple=True, metavar="COL", help="A column to predict.")
 @click.option("--series", multiple=True, metavar="COL", help="A column that tells series apart.")
 @click.option("--known", multiple=True, metavar="COL", help="A column that is known in advance.")
-@click.option("--country", metavar="CC[-SUB]", help="The holiday calendar, such as FR or US-NY.")
+@click.option("--id-format", metavar="TEXT", help="How the sample's ids are made: '{shop}_{date}'.")
+@click.option(
+    "--country",
+    multiple=True,
+    metavar="CC[-SUB]",
+    help="The holiday calendar, such as FR or US-NY; for some series, Lyon=FR.",
+)
 @click.option(
     "--metric",
     metavar="NAME",
-    help="The score, such as mae.  [default: rmsle; rmse without a test file]",
+    help="Such as mae, or FILE.py:FUNCTION.  [default: rmsle; rmse without a test file]",
+)
+@click.option(
+    "--weight", metavar="COL[=5]", help="Weigh rows by a column, or by 5 where it is set."
 )
 @click.option("--horizon", help="How far to forecast without a test file: 7d, 3mo, or 4 steps.")
 @date_order_option

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from stackbike.task.calendar import make_calendar
+from stackbike.task.clock import weekday_of
 from stackbike.task.frequency import DAY
 from stackbike.task.task import Task
 
@@ -24,6 +25,7 @@ class Timeline:
         self.weight = np.concatenate([task.row_weights(rows) for rows in both], dtype=np.float32)
 
         self.static = task.static
+        self.countries, self.calendar = task.countries, make_calendar(task)
         self._mark_calendar(np.concatenate([rows.holiday for rows in both]))
 
         covariates = pd.concat([rows.covariates for rows in both], ignore_index=True)
@@ -44,28 +46,38 @@ class Timeline:
 
     def _mark_calendar(self, flagged: np.ndarray) -> None:
         """A step that is longer than a day, or undated, has only the file's own holiday flag."""
-        day = self.seconds // DAY
-        self.calendar = make_calendar(self.settings, int(day.min()), int(day.max()))
         if self.frequency.has_weekdays:
-            date = day - self.calendar.first
-            self.weekday, self.weekend = self.calendar.weekday[date], self.calendar.weekend[date]
-            self.event = self.calendar.event[date].astype(np.int32)
-            self._mark_days_off(date, flagged)
+            at = self.calendar.place[self.series], self.seconds // DAY - self.calendar.first
+            self.weekday = weekday_of(self.time).astype(np.int8)
+            self.weekend = self.calendar.weekend[at]
+            self.event = self.calendar.event.astype(np.int32)[at]
+            self._mark_days_off(*at, flagged)
         else:
-            never = np.zeros(len(day), bool)
-            self.weekday, self.event = np.zeros(len(day), np.int8), np.full(len(day), -1, np.int32)
+            never = np.zeros(len(self.time), bool)
+            self.weekday, self.event = never.astype(np.int8), np.full(len(never), -1, np.int32)
             self.weekend = self.local_holiday = self.off_yesterday = self.off_tomorrow = never
             self.holiday = self.off = flagged
 
-    def _mark_days_off(self, date: np.ndarray, flagged: np.ndarray) -> None:
+    def _mark_days_off(self, place: np.ndarray, date: np.ndarray, flagged: np.ndarray) -> None:
         """A flag on one row marks its whole day; under `past_only`, from that row on."""
-        flagged_from = np.full(len(self.calendar.weekday), np.inf)
-        np.minimum.at(flagged_from, date[flagged], self.seconds[flagged])
-        off = self.calendar.off | np.isfinite(flagged_from)
-        past_only = self.settings.past_only
-        known_until = self.seconds if past_only else self.seconds + DAY
-        self.holiday = self.calendar.holiday[date] | (flagged_from[date] <= known_until)
-        self.local_holiday = self.holiday & ~self.calendar.national[date]
-        self.off = self.holiday | self.calendar.off[date]
-        self.off_yesterday = off[date - 1]
-        self.off_tomorrow = (self.calendar.off if past_only else off)[date + 1]
+        calendar, past_only = self.calendar, self.settings.past_only
+        marked = self._flagged_days(date, flagged)
+        off = calendar.off[calendar.place] | marked
+        if past_only:
+            flagged = pd.Series(flagged).groupby([self.series, date]).cummax().to_numpy()
+        own = flagged if past_only else marked[self.series, date]
+        self.holiday = calendar.holiday[place, date] | own
+        self.local_holiday = self.holiday & ~calendar.national[place, date]
+        self.off = self.holiday | calendar.off[place, date]
+        self.off_yesterday = off[self.series, date - 1]
+        ahead = calendar.off[calendar.place] if past_only else off
+        self.off_tomorrow = ahead[self.series, date + 1]
+
+    def _flagged_days(self, date: np.ndarray, flagged: np.ndarray) -> np.ndarray:
+        """Series by days. One without a row follows the others of its calendar, if they agree."""
+        marked, present = np.zeros((2, self.series_count, self.calendar.event.shape[1]), bool)
+        marked[self.series[flagged], date[flagged]] = present[self.series, date] = True
+        for place in range(len(self.calendar.event)):
+            own = self.calendar.place == place
+            marked[own] |= marked[own].any(axis=0) & (marked[own] == present[own]).all(axis=0)
+        return marked

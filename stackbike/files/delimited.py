@@ -50,6 +50,9 @@ def split_cells(text: str, name: str) -> Cells:
     if dialect.quotes_whole_lines:
         text = _QUOTED_LINE.sub(lambda line: line[1].replace('""', '"'), text)
         dialect = _checked_dialect(text, name)
+    if not dialect.body:
+        header = dialect.header.cells
+        return Cells(header, [pa.chunked_array([], pa.string())] * len(header), np.empty(0, int))
     data = text.encode()
     del text
     header = _fitted_header(dialect)
@@ -70,8 +73,6 @@ def _checked_dialect(text: str, name: str) -> Dialect:
         raise StackbikeError(f"{name} is empty. Save or download it again.")
     if len(dialect.header.cells) > MAX_COLUMNS:
         raise StackbikeError(f"{name} has over {MAX_COLUMNS:,} columns, the limit. Remove some.")
-    if not dialect.body:
-        raise StackbikeError(f"{name} has a header but no rows. Save or download it again.")
     if dialect.lacks_header:
         raise StackbikeError(
             f"{name} has no header: line {dialect.header.end} holds data. "

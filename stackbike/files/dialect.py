@@ -5,13 +5,15 @@ import io
 import re
 from collections import Counter
 from dataclasses import dataclass
-from itertools import islice
+from itertools import islice, pairwise
 from statistics import median_low
 
 SEPARATORS = "\t;|,"  # a tie goes to the earlier one, since commas also occur inside numbers
 RECORDS_INSPECTED = 200
+LEAST_TIME_COLUMNS = 8
 BLANK = re.compile(r"[\s,;|`\x1a]*")
 _STARTS_LIKE_NUMBER = re.compile(r"[-+.]?\d")
+_DATE = re.compile(r"\d+[-/ Q]\w|\d+\.\d+\.\d")
 
 
 @dataclass(frozen=True)
@@ -25,13 +27,20 @@ class Record:
 
     @property
     def figures(self) -> int:
-        """How many cells look like a number or a date."""
-        return sum(bool(_STARTS_LIKE_NUMBER.match(cell)) for cell in self.filled)
+        """How many cells look like a number or a date, unless they head a column for each time."""
+        cells = [cell for cell in self.filled if _STARTS_LIKE_NUMBER.match(cell)]
+        if len(set(cells)) < max(len(cells), LEAST_TIME_COLUMNS):
+            return len(cells)
+        counts_up = all(map(str.isdecimal, cells)) and all(
+            int(b) == int(a) + 1 for a, b in pairwise(cells)
+        )
+        return 0 if counts_up or all(map(_DATE.match, cells)) else len(cells)
 
     @property
     def words(self) -> int:
         """How many different cells look like a name."""
-        return len({cell for cell in self.filled if not _STARTS_LIKE_NUMBER.match(cell)})
+        names = {cell for cell in self.filled if not _STARTS_LIKE_NUMBER.match(cell)}
+        return len(names if self.figures else set(self.filled))
 
 
 @dataclass(frozen=True)

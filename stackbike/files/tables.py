@@ -1,7 +1,9 @@
 """A table whose columns can be read as written, as numbers, or as whichever fits."""
 
+import copy
 import re
 import unicodedata
+from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 
@@ -27,6 +29,8 @@ MOST_SIZES = 12  # a few amounts in several units, such as 330ml and 1.5l, are c
 _UNNAMED = re.compile(r"(Unnamed: \d+(\.\d+)?)?")
 _FIGURE = re.compile(r"[-+.]?\d[-\d.,:/ T]*")
 _TOTAL = re.compile(r"(grand )?(totals?|sum):?", re.IGNORECASE)
+
+Coded = tuple[np.ndarray, pa.Array]  # each row's position among some cells, and those cells
 
 
 class Table:
@@ -68,7 +72,7 @@ class Table:
 
     def distinct(self, column: str) -> tuple[np.ndarray, pa.Array]:
         """Each row's position among the column's distinct cells, and those cells as text."""
-        codes, cells = self._encode(column)
+        codes, cells = self.coded(column)
         if pa.types.is_timestamp(cells.type):
             cells = pa.array(cells.to_pandas().astype("str"))
         return codes, cells.cast(pa.large_string()).fill_null("")
@@ -80,7 +84,7 @@ class Table:
 
     def numbers(self, column: str) -> pd.Series:
         """The cells as float64; NaN where missing."""
-        codes, numerals, mark = self._encode(column)[0], self._read(column), self._mark(column)
+        codes, numerals, mark = self.coded(column)[0], self._read(column), self._mark(column)
         if (strays := numerals.strays(mark)).any():
             kind = f"a number in {numerals.unit}" if numerals.unit else "a number"
             problem = f"which is not {kind}. Correct that cell or empty it."
@@ -93,13 +97,31 @@ class Table:
 
     def values(self, column: str) -> pd.Series:
         """Numbers if the column is numeric, otherwise text without stray spaces."""
-        if self._is_numeric(column):
+        if self.is_numeric(column):
             return self.numbers(column)
         codes, cells = self.distinct(column)
         cells = pc.utf8_trim_whitespace(cells)
         if not holds(pc.string_is_ascii(cells)).all():
             cells = pa.array([_tidy(cell) for cell in cells.to_pylist()])
         return _spread(cells, codes, column)
+
+    def take(self, rows: np.ndarray | slice, columns: Sequence[str] | None = None) -> "Table":
+        """Some rows, which keep their line numbers for messages."""
+        coded = {name: self.coded(name) for name in (self.columns if columns is None else columns)}
+        taken = {name: _in_use(codes[rows], cells) for name, (codes, cells) in coded.items()}
+        return self._made_of(taken, self._lines[rows])
+
+    def with_columns(self, columns: dict[str, Coded]) -> "Table":
+        added = {name: _in_use(*coded) for name, coded in columns.items()}
+        return self._made_of({name: self.coded(name) for name in self.columns} | added, self._lines)
+
+    def _made_of(self, columns: dict[str, Coded], lines: np.ndarray) -> "Table":
+        table, written = copy.copy(self), dict(zip(self.columns, self.header, strict=True))
+        table._marks_in_use = self._marks_in_use  # the whole file shows how it writes numbers
+        table._lines, table._distinct, table._numerals = lines, columns, {}
+        table._cells, table.columns = dict.fromkeys(columns), list(columns)
+        table.header = [written.get(name, name) for name in columns]
+        return table
 
     def _kind_of_extra_row(self, column: str, position: int) -> str | None:
         """Spreadsheets put units under the header, and totals under the last row."""
@@ -116,10 +138,10 @@ class Table:
 
     def _ends_in_sum(self, column: str) -> bool:
         numerals = self._read(column)
-        numbers = numerals.readings[numerals.marks[0]][self._encode(column)[0]]
+        numbers = numerals.readings[numerals.marks[0]][self.coded(column)[0]]
         return bool(numbers[-1] and np.isclose(np.nansum(numbers[:-1]), numbers[-1]))
 
-    def _encode(self, column: str) -> tuple[np.ndarray, pa.Array]:
+    def coded(self, column: str) -> Coded:
         if column not in self._cells:
             raise StackbikeError(
                 f"{self.name} has no column {column!r}. Its columns: {', '.join(self.columns)}."
@@ -132,12 +154,12 @@ class Table:
 
     def _read(self, column: str) -> Numerals:
         if column not in self._numerals:
-            cells = self._encode(column)[1]
+            cells = self.coded(column)[1]
             is_time = pa.types.is_temporal(cells.type)
             self._numerals[column] = read_numerals(self.distinct(column)[1] if is_time else cells)
         return self._numerals[column]
 
-    def _is_numeric(self, column: str) -> bool:
+    def is_numeric(self, column: str) -> bool:
         """A few stray words do not make a column text: `numbers` reports them instead."""
         numerals = self._read(column)
         mark = numerals.marks[0]
@@ -150,7 +172,7 @@ class Table:
             return True
         if numerals.unit and len(numbers) > MOST_SIZES and (numbers % 1 != 0).any():
             return True  # amounts in several units, which would pass for categories
-        codes = self._encode(column)[0]
+        codes = self.coded(column)[0]
         strays, filled = numerals.strays(mark)[codes].sum(), (~numerals.missing)[codes].sum()
         # Whole numbers beside a recurring word may be codes, such as shops 1, 2 and "online".
         return strays <= 0.05 * filled and (strays <= 3 or (numbers % 1 != 0).any())
@@ -183,7 +205,7 @@ class Table:
         }
 
 
-def read_table(source: Path | pd.DataFrame, name: str = "") -> Table:
+def read_table(source: Path | pd.DataFrame, name: str = "", *, may_be_empty: bool = False) -> Table:
     """Read a file or a DataFrame. `name` is what messages call it."""
     if isinstance(source, pd.DataFrame):
         name, cells = name or "the DataFrame", frame_cells(flattened(source))
@@ -193,9 +215,14 @@ def read_table(source: Path | pd.DataFrame, name: str = "") -> Table:
             raise StackbikeError(f"There is no file {source}. Check the path.")
         read = parquet_cells if source.suffix.lower() == ".parquet" else text_cells
         cells = read(source, name)
-    if not len(cells.lines):
-        raise StackbikeError(f"{name} has a header but no rows. Give it at least one.")
+    if not len(cells.lines) and not may_be_empty:
+        raise StackbikeError(f"{name} has a header but no rows. Save or download it again.")
     return Table(name, cells)
+
+
+def _in_use(codes: np.ndarray, cells: pa.Array) -> Coded:
+    used = np.bincount(codes, minlength=len(cells)) > 0
+    return (np.cumsum(used, dtype=np.int32) - 1)[codes], cells.filter(used)
 
 
 def _name_columns(cells: Cells, name: str) -> dict[str, int]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from stackbike.metrics.builtin import METRICS
-from stackbike.metrics.metric import Metric
+from stackbike.metrics.metric import Metric, Scaling
 
 
 @dataclass(frozen=True, repr=False)
@@ -33,29 +33,31 @@ def measure(
     truth: np.ndarray,
     guess: np.ndarray,
     weights: np.ndarray,
+    scalings: dict[Metric, Scaling],
 ) -> Scores:
-    """Score raw values, shaped rows by targets. `weights` apply to the task's own metric."""
+    """Score raw values, shaped rows by targets. `weights` apply to the task's own metric.
+
+    A metric that scales by series is left out unless it has its entry in `scalings`.
+    """
     has_negatives = min(truth.min(), guess.min()) < 0
+
+    def score(of: Metric, weights: np.ndarray, columns: slice = slice(None)) -> float:
+        actual, forecast = (of.to_scale(values[:, columns]) for values in (truth, guess))
+        scaling = scalings.get(of)
+        scaling = scaling and Scaling(scaling.series, scaling.factor[:, columns])
+        return of.score(actual, forecast, weights[:, None], scaling)
+
     measures = {
-        other.label: _score(other, truth, guess, np.ones(len(truth)))
+        other.label: score(other, np.ones(len(truth)))
         for other in METRICS.values()
         if other is not metric
-        and not other.weighs_time
+        and (other.is_plain or other in scalings)
         and (other.allows_negative or not has_negatives)
     }
     each = [_diagnostics(*pair) for pair in zip(truth.T, guess.T, strict=True)]
     measures |= {label: float(np.mean([one[label] for one in each])) for label in each[0]}
-    by_target = {
-        name: _score(metric, truth[:, [column]], guess[:, [column]], weights)
-        for column, name in enumerate(targets)
-    }
-    return Scores(
-        metric.label, _score(metric, truth, guess, weights), len(truth), measures, by_target
-    )
-
-
-def _score(metric: Metric, truth: np.ndarray, guess: np.ndarray, weights: np.ndarray) -> float:
-    return metric.score(metric.to_scale(truth), metric.to_scale(guess), weights[:, None])
+    by_target = {name: score(metric, weights, slice(at, at + 1)) for at, name in enumerate(targets)}
+    return Scores(metric.label, score(metric, weights), len(truth), measures, by_target)
 
 
 def _diagnostics(truth: np.ndarray, guess: np.ndarray) -> dict[str, float]:

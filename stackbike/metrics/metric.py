@@ -56,6 +56,15 @@ class Metric:
     def weighs_time(self) -> bool:
         return type(self).time_weights is not Metric.time_weights
 
+    @property
+    def weighs_series(self) -> bool:
+        return type(self).series_weights is not Metric.series_weights
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether the actual values and the forecasts are all that it needs."""
+        return not self.weighs_time and not self.weighs_series
+
     def emphasis(self, actual: np.ndarray, forecast: np.ndarray) -> np.ndarray:
         """The weight that turns the training loss into this metric's."""
         return np.ones_like(actual, dtype=float)

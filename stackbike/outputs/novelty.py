@@ -18,9 +18,9 @@ def unfamiliar_periods(task: Task) -> list[str]:
     test, coming = _by_period(task.test, task.test_periods)
     both, reasons = np.concatenate([train, test]), {}
     if task.frequency.has_weekdays:
-        days = both.astype("datetime64[D]").astype(np.int64)
-        seen, events = np.split(events_on(task.settings, days), [len(train)])
-        lacking = (events >= 0) & ~np.isin(events, seen)
+        seen, events = events_on(task, task.train), events_on(task, task.test)
+        unseen = (events >= 0) & ~np.isin(events, seen)
+        lacking = pd.Series(unseen).groupby(task.test_periods).any().to_numpy()
         reasons["on or near a holiday or event that training lacks"] = lacking
     if task.frequency.dated:
         seen, months = np.split(month_of(both), [len(train)])

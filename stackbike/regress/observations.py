@@ -1,7 +1,7 @@
 """The train rows that a formula is fitted on: complete, in time order, and free of giveaways."""
 
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -12,13 +12,14 @@ from stackbike.files.tables import Table
 from stackbike.files.times import read_times
 from stackbike.regress.formula import Formula
 from stackbike.task.columns import covariate, require
+from stackbike.task.inference.files import find_files
 from stackbike.task.inference.series import infer_series
 from stackbike.task.inference.targets import parts_of
 from stackbike.task.inference.time import infer_time
 from stackbike.task.keys import joint_codes
 from stackbike.task.settings import SETTINGS_FILE, Settings
 from stackbike.task.settings_file import read_settings, with_flags
-from stackbike.task.sources import DATA_FOLDER, Sources, find_files, open_table
+from stackbike.task.sources import DATA_FOLDER, Sources, open_sources, open_table
 
 CALENDAR_FIELDS = ("hour", "weekday", "month", "year")
 
@@ -39,7 +40,10 @@ def observe(
 ) -> Observations:
     settings = _settings(folder, data)
     settings = with_flags(settings, {"date_order": date_order})
-    table = open_table(data if isinstance(data, pd.DataFrame) else folder / settings.train)
+    if settings.joins or settings.wide:
+        table = open_sources(folder, replace(settings, test=None, sample=None)).train
+    else:
+        table = open_table(data if isinstance(data, pd.DataFrame) else folder / settings.train)
     names = dict.fromkeys([*formula.explained, *formula.explaining])
     variables = pd.DataFrame({name: _variable(table, name, settings) for name in names})
     columns, notes = _readable_columns(table), []
@@ -62,7 +66,7 @@ def _settings(folder: Path, data: Path | pd.DataFrame | None) -> Settings:
         return Settings(train="")
     if data is None and (folder / SETTINGS_FILE).exists():
         return read_settings(folder)
-    return find_files(folder, folder / DATA_FOLDER if data is None else Path(data))
+    return find_files(folder, folder / DATA_FOLDER if data is None else Path(data))[0]
 
 
 def _variable(table: Table, name: str, settings: Settings) -> pd.Series:
@@ -90,8 +94,8 @@ def _time_order(
 ) -> np.ndarray:
     """Positions by series, then time, so that successive errors are those of one series."""
     time, targets = _times(table, settings), _columns(table, formula.explained)
-    candidates = {name: values for name, values in columns.items() if name not in targets}
-    series = settings.series if settings.time else infer_series(table.name, time, candidates)
+    candidates = [name for name in columns if name not in targets]
+    series = settings.series if settings.time else infer_series(table, time, candidates)
     keys = [table.values(require(table, name)) for name in series]
     return np.argsort(joint_codes([*keys, time]), kind="stable")
 

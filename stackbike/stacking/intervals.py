@@ -89,7 +89,7 @@ def _widening(residual: np.ndarray, festive: np.ndarray) -> float:
 def _festive(task: Task, rows: Rows) -> np.ndarray:
     if not task.frequency.has_weekdays:
         return np.zeros(len(rows), bool)
-    return events_on(task.settings, rows.day) >= 0
+    return events_on(task, rows) >= 0
 
 
 def _from_known(known: np.ndarray, periods: np.ndarray) -> np.ndarray:

@@ -17,6 +17,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from stackbike.metrics.own import OwnScore
 from stackbike.store.uploads import content_hash
 from stackbike.task.settings import SETTINGS_FILE
 from stackbike.task.task import Task
@@ -25,6 +26,8 @@ from stackbike.task.task import Task
 READING = (
     *("train", "test", "sample", "time", "date_order", "id", "holiday_flag", "horizon"),
     *("targets", "parts", "series", "covariates", "exclude", "fill_absent"),
+    *("id_format", "wide", "wide_calendar", "joins", "repeats"),
+    *("decimals", "minimum", "maximum"),  # these act after the fits
 )
 PRESENTATION = ("layout", "notes")
 
@@ -55,8 +58,9 @@ def _named_files(folder: Path, setting: object) -> Iterator[Path]:
     if isinstance(setting, list):
         for each in setting:
             yield from _named_files(folder, each)
-    elif isinstance(setting, str) and os.path.isfile(folder / setting):  # noqa: PTH113
-        yield folder / setting  # unlike Path.is_file, it takes text that is too long for a name
+    elif isinstance(setting, str):
+        # A metric is FILE.py:FUNCTION. Unlike Path.is_file, this takes text too long for a name.
+        yield from filter(os.path.isfile, [folder / setting, folder / setting.rpartition(":")[0]])
 
 
 def _fields(value: Any, without: tuple[str, ...] = ()) -> dict[str, Any]:
@@ -64,6 +68,8 @@ def _fields(value: Any, without: tuple[str, ...] = ()) -> dict[str, Any]:
 
 
 def _pieces(value: Any) -> Iterator[Any]:
+    if isinstance(value, OwnScore):
+        value = value.source
     if is_dataclass(value):
         value = _fields(value)
     if isinstance(value, dict):

@@ -4,21 +4,23 @@ from dataclasses import dataclass
 from datetime import date, timedelta
 
 import numpy as np
+import pandas as pd
 
-from stackbike.task.holidays import holiday_names, weekend_days
+from stackbike.task.clock import weekday_of
+from stackbike.task.holidays import holiday_names, weekends
 from stackbike.task.settings import Settings
+from stackbike.task.task import Rows, Task
 
-EPOCH = date(1970, 1, 1)
 # Days before and after. These feasts move demand for longer than other holidays do.
 SEASONS = {"christmas": range(-5, 9), "thanksgiving": range(-1, 4)}
 
 
 @dataclass(frozen=True, eq=False)
 class Calendar:
-    """Arrays with one entry a day, from the day `first` on."""
+    """Arrays with a row for each country or region, and a column for each day from `first` on."""
 
     first: int
-    weekday: np.ndarray  # Monday is 0
+    place: np.ndarray  # each series' row
     weekend: np.ndarray
     holiday: np.ndarray
     national: np.ndarray  # kept by the whole country, or named in `days_off`
@@ -30,34 +32,39 @@ class Calendar:
         return self.holiday | self.weekend
 
 
-def make_calendar(settings: Settings, first: int, last: int) -> Calendar:
-    """Cover the days from `first` to `last`, counted from 1970, and one more on each side."""
-    dates = [EPOCH + timedelta(day) for day in range(first - 1, last + 2)]
-    years = range(dates[0].year - 1, dates[-1].year + 2)
-    holidays = holiday_names(settings.country, years)
-    nation = settings.country and settings.country.partition("-")[0]
-    national = {*holiday_names(nation, years), *settings.days_off}
-    events = _holiday_events(holidays)
-    events |= {day: name for name, days in settings.events.items() for day in days}
-    names = tuple(dict.fromkeys(events[day] for day in dates if day in events))
-    position = {name: i for i, name in enumerate(names)}
-    days_off = {*holidays, *settings.days_off}
-    weekday = np.array([day.weekday() for day in dates], np.int8)
+def make_calendar(task: Task) -> Calendar:
+    """Cover the days of the train and test rows, and one more on each side."""
+    ends = np.concatenate([rows.time[[0, -1]] for rows in (task.train, task.test)]).astype("M8[D]")
+    days = np.arange(ends.min() - 1, ends.max() + 2)
+    place, countries = pd.factorize(pd.Series([code or "" for code in task.countries]))
+    each = [_kinds_of_day(task.settings, country or None, days) for country in countries]
+    weekend, holiday, national, events = (np.array(kind) for kind in zip(*each, strict=True))
+    event, names = pd.factorize(events.ravel())
+    first = int(days[0].astype(np.int64))
     return Calendar(
-        first=first - 1,
-        weekday=weekday,
-        weekend=np.isin(weekday, list(weekend_days(settings.country))),
-        holiday=np.array([day in days_off for day in dates]),
-        national=np.array([day in national for day in dates]),
-        event=np.array([position[events[day]] if day in events else -1 for day in dates]),
-        event_names=names,
+        first, place, weekend, holiday, national, event.reshape(events.shape), (*names,)
     )
 
 
-def events_on(settings: Settings, days: np.ndarray) -> np.ndarray:
-    """A number for the holiday or event that each day belongs to, or -1."""
-    calendar = make_calendar(settings, int(days.min()), int(days.max()))
-    return calendar.event[days - calendar.first]
+def events_on(task: Task, rows: Rows) -> np.ndarray:
+    """For train or test rows, a number for the holiday or event that each belongs to, or -1."""
+    calendar = make_calendar(task)
+    return calendar.event[calendar.place[rows.series], rows.day - calendar.first]
+
+
+def _kinds_of_day(settings: Settings, country: str | None, days: np.ndarray) -> list[np.ndarray]:
+    dates = days.tolist()
+    years = range(dates[0].year - 1, dates[-1].year + 2)
+    holidays = holiday_names(country, years)
+    national = holiday_names(country.partition("-")[0], years) if country else {}
+    events = _holiday_events(holidays)
+    events |= {day: name for name, listed in settings.events.items() for day in listed}
+    return [
+        weekends(country, dates) if country else weekday_of(days) >= 5,
+        np.isin(days, np.array([*holidays, *settings.days_off], "M8[D]")),
+        np.isin(days, np.array([*national, *settings.days_off], "M8[D]")),
+        np.array([events.get(day) for day in dates], object),
+    ]
 
 
 def _holiday_events(holidays: dict[date, str]) -> dict[date, str]:

@@ -10,7 +10,7 @@ import pandas as pd
 from stackbike.errors import StackbikeError
 from stackbike.files.tables import Table
 from stackbike.files.times import read_times
-from stackbike.task.keys import folded, number_labels
+from stackbike.task.keys import folded, number_labels, tidy
 from stackbike.task.limits import MAX_COVARIATE
 from stackbike.task.settings import SETTINGS_FILE, Settings
 from stackbike.task.vocabulary import listed
@@ -38,6 +38,13 @@ def times_of(tables: Sequence[Table], settings: Settings) -> list[np.ndarray]:
     return read_times(
         tables, settings.time, date_order=settings.date_order, timezone=settings.timezone
     )
+
+
+def labels(table: Table, name: str) -> pd.Series:
+    """A column that names things, as written but for outer spaces. It takes little memory."""
+    codes, cells = table.distinct(require(table, name))
+    stripped, names = pd.factorize(pd.Series(cells, dtype="str").str.strip())
+    return pd.Series(pd.Categorical.from_codes(stripped.astype(np.int32)[codes], names))
 
 
 def is_numeric(values: pd.Series) -> bool:
@@ -90,9 +97,9 @@ def covariate(tables: Sequence[Table], name: str) -> list[pd.Series]:
     if is_numeric(values_of(*columns[0])):
         _require_one_unit(columns)
         return [measurements(table, column) for table, column in columns]
-    labels = number_labels([table.text(column) for table, column in columns])
-    names = pd.Series(labels.names, dtype="str").replace("", np.nan)
-    texts = [names.take(codes).reset_index(drop=True) for codes in labels.codes]
+    found = number_labels([labels(table, column) for table, column in columns], apart=())
+    names = tidy(pd.Series(found.names)).replace("", np.nan)
+    texts = [names.take(codes).reset_index(drop=True) for codes in found.codes]
     for (table, column), text in zip(columns[1:], texts[1:], strict=True):
         if (
             is_numeric(table.values(column))

@@ -1,16 +1,22 @@
 """Public holidays, and the calendar that a file's own holiday flag follows."""
 
-from collections.abc import Iterable, Iterator
+import re
+import unicodedata
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date
+from functools import cache
 
 import holidays
 import numpy as np
+from holidays.registry import COUNTRIES
 
 from stackbike.errors import StackbikeError
 
 # Neighbours often share a calendar, so the order settles ties as well as saving time.
 TRIED_FIRST = ("US", "GB", "CA", "AU", "DE", "FR", "ES", "IT", "NL", "KR", "JP", "BR", "IN", "CN")
+OTHER_NAMES = {"usa": "US", "unitedstatesofamerica": "US", "uk": "GB", "greatbritain": "GB"}
+OTHER_NAMES |= {"uae": "AE", "czechrepublic": "CZ", "koreasouth": "KR", "turkiye": "TR"}
 YEARS_COMPARED = 3
 ENOUGH_DAYS = 3  # fewer shared holidays than this fit half the world
 ENOUGH_AGREEMENT = 0.6
@@ -34,12 +40,39 @@ def holiday_names(country: str | None, years: Iterable[int]) -> dict[date, str]:
     blank = _calendar(country)
     # A language that the calendar lacks would leave the choice to the machine's locale.
     language = "en_US" if "en_US" in blank.supported_languages else blank.default_language
-    return dict(sorted(_calendar(country, [int(year) for year in years], language).items()))
+    return dict(sorted(_calendar(country, tuple(map(int, years)), language).items()))
 
 
-def weekend_days(country: str | None) -> set[int]:
-    """Monday is 0. Saturday and Sunday, unless the country rests on other days."""
-    return {5, 6} if country is None else set(_calendar(country).weekend)
+def weekends(country: str, days: Sequence[date]) -> np.ndarray:
+    """Countries move their weekend, and some work a Saturday to bridge a holiday."""
+    calendar = _calendar(country, tuple(range(days[0].year, days[-1].year + 2)))
+    return np.array([calendar.is_weekend(d) and not calendar.is_working_day(d) for d in days])
+
+
+def country_named(text: str, *, by_code: bool) -> str | None:
+    """The code of a country that is given by its English name, or by a code if those count."""
+    names, codes = _countries_by_name()
+    return names.get(_letters(text)) or (codes.get(text.upper()) if by_code else None)
+
+
+@cache
+def _countries_by_name() -> tuple[dict[str, str], dict[str, str]]:
+    names = {_letters(name): code for name, (_, code, *_) in COUNTRIES.items()}
+    codes = {alias: known[0] for _, *known in COUNTRIES.values() for alias in known}
+    return names | OTHER_NAMES, codes
+
+
+def region_named(text: str, country: str) -> str | None:
+    """`CC-SUB` for a subdivision's name or code. A bare number could be anybody's own."""
+    calendar = _calendar(country)
+    regions = {code: code for code in calendar.subdivisions} | calendar.subdivisions_aliases
+    wanted = _letters(text.removeprefix(f"{country}-"))
+    found = (code for name, code in regions.items() if wanted and _letters(name) == wanted)
+    return next((f"{calendar.country}-{code}" for code in found), None)
+
+
+def _letters(text: str) -> str:
+    return re.sub("^the |[^a-z]", "", unicodedata.normalize("NFKD", text).lower())
 
 
 def standard_code(country: str) -> str:
@@ -48,15 +81,18 @@ def standard_code(country: str) -> str:
     return "-".join(filter(None, [calendar.country, calendar.subdiv]))
 
 
+@cache
 def _calendar(
-    country: str, years: list[int] | None = None, language: str | None = None
+    country: str, years: tuple[int, ...] = (), language: str | None = None
 ) -> holidays.HolidayBase:
     code, _, region = country.strip().partition("-")
     try:
         if code.upper() not in vars(holidays) or not code.isalpha():
             raise NotImplementedError
         region = region.upper() if len(region) <= 3 else region
-        return holidays.country_holidays(code.upper(), region or None, years, language=language)
+        return holidays.country_holidays(
+            code.upper(), region or None, years, expand=False, language=language
+        )
     except NotImplementedError:
         raise StackbikeError(
             f"There is no holiday calendar for the country '{country}'. Give an ISO 3166 code, "
@@ -64,22 +100,26 @@ def _calendar(
         ) from None
 
 
-def match_calendar(time: np.ndarray, flag: np.ndarray, within: str | None) -> list[Match]:
+def match_calendar(
+    time: np.ndarray, flag: np.ndarray, likely: Sequence[str] = (), *, anywhere: bool = True
+) -> list[Match]:
     """The calendars that tie for agreeing best with the flag on weekdays, likeliest first."""
     days = time.astype("datetime64[D]")
     seen, flagged = _weekdays(days), _weekdays(days[flag])
-    years = sorted({day.year for day in flagged})[-YEARS_COMPARED:]
+    years = tuple(sorted({day.year for day in flagged})[-YEARS_COMPARED:])
     seen = {day for day in seen if day.year in years}
     matches: list[Match] = []
-    for country in ([within] if within else _countries()) if flagged else ():
-        matches += _compare(country, seen, flagged & seen, years, thorough=bool(within))
+    countries = dict.fromkeys([*likely, *(_countries() if anywhere else ())])
+    for country in countries if flagged else ():
+        matches += _compare(country, seen, flagged & seen, years, thorough=country in likely)
         if any(match.agreement == 1 for match in matches):
             break
     best = max((match.agreement for match in matches), default=0.0)
     return [
         match
         for match in matches
-        if match.agreement == best >= ENOUGH_AGREEMENT and (within or match.shared >= ENOUGH_DAYS)
+        if match.agreement == best >= ENOUGH_AGREEMENT
+        and (not anywhere or match.shared >= ENOUGH_DAYS)
     ]
 
 
@@ -89,7 +129,7 @@ def _weekdays(days: np.ndarray) -> set[date]:
 
 
 def _compare(
-    country: str, seen: set[date], flagged: set[date], years: list[int], *, thorough: bool
+    country: str, seen: set[date], flagged: set[date], years: tuple[int, ...], *, thorough: bool
 ) -> list[Match]:
     """A country's calendars, starting with those that depart least from the national one."""
 
@@ -100,7 +140,9 @@ def _compare(
     calendars = {country: set(national)}
     # A subdivision mostly adds to its country's holidays, so it cannot rescue a poor fit.
     if thorough or match(country, calendars[country]).agreement >= ENOUGH_AGREEMENT / 2:
-        codes = [f"{country}-{part}" for part in national.subdivisions]
+        # A subdivision with a name for its code is a single town, which fits by chance.
+        parts = () if national.subdiv else national.subdivisions
+        codes = [f"{country}-{part}" for part in parts if len(part) <= 3]
         calendars |= {code: set(_calendar(code, years)) for code in codes}
     nearest = sorted(calendars, key=lambda code: len(calendars[code] ^ calendars[country]))
     return [match(code, calendars[code]) for code in nearest]

@@ -1,7 +1,6 @@
 """Text that names something, compared as people mean it: `7`, `7.0` and ` 07` are one key."""
 
-import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -51,34 +50,46 @@ class Labels:
     names: np.ndarray
 
 
-def number_labels(columns: Sequence[pd.Series]) -> Labels:
+def number_labels(columns: Sequence[pd.Series], apart: Collection[str] | None = None) -> Labels:
+    """Spellings that fold alike are one label, unless that folded spelling is kept `apart`.
+
+    By default, whatever the first column spells in several ways is kept apart.
+    """
     position: dict[str, int] = {}
     names: list[str] = []
     codes = []
     for column in columns:
-        raw, distinct = pd.factorize(column, use_na_sentinel=False)
-        spellings, keys = tidy(pd.Series(distinct)).tolist(), folded(pd.Series(distinct)).tolist()
+        raw, spellings = _spellings(column)
+        keys, plain = folded(spellings), tidy(spellings)
+        if apart is None:
+            apart = set(keys[keys.duplicated()])
+        exact = keys.mask(keys.isin(apart), keys + "\n" + spellings).tolist()
         if len(lost := LOST_ON_SAVING & position.keys()) == 1:
             position |= dict.fromkeys(LOST_ON_SAVING, position[lost.pop()])
-        for key, name in sorted(zip(keys, spellings, strict=True), key=_natural_order):
+        rank = [keys.str.len().where(keys.str.isdigit(), 1000), keys, spellings != plain, spellings]
+        # Numbers come in their own order, and a label takes its plainest spelling.
+        for *_, name, key in sorted(zip(*(x.tolist() for x in rank), exact, strict=True)):
             if position.setdefault(key, len(names)) == len(names):
                 names.append(name)
-        codes.append(np.array([position[key] for key in keys], np.int64)[raw])
+        codes.append(np.array([position[key] for key in exact], np.int64)[raw])
     return Labels(codes, np.array(names, dtype=object))
 
 
-def _natural_order(label: tuple[str, str]) -> tuple[int, str, str]:
-    key, name = label
-    return len(key) if re.fullmatch(r"\d+", key) else 1000, key, name
+def _spellings(column: pd.Series) -> tuple[np.ndarray, pd.Series]:
+    raw, distinct = pd.factorize(column, use_na_sentinel=False)
+    text = pd.Series(np.asarray(distinct, object)).fillna("").astype("str")
+    codes, spellings = pd.factorize(text.str.normalize("NFC").str.strip())
+    return codes[raw], pd.Series(spellings, dtype="str")
 
 
 def number_series(
-    keys: dict[str, list[pd.Series]], lengths: Sequence[int]
+    keys: dict[str, list[pd.Series]], times: Sequence[np.ndarray]
 ) -> tuple[list[np.ndarray], pd.DataFrame]:
     """Each table's series numbers, and each series' keys. The first table's series come first."""
+    lengths = [len(time) for time in times]
     if not keys:
         return [np.zeros(length, dtype=np.int64) for length in lengths], pd.DataFrame(index=[0])
-    labels = {name: number_labels(columns) for name, columns in keys.items()}
+    labels = {name: number_labels(keys[name], _rivals(name, keys, times[0])) for name in keys}
     stacked = {name: np.concatenate(label.codes) for name, label in labels.items()}
     joint = joint_codes(list(stacked.values()))
     series = joint_codes([~np.isin(joint, joint[: lengths[0]]), joint])
@@ -86,6 +97,18 @@ def number_series(
     example[series] = np.arange(len(series))
     table = {name: labels[name].names[codes[example]] for name, codes in stacked.items()}
     return np.split(series, np.cumsum(lengths)[:-1]), pd.DataFrame(table, dtype="str")
+
+
+def _rivals(name: str, keys: dict[str, list[pd.Series]], time: np.ndarray) -> set[str]:
+    """Spellings that fold alike but share a time in the first table, and so are different keys."""
+    raw, spellings = _spellings(keys[name][0])
+    alike = folded(spellings)
+    if not (rows := alike.duplicated(keep=False).to_numpy()[raw]).any():
+        return set()
+    others = {other: _spellings(keys[other][0])[0][rows] for other in keys if other != name}
+    cell = joint_codes([time[rows], alike.to_numpy()[raw[rows]], *others.values()])
+    shared = pd.Series(raw[rows]).groupby(cell).transform("nunique") > 1
+    return set(alike.to_numpy()[raw[rows][shared]])
 
 
 def series_names(keys: pd.DataFrame) -> tuple[str, ...]:

@@ -10,21 +10,29 @@ from stackbike.errors import StackbikeError
 from stackbike.files.tables import Table
 from stackbike.files.times import is_numbered
 from stackbike.metrics.builtin import METRICS
+from stackbike.metrics.metric import Metric
+from stackbike.metrics.own import own_metric
 from stackbike.task import limits
 from stackbike.task.absent import absent_rows, excluded, with_zero_rows
-from stackbike.task.columns import covariate, holiday_flags, measurements, require, times_of
+from stackbike.task.columns import labels, times_of
 from stackbike.task.expected import fill_covariates
 from stackbike.task.future import future_rows, usual_horizon
 from stackbike.task.holidays import holiday_names
-from stackbike.task.keys import number_series
-from stackbike.task.layout import file_layout, future_layout, sample_layout
-from stackbike.task.outlook import join_outlook, planned_series
+from stackbike.task.joins import joined
+from stackbike.task.keys import series_names
+from stackbike.task.layout import file_layout, future_layout, submission_layout, with_known_values
+from stackbike.task.matching import label_key, look_up
+from stackbike.task.outlook import planned_series
+from stackbike.task.plans import trailing_rows, with_plans
+from stackbike.task.reading import empty_targets, read_outcomes, read_rows
+from stackbike.task.repeats import merged, repeated
 from stackbike.task.rows import find_frequency, fixed_order, take
-from stackbike.task.settings import SETTINGS_FILE, Settings
+from stackbike.task.settings import Settings
 from stackbike.task.settings_file import read_settings
 from stackbike.task.sources import Sources, open_sources, open_table
-from stackbike.task.task import Layout, Rows, Task
-from stackbike.task.vocabulary import ID, suggests
+from stackbike.task.task import Task
+from stackbike.task.vocabulary import some_of
+from stackbike.task.weights import with_all_weights
 
 
 def load_task(
@@ -67,145 +75,96 @@ def build_task(
     horizon: str | None = None,
     outlook: Table | None = None,
 ) -> Task:
-    holiday_names(settings.country, ())  # refuses an unknown country now rather than mid-run
+    for country in (settings.country, *settings.calendars):
+        holiday_names(country, ())  # refuses an unknown one now rather than mid-run
+    own = _own_metric(settings, sources.folder)
+    rows = None if rows is None else joined(rows, sources.sides)
     to_predict = rows if rows is not None or horizon else sources.test
-    tables = [sources.train] if to_predict is None else [sources.train, to_predict]
     # The test file's dates may be what tells day from month, whichever rows are predicted.
-    times = times_of([*sources.tables, *([] if rows is None else [rows])], settings)
-    test_time = np.concatenate([times[0][:0], *times[1 : len(sources.tables)]])
-    times = [times[0], times[-1]][: len(tables)]
+    time, *later = times_of([*sources.tables, *([] if rows is None else [rows])], settings)
+    test_time = later[0] if sources.test is not None else time[:0]
 
-    outcomes, empty, used, notes = _read_outcomes(sources.train, times[0], settings)
-    masks = [used, *(np.ones(len(time), dtype=bool) for time in times[1:])]
-    limits.check_history(sources.train.name, times[0][used])
-    (train, *given), series_keys = _read_rows(tables, times, masks, settings)
-    static = _with_attributes(series_keys, tables, [train, *given], masks, settings)
+    empty = empty_targets(sources.train, settings)
+    used = ~empty & ~excluded(time, settings)
+    limits.check_history(sources.train.name, time[used])
+    outcomes = read_outcomes(sources.train, used, own or METRICS[settings.metric], settings)
+    tables = [sources.train if used.all() else sources.train.take(np.flatnonzero(used))]
+    times = [time[used]]
+    if to_predict is not None:
+        tables.append(to_predict)
+        times.append(later[-1])
+    (train, *given), static = read_rows(tables, times, settings)
+    keys = static[list(settings.series)]
+    trailing = trailing_rows(time, empty) if to_predict is None else np.empty(0, int)
+    notes = _left_out(sources.train, empty, used, len(trailing), keys)
 
     order = fixed_order(train, outcomes)
     train, outcomes = take(train, order), outcomes.iloc[order].reset_index(drop=True)
+    if settings.repeats in ("sum", "mean") and (count := repeated(train).sum()):
+        train, outcomes = merged(train, outcomes, settings.repeats)
+        notes.append(f"Took the {settings.repeats} where {count:,} row(s) repeat a time.")
     frequency = find_frequency(train, dated=not is_numbered(sources.train, settings.time))
-    every_time = np.concatenate([part.time for part in (train, *given)])
-    limits.check_span(tables, times, every_time, len(series_keys), frequency)
+    limits.check_span(tables, times, np.concatenate(times), len(static), frequency)
     if settings.fill_absent:
-        zeros = absent_rows(train, frequency, times[0][empty], test_time, settings)
-        train, outcomes = with_zero_rows(train, outcomes, zeros)
+        zeros = absent_rows(train, frequency, time[empty], test_time, settings)
+        train, outcomes = with_zero_rows(train, outcomes, with_all_weights(zeros, train))
         frequency = find_frequency(train, dated=frequency.dated)
         notes.append(f"Filled {len(zeros):,} absent rows with zero demand.")
 
     if settings.horizon == "auto":
-        settings = replace(settings, horizon=usual_horizon(train, frequency))
-    if to_predict is not None:
-        order = fixed_order(given[0])
-        test = take(given[0], order)
-        layout = _layout(sources, rows, np.argsort(order), settings)
-    else:
-        end = times[0][~empty].max()
+        planned_steps = len(np.unique(frequency.steps(time[trailing])))
+        settings = replace(settings, horizon=str(planned_steps or usual_horizon(train, frequency)))
+    if to_predict is None:
+        end = time[~empty].max()
         horizon = horizon if horizon and horizon != "auto" else settings.horizon
-        planned = planned_series(series_keys, outlook, settings)
-        test, ended = future_rows(train, series_keys, end, frequency, horizon, settings, planned)
-        notes += ended
-        if outlook is not None:
-            test, note = join_outlook(
-                test, series_keys, outlook, sources.train, frequency, settings
-            )
-            notes.append(note)
+        plan = sources.train.take(trailing) if outlook is None and len(trailing) else outlook
+        planned = planned_series(keys, plan, settings)
+        test, ended = future_rows(train, keys, end, frequency, horizon, settings, planned)
+        test, plans = with_plans(test, static, sources, trailing, outlook, frequency, settings)
         test, origins = fill_covariates(test, train, frequency)
-        notes += origins
-        layout = future_layout(test, series_keys, frequency, settings)
-    return Task(settings, train, outcomes, test, layout, static, frequency, tuple(notes))
+        notes += [*ended, *plans, *origins]
+        layout = future_layout(test, keys, frequency, settings)
+    else:
+        order = fixed_order(given[0])
+        test, position = take(given[0], order), np.argsort(order)
+        if rows is not None:
+            ids = [*filter(None, [settings.id]), *settings.time, *settings.series]
+            layout = file_layout(rows, ids, position, settings)
+        else:
+            layout = submission_layout(sources, position, settings)
+            targets = outcomes[list(settings.targets)].to_numpy()
+            layout, test = with_known_values(layout, test, train, targets)
+    if layout.known:
+        notes.append(f"{len(layout.known.rows):,} test rows take their values from the train file.")
+    return Task(settings, train, outcomes, test, layout, static, frequency, tuple(notes), own)
 
 
-def _layout(
-    sources: Sources, rows: Table | None, position: np.ndarray, settings: Settings
-) -> Layout:
-    own_id = [settings.id] if settings.id else []
-    keys = [*settings.time, *settings.series]
-    if rows is not None:
-        return file_layout(rows, own_id + keys, position, settings)
-    test = sources.tables[-1]
-    if sources.sample is not None:
-        return sample_layout(sources.sample, test, position, settings)
-    added_id = [
-        name for name in test.columns if suggests(name, ID) and not sources.train.find(name)
-    ]
-    return file_layout(
-        test, list(filter(test.find, own_id)) or added_id[:1] or keys, position, settings
-    )
+def _own_metric(settings: Settings, folder: Path) -> Metric | None:
+    if settings.metric in METRICS:
+        return None
+    metric = own_metric(settings.metric, folder)
+    if settings.weight and not metric.weight_argument:
+        raise StackbikeError(
+            f"Rows have weights, but {settings.metric} takes none. Add an argument `weights`."
+        )
+    return metric
 
 
-def _read_outcomes(
-    train: Table, time: np.ndarray, settings: Settings
-) -> tuple[pd.DataFrame, np.ndarray, np.ndarray, list[str]]:
-    """The outcomes of the rows in use; which rows are empty; which are in use; and notes."""
-    names = [*settings.targets, *settings.parts]
-    outcomes = pd.DataFrame({name: train.numbers(require(train, name)) + 0.0 for name in names})
-    empty = outcomes[list(settings.targets)].isna().any(axis=1).to_numpy()
-    if empty.all():
-        raise StackbikeError(f"{train.name}: every row's target is empty. Check --target.")
-    outage = excluded(time, settings) & ~empty
-    used = ~empty & ~outage
-    _check_outcomes(train, outcomes[used], settings)
-    left_out = {"whose target is empty": empty.sum(), "in excluded periods": outage.sum()}
-    notes = [f"Left out {count:,} row(s) {why}." for why, count in left_out.items() if count]
-    return outcomes[used].reset_index(drop=True), empty, used, notes
-
-
-def _check_outcomes(train: Table, outcomes: pd.DataFrame, settings: Settings) -> None:
-    metric = METRICS[settings.metric]
-    for name, values in outcomes.items():
-        if not metric.allows_negative and (negative := values < 0).any():
-            raise StackbikeError(
-                f"{train.name}, line {train.line(negative.idxmax())}: '{name}' is "
-                f"{values[negative].iloc[0]:g}, and {metric.label} cannot score negative values. "
-                "Correct the value, or choose another metric: stackbike init --metric rmse"
-            )
-    if settings.parts:
-        total = outcomes[list(settings.parts)].sum(axis=1, skipna=False)
-        if len(wrong := outcomes.index[~np.isclose(total, outcomes[settings.targets[0]])]):
-            raise StackbikeError(
-                f"{train.name}, line {train.line(wrong[0])}: {' + '.join(settings.parts)} is not "
-                f"{settings.targets[0]}. Correct the row, or remove `parts` from {SETTINGS_FILE}."
-            )
-
-
-def _read_rows(
-    tables: list[Table], times: list[np.ndarray], used: list[np.ndarray], settings: Settings
-) -> tuple[list[Rows], pd.DataFrame]:
-    """The used rows of each table, in its own order, and the keys of every series."""
-    keys = {
-        name: [
-            table.text(require(table, name))[mask] for table, mask in zip(tables, used, strict=True)
-        ]
-        for name in settings.series
+def _left_out(
+    train: Table, empty: np.ndarray, used: np.ndarray, planned: int, keys: pd.DataFrame
+) -> list[str]:
+    """Notes on the rows that are no part of the history, and on series that have no others."""
+    counts = {
+        "whose target is empty": empty.sum() - planned,
+        "in excluded periods": (~used & ~empty).sum(),
     }
-    series, series_keys = number_series(keys, [int(mask.sum()) for mask in used])
-    columns = {name: covariate(tables, name) for name in settings.covariates}
-    parts = []
-    for number, (table, mask) in enumerate(zip(tables, used, strict=True)):
-        own = {name: column[number] for name, column in columns.items()}
-        covariates = pd.DataFrame(own, pd.RangeIndex(len(table)))[mask].reset_index(drop=True)
-        holiday = holiday_flags(table, settings.holiday_flag)[mask]
-        parts.append(Rows(times[number][mask], series[number], covariates, holiday))
-    if settings.past_covariates:
-        past = [measurements(tables[0], name)[used[0]] for name in settings.past_covariates]
-        parts[0] = replace(parts[0], past=np.column_stack(past).astype(np.float32))
-    return parts, series_keys
-
-
-def _with_attributes(
-    keys: pd.DataFrame,
-    tables: list[Table],
-    parts: list[Rows],
-    used: list[np.ndarray],
-    settings: Settings,
-) -> pd.DataFrame:
-    """Each series' latest value of each static column. Only the train file needs the column."""
-    static = keys.copy()
-    for name in settings.static:
-        having = [tables[0], *(table for table in tables[1:] if table.find(name))]
-        latest = []
-        for values, rows, mask in zip(covariate(having, name), parts, used, strict=False):
-            order = np.argsort(rows.time, kind="stable")
-            latest.append(values[mask].iloc[order].groupby(rows.series[order]).last())
-        static[name] = pd.concat(latest).groupby(level=0).first()
-    return static
+    notes = [f"Left out {count:,} row(s) {why}." for why, count in counts.items() if count]
+    if planned:
+        notes.append(f"The last {planned:,} row(s) have no target, and are taken as the plan.")
+    if len(keys.columns) and not used.all():
+        unused = pd.DataFrame({name: labels(train, name)[~used] for name in keys}).drop_duplicates()
+        lost = unused[look_up([label_key(unused[name], keys[name]) for name in keys]) < 0]
+        if len(lost):
+            names = some_of(series_names(lost), 10)
+            notes.append(f"{len(lost):,} series have no history, and get no forecast: {names}.")
+    return notes

@@ -37,8 +37,9 @@ def _split(task: Task) -> str:
     ends = pd.Series(task.train.time).groupby(task.train.series).max()
     ends = ends.reindex(task.test.series, fill_value=task.train.time[0]).to_numpy()
     if (task.test.time > ends).all():
-        reach = (test - task.frequency.periods(ends))[task.test.series <= task.train.series.max()]
-        ahead = counted(reach.max(initial=0), name)
+        reach = pd.Series(test - task.frequency.periods(ends)).groupby(task.test.series).max()
+        # Most series, since a few may have been silent for long before the history ends.
+        ahead = counted(reach.quantile(0.5, interpolation="higher"), name)
         return f"forward: the rows to predict reach {ahead} past the history"
     if task.test.time[-1] < task.train.time[0]:
         return "backward: the rows to predict come before the history"

@@ -15,8 +15,10 @@ SETTINGS_FILE = "stackbike.toml"
 
 
 def _metric(name: str) -> str:
+    if ":" in name:
+        return name
     if name.lower() not in METRICS:
-        raise ValueError(f"must be one of {', '.join(METRICS)}, not {name}")
+        raise ValueError(f"must be one of {', '.join(METRICS)} or FILE.py:FUNCTION, not {name}")
     return name.lower()
 
 
@@ -51,11 +53,27 @@ Periods = Annotated[
     tuple[Annotated[tuple[Moment, Moment], AfterValidator(_period)], ...],
     must_be("a list such as [[2024-03-01, 2024-03-04]], of first and last times"),
 ]
+Number = Annotated[float, Field(strict=True, allow_inf_nan=False), must_be("a number")]
+
+
+@with_config(ConfigDict(extra="forbid"))
+@dataclass(frozen=True)
+class Join:
+    files: Annotated[Columns, Field(min_length=1)]  # one table, or its train and test parts
+    on: Annotated[
+        dict[str, Text], Field(min_length=1)
+    ]  # the train file's keys, and their names there
+    columns: Columns = ()  # by default, all the others
+    prefix: str = ""  # for their names
+    flag: Text | None = None  # a further column: 1 where a row has a match, and 0 elsewhere
 
 
 def _setting(default: Any, comment: str, example: str = "") -> Any:
     """The example stands in the file, as a comment, while the setting has no value."""
-    return field(default=default, metadata={"comment": comment, "example": example})
+    metadata = {"comment": comment, "example": example}
+    if default == {}:
+        return field(default_factory=dict, metadata=metadata)
+    return field(default=default, metadata=metadata)
 
 
 @with_config(ConfigDict(extra="forbid"))
@@ -67,6 +85,18 @@ class Settings:
     )
     sample: Text | None = _setting(
         None, "Submissions copy its header, ids and order.", '"data/sample_submission.csv"'
+    )
+    id_format: Text | None = _setting(
+        None, "How the sample's ids are made of key columns.", '"{station}_{time}"'
+    )
+    wide: Switch = _setting(False, "Whether the train file has a column for each time.")
+    wide_calendar: Text | None = _setting(
+        None, "The table that gives those columns their dates.", '"data/calendar.csv"'
+    )
+    joins: tuple[Join, ...] = _setting(
+        (),
+        "Side tables, and the keys that tie them to the train file. Run init after a change.",
+        '[{files = ["data/stations.csv"], on = {station = "id"}}]',
     )
 
     time: Columns = _setting((), "A timestamp or a period; or its parts, such as date and hour.")
@@ -92,15 +122,29 @@ class Settings:
     country: Text | None = _setting(
         None, "The holiday calendar: a country code, with a subdivision or not.", '"DE-BY"'
     )
+    calendar_by: Text | None = _setting(
+        None, "The series key or static column whose values have their own calendars.", '"station"'
+    )
+    calendars: dict[str, Columns] = _setting(
+        {}, "Those values, by calendar. Others follow `country`.", '{FR = ["Lyon"], CH = ["Bern"]}'
+    )
     days_off: Days = _setting((), "Further dates that count as days off.", "[2024-05-10]")
 
     metric: Annotated[Text, AfterValidator(_metric)] = _setting(
-        "rmsle", f"One of {', '.join(METRICS)}."
+        "rmsle", f"One of {', '.join(METRICS)}; or FILE.py:FUNCTION."
+    )
+    weight: Text | None = _setting(
+        None, "Weigh rows by COLUMN; or with COLUMN=5, by 5 where it is set.", '"holiday=5"'
     )
     peak_hours: Hours = _setting(
         (), "The hours that weighted_rmsle counts more.", "[7, 8, 9, 16, 17, 18]"
     )
     peak_weight: Weight = _setting(2.0, "How many times more.")
+    decimals: Annotated[int, Field(strict=True, ge=-9, le=9)] | None = _setting(
+        None, "Round predictions to this many decimals.", "0"
+    )
+    minimum: Number | None = _setting(None, "The least that a prediction may be.", "1")
+    maximum: Number | None = _setting(None, "The most that a prediction may be.", "100")
 
     horizon: Annotated[Text, BeforeValidator(str)] = _setting(
         "auto", "How far to forecast where there is no test file: 7d, 3mo, or a number of steps."
@@ -124,10 +168,8 @@ class Settings:
         (), "Outages to leave out: first and last time.", "[[2024-03-01, 2024-03-04]]"
     )
 
-    events: dict[str, Days] = field(
-        default_factory=dict,
-        metadata={
-            "comment": "Named dates for models to learn from. This table must stay last.",
-            "example": "storm = [2024-01-17, 2024-10-29]",
-        },
+    events: dict[str, Days] = _setting(
+        {},
+        "Named dates for models to learn from. This table must stay last.",
+        "storm = [2024-01-17, 2024-10-29]",
     )

@@ -57,18 +57,42 @@ def check_settings(settings: Settings) -> None:
         raise StackbikeError(f"{SETTINGS_FILE}: `parts` needs a single target. Remove `parts`.")
     if settings.sample and not settings.test:
         raise StackbikeError(f"{SETTINGS_FILE}: `sample` needs `test`. Set both or neither.")
+    described = (*settings.series, *settings.static) if settings.calendars else (None,)
+    if settings.calendar_by not in described:
+        raise StackbikeError(
+            f"{SETTINGS_FILE}: `calendars` and `calendar_by` go together, and `calendar_by` "
+            "must be one of `series` or `static`."
+        )
+    low, high = settings.minimum, settings.maximum
+    if low is not None and high is not None and low > high:
+        raise StackbikeError(f"{SETTINGS_FILE}: `minimum` is above `maximum`. Swap them.")
 
 
 def settings_text(settings: Settings) -> str:
+    """Only the last setting is a table, so that a line added at the end is rarely part of one."""
     blocks = [HEADING]
     for setting, (key, value) in zip(fields(Settings), asdict(settings).items(), strict=True):
-        if value in (None, (), {}):
-            start = f"[{key}]\n#" if value == {} else f"{key} ="
-            lines = f"# {start} {setting.metadata['example']}\n"
+        example = setting.metadata["example"]
+        if key == "events":
+            lines = tomlkit.dumps({key: value}) if value else f"# [{key}]\n# {example}\n"
+        elif value in (None, (), {}):
+            lines = f"# {key} = {example}\n"
         else:
-            lines = tomlkit.dumps({key: value})
+            lines = tomlkit.dumps({key: _inline(value)})
         blocks.append(f"# {setting.metadata['comment']}\n{lines}")
     return "\n".join(blocks)
+
+
+def _inline(value: Any) -> Any:
+    if isinstance(value, dict):
+        table = tomlkit.inline_table()
+        table.update({key: _inline(each) for key, each in value.items() if each})
+        return table
+    if isinstance(value, tuple) and isinstance(value[0], dict):
+        tables = tomlkit.array()
+        tables.extend(map(_inline, value))
+        return tables.multiline(True)
+    return value
 
 
 def write_settings(folder: Path, settings: Settings) -> Path | None:

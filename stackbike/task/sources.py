@@ -1,22 +1,20 @@
-"""Find a competition's files by their names, and open them."""
+"""The tables that the settings name, opened and made whole: long, with keys, and joined."""
 
-import os
-import re
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 import pandas as pd
 
 from stackbike.errors import StackbikeError
-from stackbike.files.folders import unpack
-from stackbike.files.tables import TABLE_SUFFIXES, Table, read_table
+from stackbike.files.tables import Table, read_table
+from stackbike.task.ids import id_column, split_ids
+from stackbike.task.joins import SideTable
 from stackbike.task.limits import check_table
-from stackbike.task.settings import Settings
-from stackbike.task.vocabulary import listed, words
+from stackbike.task.settings import Join, Settings
+from stackbike.task.vocabulary import listed
+from stackbike.task.wide import WideTable
 
 DATA_FOLDER = "data"
-FORECAST_METRIC = "rmse"  # with no competition to name one: it aims at the mean, so totals add up
-ROLES = {"sample": r"submission|^sample$", "train": r"\btrain", "test": r"\btest"}
 
 
 @dataclass(frozen=True)
@@ -24,16 +22,74 @@ class Sources:
     train: Table
     test: Table | None = None
     sample: Table | None = None
+    folder: Path = Path()
+    steps_asked: tuple[str, ...] = ()  # a wide sample's column for each step ahead
+    sides: tuple[SideTable, ...] = ()
+    joined_columns: tuple[str, ...] = ()  # of the train table
 
     @property
     def tables(self) -> list[Table]:
         """The train table, then the test table if there is one."""
         return [self.train] if self.test is None else [self.train, self.test]
 
+    def with_side(self, side: SideTable) -> "Sources":
+        train = side.added_to(self.train)
+        return replace(
+            self,
+            train=train,
+            test=None if self.test is None else side.added_to(self.test),
+            sides=(*self.sides, side),
+            joined_columns=(*self.joined_columns, *train.columns[len(self.train.columns) :]),
+        )
+
 
 def open_sources(folder: Path, settings: Settings) -> Sources:
-    names = [settings.train, settings.test, settings.sample]
-    return Sources(*(open_table(folder / name) for name in names if name))
+    files = open_files(folder, settings, read_table(folder / settings.train))
+    sources = with_sample_as_test(files, settings)
+    for join in settings.joins:
+        sources = sources.with_side(open_side(sources, join, settings))
+    return sources
+
+
+def open_files(folder: Path, settings: Settings, train: Table) -> Sources:
+    """The train, test and sample tables. A sample that stands for the test gives none yet."""
+    sample = read_table(folder / settings.sample, may_be_empty=True) if settings.sample else None
+    own_test = settings.test if settings.test != settings.sample else None
+    test = open_table(folder / own_test) if own_test else None
+    if not settings.wide:
+        check_table(train)
+        return Sources(train, test, sample, folder)
+    calendar = open_table(folder / settings.wide_calendar) if settings.wide_calendar else None
+    wide = WideTable.of(train, calendar, settings)
+    if sample and test is None and (asked := wide.asked_columns(sample)):
+        return Sources(wide.history(), wide.asked_rows(sample), sample, folder, tuple(asked))
+    return Sources(wide.history(), test, sample, folder)
+
+
+def with_sample_as_test(sources: Sources, settings: Settings) -> Sources:
+    """Where there is no test file, the sample's ids are the rows to predict."""
+    sample, train = sources.sample, sources.train
+    if sample is None or sources.test is not None:
+        return sources
+    last = sample.columns[-1]
+    if settings.id_format:
+        sample = split_ids(sample, id_column(sample, (), train), settings.id_format, train)
+    keys = [*settings.time, *settings.series]
+    if not all(map(sample.find, keys)):
+        raise StackbikeError(
+            f"There is no test file, and the ids of {sample.name} do not show {listed(keys)}. Add "
+            "the test file; say how the ids are made, as in --id-format '{shop}_{date}'; or "
+            "forecast without the sample by giving the train file: --data FILE"
+        )
+    # The last column is a placeholder, whatever its name.
+    predicted = {last, *map(sample.find, settings.targets)} - set(map(sample.find, keys))
+    names = [name for name in sample.columns if name not in predicted]
+    return replace(sources, test=sample.take(slice(None), names))
+
+
+def open_side(sources: Sources, join: Join, settings: Settings) -> SideTable:
+    parts = tuple(open_table(sources.folder / file) for file in join.files)
+    return SideTable(join, parts, sources.train, settings)
 
 
 def open_table(source: Path | pd.DataFrame, name: str = "") -> Table:
@@ -42,74 +98,6 @@ def open_table(source: Path | pd.DataFrame, name: str = "") -> Table:
     return table
 
 
-def find_files(folder: Path, data: Path) -> Settings:
-    """Settings that name the files in `data`: a folder, a zip, or the train file itself."""
-    if not data.exists():
-        raise StackbikeError(
-            f"{data} does not exist. Put the competition's files in {DATA_FOLDER}/, "
-            "or name their folder: stackbike init --data DIR"
-        )
-    if data.is_file() and data.suffix.lower() != ".zip":
-        return Settings(_relative(data, folder), metric=FORECAST_METRIC)
-    files = _tables_in(data, folder)
-    train, test, sample = (_pick(files, role, data) for role in ("train", "test", "sample"))
-    others = [file for file in files if _role(file) is None]
-    if train is None and len(others) != 1:
-        found = f"It holds {listed(file.name for file in files)}" if files else "It has no table"
-        raise StackbikeError(
-            f"Cannot tell which file in {data} is the train file. {found}. "
-            "Name it train.csv or train.parquet, or give it directly: --data FILE"
-        )
-    if sample and not test:
-        raise StackbikeError(
-            f"{data} holds {sample.name} but no test file. "
-            "Add test.csv, or forecast without one by giving the train file: --data FILE"
-        )
-    test_name, sample_name = (_relative(file, folder) if file else None for file in (test, sample))
-    named = Settings(_relative(train or others[0], folder), test_name, sample_name)
-    return named if test else replace(named, metric=FORECAST_METRIC)
-
-
-def side_tables(folder: Path, settings: Settings) -> list[str]:
-    """The other tables that came with a competition's files, such as one of shops or prices."""
-    if settings.test is None:
-        return []
-    files = sorted((folder / settings.train).parent.iterdir())
-    tables = [file for file in files if file.name.lower().endswith(TABLE_SUFFIXES)]
-    return [file.name for file in tables if _role(file) is None and not file.name.startswith(".")]
-
-
-def _tables_in(place: Path, folder: Path) -> list[Path]:
-    """The tables in a zip or a folder; failing those, the ones in its zips or only subfolder."""
-    if place.is_file():
-        place = unpack(place, folder / DATA_FOLDER / place.stem)
-    entries = sorted(path for path in place.iterdir() if not path.name.startswith((".", "~", "__")))
-    tables = [path for path in entries if path.name.lower().endswith(tuple(TABLE_SUFFIXES))]
-    if any(_role(table) == "train" for table in tables):
-        return tables
-    zips = [path for path in entries if path.suffix.lower() == ".zip" and path not in tables]
-    subfolders = [path for path in entries if path.is_dir() and not path.is_symlink()]
-    inner = zips or (subfolders if len(subfolders) == 1 and not tables else [])
-    return tables + [table for path in inner for table in _tables_in(path, folder)]
-
-
-def _role(file: Path) -> str | None:
-    name = words(file.name.partition(".")[0])
-    return next((role for role, pattern in ROLES.items() if re.search(pattern, name)), None)
-
-
-def _pick(files: list[Path], role: str, data: Path) -> Path | None:
-    named = [file for file in files if _role(file) == role]
-    plain = [file for file in named if file.stem.lower().startswith(role)] or named
-    best = [file for file in plain if file.stem.lower() == role] or plain
-    if len(best) > 1:
-        raise StackbikeError(
-            f"{data} holds several {role} files: {listed(file.name for file in best)}. "
-            "Move all but one elsewhere."
-        )
-    return best[0] if best else None
-
-
-def _relative(file: Path, folder: Path) -> str:
-    file, folder = Path(os.path.normpath(file.absolute())), folder.absolute()
-    return (file.relative_to(folder) if file.is_relative_to(folder) else file).as_posix()
+def stem(file: Path | str) -> str:
+    """`data/stores.csv.zip` gives `stores`."""
+    return Path(file).name.partition(".")[0]

@@ -12,7 +12,9 @@ from stackbike.errors import StackbikeError
 from stackbike.files.atomic import write_text
 from stackbike.files.tables import Table, read_table
 from stackbike.task.columns import require
-from stackbike.task.task import Task
+from stackbike.task.rows import followed_by
+from stackbike.task.settings import Settings
+from stackbike.task.task import Rows, Task
 
 FORMULA_START = r"^([=@\t\r]|[-+](?![\d.,]*$))"
 
@@ -31,12 +33,30 @@ def render(
 ) -> pd.DataFrame:
     """`predictions` (raw values, rows by targets) and `extra` columns are in Task.test order."""
     layout = task.layout
-    values = np.reshape(predictions, (len(task.test), len(layout.target_columns)))
-    predicted = dict(zip(layout.target_columns, values.T, strict=True)) | (extra or {})
-    frame = layout.ids.copy()
-    for name, column in predicted.items():
-        frame[name] = np.asarray(column, dtype=float)[layout.order]
+    values = np.reshape(predictions, (len(task.test), len(task.settings.targets)))
+    if layout.known:
+        values = np.concatenate([values, layout.known.values])
+    columns = values[layout.order].reshape(len(layout.order), -1).T
+    predicted = dict(zip(layout.target_columns, columns, strict=True))
+    predicted |= {name: np.asarray(column)[layout.order] for name, column in (extra or {}).items()}
+    finished = {name: _bounded(column, task.settings) for name, column in predicted.items()}
+    frame = layout.ids.assign(**finished)
     return frame[[*layout.header, *(extra or {})]]
+
+
+def _bounded(values: np.ndarray, settings: Settings) -> np.ndarray:
+    values = np.asarray(values, dtype=float)
+    if settings.decimals is not None:
+        values = values.round(settings.decimals)
+    low = -np.inf if settings.minimum is None else settings.minimum
+    bounded = np.clip(values, low, np.inf if settings.maximum is None else settings.maximum)
+    return np.where(np.isfinite(values), bounded, values)  # a failed fit must not pass for a bound
+
+
+def asked_rows(task: Task) -> Rows:
+    """The rows that Layout.order points to."""
+    known = task.layout.known
+    return followed_by(task.test, known.rows) if known else task.test
 
 
 def typed(frame: pd.DataFrame, task: Task) -> pd.DataFrame:
@@ -48,7 +68,7 @@ def typed(frame: pd.DataFrame, task: Task) -> pd.DataFrame:
             and len(time) == 1
             and name.strip().casefold() == time[0].casefold()
         ):
-            frame[name] = task.test.time[task.layout.order]
+            frame[name] = asked_rows(task).time[task.layout.order]
         elif text.str.fullmatch(r"0|-?[1-9]\d{0,17}").all():
             frame[name] = text.astype("int64")
     return frame
@@ -98,7 +118,10 @@ def check_submission(task: Task, file: Path) -> Verdict:
                 f"{table.name}, line {table.line(row)}: '{name}' is '{found[row]}' but must be "
                 f"'{ids[row]}'. Keep the expected ids, in their order and spelling."
             )
-    valid_numbers(table, [expected(name) for name in layout.target_columns], task.floor)
+    columns = [require(table, expected(name)) for name in layout.target_columns]
+    for name, values in zip(columns, valid_numbers(table, columns, task.floor).T, strict=True):
+        if (wrong := ~np.isclose(values, _bounded(values, task.settings), rtol=1e-5)).any():
+            raise table.fault(name, wrong, "which `decimals`, `minimum` or `maximum` forbids.")
     return Verdict(table.name, len(table))
 
 

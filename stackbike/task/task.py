@@ -9,7 +9,7 @@ import pandas as pd
 from stackbike.metrics.builtin import METRICS
 from stackbike.metrics.metric import Metric
 from stackbike.task.frequency import Frequency
-from stackbike.task.keys import series_names
+from stackbike.task.keys import number_labels, series_names
 from stackbike.task.link import Link
 from stackbike.task.settings import Settings
 
@@ -23,6 +23,7 @@ class Rows:
     covariates: pd.DataFrame  # float64 or str columns, NaN where missing
     holiday: np.ndarray  # whether the file's own flag marks this row
     past: np.ndarray | None = None  # of train rows: float32, a column for each past covariate
+    weight: np.ndarray | None = None  # from the `weight` column; NaN where a test row has none
 
     def __len__(self) -> int:
         return len(self.time)
@@ -34,14 +35,23 @@ class Rows:
 
 
 @dataclass(frozen=True, eq=False)
+class Known:
+    """Rows of the test file that the train file answers."""
+
+    rows: Rows
+    values: np.ndarray  # rows by targets
+
+
+@dataclass(frozen=True, eq=False)
 class Layout:
     """The shape of a submission."""
 
     header: tuple[str, ...]  # to the letter
     ids: pd.DataFrame  # the columns that are not predictions, as text, in the file's order
-    target_columns: tuple[str, ...]  # the header's name for each of Settings.targets
-    order: np.ndarray  # for each line of the file, its position in Task.test
+    target_columns: tuple[str, ...]  # the header's name for each target, or for each step if wide
+    order: np.ndarray  # each line's position in Task.test, then `known`; lines by steps if wide
     from_sample: bool = False  # whether the header and ids are a sample submission's
+    known: Known | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,10 +66,11 @@ class Task:
     static: pd.DataFrame
     frequency: Frequency
     notes: tuple[str, ...] = ()  # what loading left out, filled in or assumed
+    own_metric: Metric | None = None
 
     @property
     def metric(self) -> Metric:
-        return METRICS[self.settings.metric]
+        return self.own_metric or METRICS[self.settings.metric]
 
     @cached_property
     def series_names(self) -> tuple[str, ...]:
@@ -68,6 +79,19 @@ class Task:
     @property
     def series_keys(self) -> pd.DataFrame:
         return self.static.drop(columns=list(self.settings.static))
+
+    @cached_property
+    def countries(self) -> tuple[str | None, ...]:
+        """Each series' holiday calendar."""
+        settings = self.settings
+        if not settings.calendar_by:
+            return (settings.country,) * len(self.static)
+        codes = {value: code for code, values in settings.calendars.items() for value in values}
+        listed, own = number_labels(
+            [pd.Series(list(codes)), self.static[settings.calendar_by]]
+        ).codes
+        calendar = dict(zip(listed, codes.values(), strict=True))
+        return tuple(calendar.get(label, settings.country) for label in own)
 
     @property
     def step(self) -> np.timedelta64:
@@ -100,4 +124,8 @@ class Task:
         return np.maximum(self.metric.from_scale(scaled), self.floor)
 
     def row_weights(self, rows: Rows) -> np.ndarray:
-        return self.metric.time_weights(rows.time, self.settings)
+        """They average about 1, so that a model's penalties mean the same in every task."""
+        weights = self.metric.time_weights(rows.time, self.settings)
+        if rows.weight is None or self.train.weight is None:
+            return weights
+        return weights * np.nan_to_num(rows.weight / np.nanmean(self.train.weight), nan=1.0)

@@ -1,7 +1,7 @@
 """What column names commonly mean. A name is only a hint: the values have to agree with it."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 
 def _vocabulary(words: str) -> re.Pattern[str]:
@@ -15,8 +15,21 @@ TARGET = _vocabulary(
 )
 SERIES = _vocabulary(
     r"\w*id series station zone store shop item product sku site location region area borough "
-    r"city country route line sensor meter name code"
+    r"city country route line sensor meter name code outlet branch warehouse dept department"
 )
+PLACE_OR_PRODUCT = _vocabulary(
+    r"series station zone store shop outlet branch warehouse item product sku dept department "
+    r"site location region borough city country route sensor meter"
+)
+NUMBERING = _vocabulary(r"id no nr nbr num number code key")
+COUNTRY = _vocabulary(r"country\w* nation land pays pa[ií]s")
+REGION = _vocabulary(r"state province region canton bundesland territory prefecture")
+OUTCOME = _vocabulary(
+    r"counts? demand trips rides sales sold orders traffic visits visitors bookings calls "
+    r"customers transactions revenue turnover footfall returns actuals?"
+)
+WEIGHT = _vocabulary(r"weights? ^w$")
+PLANNED = _vocabulary(r"forecast\w* plan\w* budget\w* expected scheduled prev\w* last lag")
 HOLIDAY = _vocabulary(r"\w*holidays? hol feiertag festivo feriado f[eé]ri[eé]")
 NOT_PUBLIC = _vocabulary(r"school\w* before after next previous prev eve until since")
 WEATHER = _vocabulary(
@@ -42,3 +55,7 @@ def suggests(name: str, vocabulary: re.Pattern[str]) -> bool:
 def listed(names: Iterable[str]) -> str:
     """Column names as a message shows them."""
     return ", ".join(f"'{name}'" for name in names)
+
+
+def some_of(names: Sequence[str], most: int) -> str:
+    return ", ".join(names[:most]) + f" and {len(names) - most:,} more" * (len(names) > most)

@@ -64,6 +64,8 @@ def predict_rows(
         forecast = Forecast.of(task, task.test, values, path, notes)
         replace(forecast, levels=levels, quantiles=bounds).save(project)
     frame = typed(frame, task)
+    if isinstance(rows, pd.DataFrame):
+        frame.index = rows.index
     frame.attrs["notes"] = notes
     return frame
 

@@ -2,17 +2,17 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import fields, replace
+from dataclasses import asdict, fields, replace
 from pathlib import Path
 from typing import Any
 
 from stackbike.errors import StackbikeError
+from stackbike.task.inference.files import find_files
 from stackbike.task.inference.hints import Hints
 from stackbike.task.inference.infer import Inference, infer
-from stackbike.task.settings import SETTINGS_FILE, Settings
+from stackbike.task.settings import SETTINGS_FILE, Join, Settings
 from stackbike.task.settings_file import read_settings, with_flags, write_settings
-from stackbike.task.sources import DATA_FOLDER, find_files, side_tables
-from stackbike.task.vocabulary import listed
+from stackbike.task.sources import DATA_FOLDER
 
 
 def initialise(
@@ -23,36 +23,41 @@ def initialise(
     targets: Sequence[str] = (),
     series: Sequence[str] = (),
     known: Sequence[str] = (),
-    country: str | None = None,
+    country: str | Sequence[str] | None = None,
     **flags: Any,
 ) -> Inference:
     """Infer the task and write its settings, keeping earlier ones that nothing here decides."""
     earlier = _earlier_settings(folder)
-    files = _files(folder, data, earlier)
+    files, side_files = _files(folder, data, earlier)
     start = replace(earlier or files, train=files.train, test=files.test, sample=files.sample)
+    same_files = earlier is not None and (earlier.train, earlier.test) == (files.train, files.test)
+    keep_roles, settled = same_files and data is None, flags.get("fill_absent") is not None
+    if not keep_roles:
+        id_format = start.id_format if same_files else None
+        start = replace(start, joins=(), wide=False, id_format=id_format)
     start = with_flags(start, flags)
-    hints = Hints(tuple(time), tuple(targets), tuple(series), tuple(known), country=country)
-    same_files = earlier and (earlier.train, earlier.test) == (files.train, files.test)
-    keep_roles, settled = bool(same_files) and data is None, flags.get("fill_absent") is not None
-    inference = infer(folder, start, hints, keep_roles=keep_roles, absent_settled=settled)
+    countries = (country,) if isinstance(country, str) else tuple(country or ())
+    hints = Hints((*time,), (*targets,), (*series,), (*known,), given_countries=countries)
+    inference = infer(
+        folder, start, side_files, hints, keep_roles=keep_roles, absent_settled=settled
+    )
     backup = write_settings(folder, inference.settings)
     remarks = [f"Wrote {SETTINGS_FILE}. Next: stackbike tune"]
-    if unused := side_tables(folder, inference.settings):
-        advice = "To use their columns, join them to the train and test files."
-        remarks.insert(0, f"Not read: {listed(unused)}. {advice}")
     if backup:
         changes = _changes(earlier, inference.settings)
         remarks.insert(-1, f"The earlier settings are saved as {backup.name}. {changes}")
     return replace(inference, remarks=tuple(remarks))
 
 
-def _files(folder: Path, data: Path | str | None, earlier: Settings | None) -> Settings:
+def _files(
+    folder: Path, data: Path | str | None, earlier: Settings | None
+) -> tuple[Settings, list[str]]:
     """Without `data`, the files stay as they were; data/ is searched again for new ones."""
     default = folder / DATA_FOLDER
     if data is None and earlier:
         train = folder / earlier.train
         if train.is_file() and (train.parent != default or train.stem.lower() != "train"):
-            return earlier
+            return earlier, []
     return find_files(folder, default if data is None else Path(data))
 
 
@@ -76,4 +81,6 @@ def _changes(earlier: Settings | None, settings: Settings) -> str:
 
 
 def _shown(value: object) -> str:
-    return json.dumps(value, ensure_ascii=False, default=str)
+    return json.dumps(
+        value, ensure_ascii=False, default=lambda x: asdict(x) if isinstance(x, Join) else str(x)
+    )

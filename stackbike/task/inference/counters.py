@@ -24,9 +24,9 @@ def find_counters(ledger: Ledger, time: np.ndarray, known: list[str]) -> None:
             ids.append(name)
         elif _counts_time(values, time):
             ledger.give("ignored", [name], "counts the time")
-    sample = ledger.sources.sample
+    sample, joined = ledger.sources.sample, ledger.sources.joined_columns
     chosen = sorted(
-        (name for name in ids if name in ledger.in_test),
+        (name for name in ids if name in ledger.in_test and name not in joined),
         key=lambda name: (sample is None or not sample.find(name), not suggests(name, ID)),
     )[:1]
     ledger.give("id", chosen, "names each row, so it is never a feature")

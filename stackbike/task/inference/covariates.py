@@ -1,53 +1,91 @@
 """Which of the remaining columns models may use."""
 
+from collections.abc import Sequence
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
-from stackbike.task.columns import covariate, holiday_flags, is_numeric, require
-from stackbike.task.holidays import match_calendar
+from stackbike.task.columns import covariate, holiday_flags, is_numeric, labels
+from stackbike.task.holidays import match_calendar, standard_code
+from stackbike.task.inference.joins import Joins
 from stackbike.task.inference.ledger import GIVEN, Ledger
 from stackbike.task.keys import determines, joint_codes, number_labels
 from stackbike.task.patterns import find_patterns
+from stackbike.task.plans import trailing_rows
+from stackbike.task.reading import empty_targets
+from stackbike.task.settings import Settings
 from stackbike.task.task import Rows
-from stackbike.task.vocabulary import HOLIDAY, ID, NOT_PUBLIC, TARGET, WEATHER, suggests
+from stackbike.task.vocabulary import (
+    COUNTRY,
+    HOLIDAY,
+    ID,
+    NOT_PUBLIC,
+    REGION,
+    TARGET,
+    WEATHER,
+    WEIGHT,
+    suggests,
+)
 
 MOST_CODES = 12  # a column with more distinct numbers measures something
 
 
-def find_holiday_flag(ledger: Ledger, time: np.ndarray, country: str | None) -> None:
+def find_holiday_flag(ledger: Ledger, time: np.ndarray, countries: Sequence[str]) -> None:
     names = [
         name for name in ledger.free if ledger.test.find(name) and not suggests(name, NOT_PUBLIC)
     ]
     day = time.astype("datetime64[D]")
-    for name in sorted(names, key=lambda name: not suggests(name, HOLIDAY)):
-        values = ledger.train.values(name)
-        if is_numeric(values) and not values.dropna().isin([0, 1]).all():
+    codes = [standard_code(text.rpartition("=")[2]) for text in countries]
+    # A plain flag outranks a column of names, which may list days that are worked too.
+    for name in sorted(
+        names, key=lambda n: (not suggests(n, HOLIDAY), not ledger.train.is_numeric(n))
+    ):
+        if (
+            ledger.train.is_numeric(name)
+            and not ledger.train.numbers(name).dropna().isin([0, 1]).all()
+        ):
             continue
         flags = holiday_flags(ledger.train, name)
         if suggests(name, HOLIDAY) and flags.mean() < 0.5:
             return ledger.give("holiday flag", [name], "its name and values say so")
         is_rare = flags.mean() < 0.1 and 0 < len(np.unique(day[flags])) < 0.1 * len(np.unique(day))
-        if is_rare and match_calendar(time, flags, country):
+        if is_rare and match_calendar(time, flags, codes, anywhere=not codes):
             return ledger.give("holiday flag", [name], "it marks a calendar's holidays")
     return None
 
 
-def find_covariates(ledger: Ledger, time: np.ndarray, known: list[str]) -> None:
-    keys = [ledger.train.text(name) for name in ledger.having("series")]
+def find_covariates(
+    ledger: Ledger,
+    time: np.ndarray,
+    known: list[str],
+    weight: list[str],
+    joins: Joins,
+    settings: Settings,
+) -> None:
+    keys = [labels(ledger.train, name).cat.codes for name in ledger.having("series")]
     series = joint_codes(keys) if keys else np.zeros(len(time), dtype=np.int64)
-    for name, values in ledger.values(ledger.free).items():
-        if (name in known or not _why_useless(name, values, series)) and _is_static(
-            ledger, name, series
-        ):
+    for name in ledger.free:
+        if name in joins.afterwards and name not in known:
+            give_afterwards(ledger, name, joins.afterwards[name])
+        elif _is_static(ledger, name, series, given=name in known):
             ledger.give("static", [name], "never changes within a series")
+        elif name in weight and suggests(name, WEIGHT):
+            ledger.give("weight", [name], GIVEN)
     for name in ledger.withheld:
         lack = "empty in" if ledger.test.find(name) else "not in"
         give_afterwards(ledger, name, f"{lack} {ledger.test.name}")
     ledger.give("covariate", ledger.values(known), GIVEN)
     for name, values in ledger.values(ledger.free).items():
-        if reason := _why_useless(name, values, series):
+        if reason := _why_useless(name, values, series, time):
             ledger.give("ignored", [name], reason)
     if ledger.sources.test is None:
+        ledger.give("covariate", ledger.values(joins.known), "its table reaches past the history")
+        plan = trailing_rows(
+            time, empty_targets(ledger.train, replace(settings, targets=ledger.having("target")))
+        )
+        planned = [name for name in ledger.free if ledger.train.text(name).iloc[plan].notna().any()]
+        ledger.give("covariate", planned, "the rows after the last target give it")
         _find_known_in_advance(ledger, time, series, ledger.free)
     elif set(ledger.having("target")) <= set(ledger.in_test):
         # A test file that holds the target may hold other outcomes too, such as customers.
@@ -58,17 +96,30 @@ def find_covariates(ledger: Ledger, time: np.ndarray, known: list[str]) -> None:
     ledger.give("covariate", ledger.free, "in both files")
 
 
-def _is_static(ledger: Ledger, name: str, series: np.ndarray) -> bool:
+def _is_static(ledger: Ledger, name: str, series: np.ndarray, *, given: bool) -> bool:
     """A blank counts as a value: a flag that is set or left empty does change."""
-    if not series.any() or not determines(series, joint_codes([ledger.train.values(name)])):
+    if not series.any():
+        return False
+    numeric = ledger.train.is_numeric(name)
+    values = joint_codes(
+        [ledger.train.numbers(name) if numeric else labels(ledger.train, name).cat.codes]
+    )
+    if not values.any() or not determines(series, values):
+        return False
+    is_alias = not numeric and values.max() == series.max() and not _names_places(name)
+    if not given and (is_alias or suggests(name, ID)):
         return False
     keys = [*ledger.having("series"), name]
     if ledger.sources.test is None or not set(keys) <= set(ledger.in_test):
         return True
     tables = ledger.sources.tables
-    labels = [number_labels([t.text(require(t, key)) for t in tables]).codes for key in keys[:-1]]
+    codes = [number_labels([labels(table, key) for table in tables]).codes for key in keys[:-1]]
     values = pd.concat(covariate(tables, name))
-    return determines(joint_codes([np.concatenate(codes) for codes in labels]), values)
+    return determines(joint_codes([np.concatenate(each) for each in codes]), values)
+
+
+def _names_places(name: str) -> bool:
+    return suggests(name, COUNTRY) or suggests(name, REGION)
 
 
 def _is_amount(values: pd.Series) -> bool:
@@ -96,7 +147,7 @@ def give_afterwards(ledger: Ledger, name: str, reason: str) -> None:
     ledger.give("past only" if useful else "ignored", [name], reason)
 
 
-def _why_useless(name: str, values: pd.Series, series: np.ndarray) -> str | None:
+def _why_useless(name: str, values: pd.Series, series: np.ndarray, time: np.ndarray) -> str | None:
     distinct = values.nunique(dropna=False)
     if distinct < 2:
         return "never changes"
@@ -106,4 +157,6 @@ def _why_useless(name: str, values: pd.Series, series: np.ndarray) -> str | None
         return None
     if distinct == series.max() + 1 and determines(series, values):
         return "another name for the series"
+    if distinct > MOST_CODES and distinct == len(np.unique(time)) and determines(time, values):
+        return "another name for the time"
     return "free text" if distinct > len(values) / 2 else None

@@ -20,8 +20,13 @@ class Hints:
     known: tuple[str, ...] = ()  # covariates that are known in advance
     outcomes: tuple[str, ...] = ()  # known only afterwards
     labels: tuple[str, ...] = ()  # for display
-    country: str | None = None
+    country: str | None = None  # the hints file's
+    given_countries: tuple[str, ...] = ()  # codes, or pairs such as Lyon=FR
     kept: tuple[str, ...] = ()  # the columns whose roles come from the earlier settings
+
+    @property
+    def countries(self) -> tuple[str, ...]:
+        return self.given_countries or ((self.country,) if self.country else ())
 
 
 def with_earlier_roles(flags: Hints, earlier: Settings, train: Table) -> Hints:

@@ -1,22 +1,26 @@
 """From files to a task: its columns' roles and its calendar, each with the reason."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-import numpy as np
-
+from stackbike.files.tables import read_table
 from stackbike.files.times import parse_duration
+from stackbike.metrics.own import OwnScore
 from stackbike.task.absent import require_zero_rows
-from stackbike.task.columns import holiday_flags, times_of
-from stackbike.task.holidays import match_calendar, standard_code
+from stackbike.task.inference.calendars import choose_calendars
+from stackbike.task.inference.files import find_files, find_wide
 from stackbike.task.inference.hints import Hints, with_earlier_roles, with_hints_file
+from stackbike.task.inference.id_format import with_id_format
+from stackbike.task.inference.joins import find_joins
 from stackbike.task.inference.ledger import Role
-from stackbike.task.inference.roles import infer_roles
+from stackbike.task.inference.roles import find_keys, infer_roles
 from stackbike.task.loading import build_task, load_task
 from stackbike.task.overview import overview
+from stackbike.task.repeats import require_a_choice
 from stackbike.task.settings import SETTINGS_FILE, Settings
 from stackbike.task.settings_file import check_settings
-from stackbike.task.sources import DATA_FOLDER, Sources, find_files, open_sources
+from stackbike.task.sources import DATA_FOLDER, open_files, with_sample_as_test
 from stackbike.task.task import Task
 
 
@@ -25,26 +29,36 @@ class Inference:
     task: Task
     roles: dict[str, Role]
     calendar: str  # the holiday calendar, and why
+    joins: tuple[str, ...]  # a line for each side table
     remarks: tuple[str, ...] = ()  # what happened to the files
 
     @property
     def settings(self) -> Settings:
         return self.task.settings
 
+    @property
+    def _metric(self) -> str:
+        metric, weight = self.task.metric, self.settings.weight
+        trained = f" (trained as {metric.trained_as.label})" if isinstance(metric, OwnScore) else ""
+        return metric.label + trained + f", weighted by {weight}" * bool(weight)
+
     def __repr__(self) -> str:
         settings, width = self.settings, max(map(len, [*self.roles, "column"]))
         table = [("column", Role("role", "why")), *self.roles.items()]
+        files = [settings.train, settings.test, settings.sample, settings.wide_calendar]
         facts = {
-            "Files": ", ".join(filter(None, [settings.train, settings.test, settings.sample])),
+            "Files": ", ".join(dict.fromkeys(filter(None, files))),
+            **({"Ids": settings.id_format} if settings.id_format else {}),
             **overview(self.task),
             "Holidays": self.calendar,
-            "Metric": self.task.metric.label,
+            "Metric": self._metric,
             "Rules": f"{'past data only' if settings.past_only else 'later data allowed'}, "
             f"holiday priors {'on (outside data)' if settings.priors else 'off'}",
         }
         blocks = (
             [f"{name:<{width}}  {role.name:<12}  {role.reason}" for name, role in table],
             [f"{label:<9} {fact}" for label, fact in facts.items()],
+            [f"Join      {line}" for line in self.joins],
             [*self.task.notes, *self.remarks],
         )
         return "\n\n".join("\n".join(block) for block in blocks if block)
@@ -54,12 +68,13 @@ def load_or_infer(folder: Path) -> Task:
     """The workspace's task, inferred in memory if it has no settings file."""
     if (folder / SETTINGS_FILE).exists():
         return load_task(folder)
-    return infer(folder, find_files(folder, folder / DATA_FOLDER), Hints()).task
+    return infer(folder, *find_files(folder, folder / DATA_FOLDER), Hints()).task
 
 
 def infer(
     folder: Path,
     settings: Settings,
+    side_files: Sequence[str],
     flags: Hints,
     *,
     keep_roles: bool = False,
@@ -68,40 +83,24 @@ def infer(
     if settings.horizon != "auto" and not settings.horizon.isdigit():
         parse_duration(settings.horizon)
     hints = with_hints_file(flags, folder / settings.train)
-    within = standard_code(hints.country) if hints.country else None
-    sources = open_sources(folder, settings)
+    train = read_table(folder / settings.train)
+    settings, hints = find_wide(folder, train, settings, hints, side_files)
+    sources = open_files(folder, settings, train)
+    # Joins need the time. A sample that stands for the test needs the series as well.
+    settings, why_time = find_keys(sources, settings, hints, keep=keep_roles)
+    if sources.test is None:
+        settings = with_id_format(sources, settings)
+    joins = find_joins(with_sample_as_test(sources, settings), side_files, settings, hints.targets)
+    sources = joins.sources
+    settings = replace(settings, joins=tuple(side.join for side in sources.sides))
     if keep_roles:
         hints = with_earlier_roles(hints, settings, sources.train)
-    settings, roles = infer_roles(sources, settings, hints)
-    country, calendar = _choose_calendar(sources, settings, within)
-    settings = replace(settings, country=country)
+    settings, roles = infer_roles(joins, settings, hints, why_time)
+    settings = with_id_format(sources, settings)
+    settings, calendar = choose_calendars(sources, joins.tables, settings, hints.countries)
     check_settings(settings)
     task = build_task(settings, sources)
-    if not (
-        settings.test or settings.sample or settings.fill_absent or keep_roles or absent_settled
-    ):
+    require_a_choice(task, train.name)
+    if not (settings.test or settings.fill_absent or keep_roles or absent_settled):
         require_zero_rows(task, sources.train)
-    return Inference(task, roles, calendar)
-
-
-def _choose_calendar(
-    sources: Sources, settings: Settings, within: str | None
-) -> tuple[str | None, str]:
-    flag, why = settings.holiday_flag, "the files have no holiday flag"
-    if flag and "-" not in (within or ""):
-        time = np.concatenate(times_of(sources.tables, settings))
-        flagged = np.concatenate([holiday_flags(table, flag) for table in sources.tables])
-        if matches := match_calendar(time, flagged, within):
-            best, *ties = matches
-            why = (
-                f"agrees with '{flag}' on {best.shared} of the {best.either} weekdays either marks"
-            )
-            if ties:
-                why += f" ({len(ties)} more fit as well, such as {ties[0].country}: see --country)"
-            return best.country, f"{best.country}: {why}"
-        why = f"no calendar clearly matches '{flag}', whose days still count as days off"
-    if within:
-        return within, f"{within}, as given" + f"; {why}" * bool(flag and "-" not in within)
-    if settings.country:
-        return settings.country, f"{settings.country}, as in the earlier settings"
-    return None, f"none: {why}. Name a calendar with --country CC"
+    return Inference(task, roles, calendar, joins.lines)

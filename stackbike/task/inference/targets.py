@@ -44,14 +44,26 @@ def _candidates(ledger: Ledger, known: list[str]) -> dict[str, pd.Series]:
     targets = ledger.having("target")
     withholds = not set(targets) & set(ledger.in_test) if targets else bool(ledger.withheld)
     if ledger.sources.test is not None and withholds:
-        return ledger.values(ledger.withheld)
+        return ledger.values(_own(ledger, ledger.withheld, known))
     return {
         name: values
-        for name, values in ledger.values(ledger.free).items()
-        if name not in known
-        and values.nunique() > 1
-        and (suggests(name, TARGET) or not suggests(name, SERIES))
+        for name, values in ledger.values(_own(ledger, ledger.free, known)).items()
+        if values.nunique() > 1 and (suggests(name, TARGET) or not suggests(name, SERIES))
     }
+
+
+def _own(ledger: Ledger, names: list[str], known: list[str]) -> list[str]:
+    """A side table's columns are candidates only if it may be the file of labels."""
+    sources = ledger.sources
+    labels = [
+        side.join.prefix + name
+        for side in sources.sides
+        if len(side.parts[0]) == len(ledger.train)
+        for name in side.columns
+    ]
+    own = [name for name in names if name not in (*known, *sources.joined_columns)]
+    is_evident = any(suggests(name, TARGET) for name in own)
+    return own + [name for name in names if name in labels and name not in known and not is_evident]
 
 
 def _evident_targets(

@@ -1,0 +1,56 @@
+"""The horizon's rows, with what the files already say of them."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from stackbike.files.tables import Table, read_table
+from stackbike.task.columns import require
+from stackbike.task.frequency import Frequency
+from stackbike.task.joins import joined
+from stackbike.task.layout import future_layout
+from stackbike.task.outlook import join_outlook
+from stackbike.task.settings import Settings
+from stackbike.task.sources import Sources
+from stackbike.task.task import Rows
+
+
+def trailing_rows(time: np.ndarray, empty: np.ndarray) -> np.ndarray:
+    """Rows with a blank target after the last known one are the plan for the future."""
+    return np.flatnonzero(time > time[~empty].max(initial=time.min()))
+
+
+def with_plans(
+    future: Rows,
+    static: pd.DataFrame,
+    sources: Sources,
+    trailing: np.ndarray,
+    outlook: Table | None,
+    frequency: Frequency,
+    settings: Settings,
+) -> tuple[Rows, list[str]]:
+    """Covariates from side tables, the train file's plan and the outlook. The last one wins."""
+    keys, notes = static[list(settings.series)], []
+    plans = [_filled(sources.train.take(trailing), settings)] if len(trailing) else []
+    if any(side.is_timed for side in sources.sides) and len(settings.time) == 1:
+        ids = future_layout(future, static, frequency, settings).ids
+        plans.insert(
+            0, _filled(joined(read_table(ids, "the side tables"), sources.sides), settings)
+        )
+    for plan in [*plans, outlook]:
+        if plan is not None:
+            planned, note = join_outlook(future, keys, plan, sources.train, frequency, settings)
+            future = replace(
+                planned, covariates=planned.covariates.combine_first(future.covariates)
+            )
+            notes.append(note)
+    return future, notes
+
+
+def _filled(plan: Table, settings: Settings) -> Table | None:
+    """The plan's keys, and the covariates that it has values for; None if there are none."""
+    wanted = map(plan.find, [*settings.covariates, *filter(None, [settings.holiday_flag])])
+    given = [name for name in wanted if name and plan.text(name).notna().any()]
+    keys = [require(plan, name) for name in (*settings.time, *settings.series)]
+    return plan.take(slice(None), [*keys, *given]) if given else None

@@ -1,0 +1,94 @@
+"""Row weights, scaled metrics and the user's own function, in `score` and in tuning."""
+
+import numpy as np
+import pytest
+from task_files import save, shops, split
+
+from stackbike import Workspace
+from stackbike.errors import StackbikeError
+from stackbike.features.timeline import Timeline
+
+
+@pytest.fixture
+def answers(tmp_path):
+    frame = shops().reset_index(names="id")
+    frame = frame.assign(fair=frame.date.dt.day % 4 == 0, weight=frame.store / 2)
+    train, test = split(frame, ["sales", "weight"])
+    save(tmp_path, train, test)
+    return frame.loc[test.index]
+
+
+def scored(workspace, answers, errors):
+    entry = answers[["id"]].assign(sales=answers.sales + errors)
+    return workspace.score(entry[::-1], answers[["id", "sales"]])
+
+
+@pytest.mark.parametrize("weight", ["fair=5", "weight"])
+def test_weights_count_in_the_score_and_in_training(tmp_path, answers, weight):
+    workspace = Workspace(tmp_path)
+    task = workspace.init(metric="mae", weight=weight).task
+    weights = answers.weight if weight == "weight" else 1 + 4 * answers.fair
+    errors = answers.id % 7
+    assert scored(workspace, answers, errors).value == pytest.approx(
+        np.average(errors, weights=weights)
+    )
+    trained = Timeline(task).weight[: len(task.train)]
+    assert trained.max() / trained.min() == pytest.approx(weights.max() / weights.min())
+
+
+def test_a_negative_weight_is_refused(tmp_path):
+    with pytest.raises(StackbikeError, match="line 2: w is '-1'"):
+        Workspace(save(tmp_path, shops().assign(w=lambda f: f.store - 2))).init(weight="w")
+
+
+def test_mase_scales_each_series_by_its_history(tmp_path, answers):
+    workspace = Workspace(tmp_path)
+    workspace.init(metric="mase")
+    history = shops()[: answers.index[0]].pivot_table("sales", "date", ["store", "item"])
+    assert scored(workspace, answers, 2).value == pytest.approx(
+        (2 / history.diff(7).abs().mean()).mean()
+    )
+
+
+@pytest.mark.parametrize(
+    ("body", "nearest"),
+    [
+        ("np.abs(y - p).sum() / y.sum()", "MAE|WAPE"),
+        ("np.mean(np.log((1 + y) / (1 + p)) ** 2)", "RMSLE"),
+    ],
+)
+def test_a_function_of_ones_own_is_the_metric(tmp_path, answers, body, nearest):
+    (tmp_path / "rules.py").write_text(f"import numpy as np\ndef cost(y, p):\n    return {body}\n")
+    workspace = Workspace(tmp_path)
+    inference = workspace.init(metric="rules.py:cost")
+    assert inference.task.metric.trained_as.label in nearest.split("|")
+    expected = eval(body, {"np": np, "y": answers.sales, "p": answers.sales + 3})
+    assert scored(workspace, answers, 3).value == pytest.approx(expected)
+
+
+def test_trials_are_scored_by_the_function_as_it_is_today(tmp_path, answers):
+    workspace, scores = Workspace(tmp_path), []
+    for factor in (1, 1000):
+        (tmp_path / "rules.py").write_text(
+            f"def cost(y, p):\n    return {factor} * abs(y - p).mean()\n"
+        )
+        workspace.init(metric="rules.py:cost")
+        workspace.tune(1, models="profile", jobs=1)
+        scores.append(workspace.blend(jobs=1).cv)
+    assert scores[1] == pytest.approx(1000 * scores[0], rel=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("source", "flags", "message"),
+    [
+        ("def cost(y, p): return -abs(y - p).mean()", {}, "must be lower"),
+        ("def cost(y): return 1", {}, "must take two arrays"),
+        ("def loss(y, p): return 1", {}, "has no function cost"),
+        ("import no_such_thing", {}, "cannot be run"),
+        ("def cost(y, p): return abs(y - p).mean()", {"weight": "fair=2"}, "argument `weights`"),
+    ],
+)
+def test_a_faulty_function_gets_one_message(tmp_path, answers, source, flags, message):
+    (tmp_path / "rules.py").write_text(source)
+    with pytest.raises(StackbikeError, match=message):
+        Workspace(tmp_path).init(metric="rules.py:cost", **flags)
