@@ -10,9 +10,11 @@ from hypothesis import strategies as st
 
 from stackbike import StackbikeError
 from stackbike.evaluation.folds import final_blocks, make_folds
+from stackbike.files.tables import read_table
 from stackbike.task.frequency import Frequency
-from stackbike.task.loading import load_task
+from stackbike.task.loading import build_task, load_task
 from stackbike.task.settings import Settings
+from stackbike.task.sources import Sources
 from stackbike.task.task import Rows, Task
 
 
@@ -35,10 +37,10 @@ def task_on(train_days, test_days, **options):
     kind=st.sampled_from(["auto", "interleaved", "forward", "random"]),
     past_only=st.booleans(),
 )
-def test_no_day_is_split_or_held_out_twice(days, test, kind, past_only):
+def test_no_day_is_split_or_seen_by_its_own_fold(days, test, kind, past_only):
     task = task_on(sorted(days), sorted(test), folds=kind, past_only=past_only)
     folds, day = make_folds(task), task.train.day
-    assert len(set(folds.rows)) == len(folds.rows)
+    assert folds.kind == "forward" or len(set(folds.rows)) == len(folds.rows)
     for fold in folds.folds:
         assert not set(day[fold.past]) & set(day[fold.held])
         assert np.isin(day, day[fold.held]).sum() == len(fold.held)
@@ -61,8 +63,39 @@ def test_a_later_test_gives_windows_of_its_horizon(tmp_path):
     task = load_task(tmp_path)
     folds = make_folds(task)
     assert folds.kind == "forward"
-    assert [len(set(task.train.day[fold.held])) for fold in folds.folds] == [14] * 4
+    assert [len(set(task.train.day[fold.held])) for fold in folds.folds] == [14] * 3
     assert folds.folds[0].held[-1] == len(task.train) - 1
+
+
+def months(lengths, horizon, ends=None):
+    """Monthly series of these lengths, each with a test that follows its own end."""
+    frames = [
+        pd.DataFrame({"time": pd.date_range(end=end, periods=length + horizon, freq="MS")}).assign(
+            shop=f"shop {number}", sales=np.arange(length + horizon) + 1.0
+        )
+        for number, (length, end) in enumerate(zip(lengths, ends or ["2020-12"] * 9, strict=False))
+    ]
+    train, test = (
+        pd.concat(f[part] for f in frames) for part in (np.s_[:-horizon], np.s_[-horizon:])
+    )
+    sources = Sources(read_table(train), read_table(test.drop(columns="sales")), None)
+    columns = {"time": ("time",), "targets": ("sales",), "series": ("shop",)}
+    return build_task(Settings("train", "test", **columns), sources)
+
+
+def test_folds_overlap_and_shorten_to_keep_two_seasons():
+    folds = make_folds(months([36], 12)).folds
+    assert [(len(fold.past), len(fold.held)) for fold in folds] == [(32, 4), (28, 8), (24, 12)]
+
+
+def test_folds_follow_each_series_own_end():
+    task = months([90, 70, 80], 6, ends=["2020-12", "2011-03", "2016-07"])
+    folds = make_folds(task)
+    assert (folds.kind, folds.horizon) == ("forward", 6)
+    for number, fold in enumerate(folds.folds, start=1):
+        assert np.bincount(task.train.series[fold.held]).tolist() == [6, 6, 6]
+        kept = np.bincount(task.train.series[fold.past])
+        assert kept.tolist() == [length - 6 * number for length in (90, 70, 80)]
 
 
 def test_a_gap_before_the_test_is_kept_in_the_folds():

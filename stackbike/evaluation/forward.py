@@ -56,7 +56,7 @@ def forward_windows(task: Task, train: np.ndarray, test: np.ndarray) -> Plan:
     room = _room(task, train, length)
     lead = min(lead, room // 2)
     room, wanted = room - lead, np.clip(ceil(LEAST_HELD / length), USUAL_FOLDS, MOST_FOLDS)
-    count = np.clip(ceil(room / length), LEAST_FOLDS, wanted)
+    count = np.clip(room // length, LEAST_FOLDS, wanted)
     back = np.unique(np.ceil(np.arange(1, count + 1) * min(length, room / count)).astype(int))
     starts = periods[-np.minimum(back, len(periods) - 1)]
     return [_window(periods, start, lead, start + length) for start in starts]
