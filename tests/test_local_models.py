@@ -12,8 +12,8 @@ from stackbike.features.split import Split
 from stackbike.features.timeline import Timeline
 from stackbike.models.problem import Problem
 from stackbike.models.registry import load_family
+from stackbike.models.seasons import season_lengths
 from stackbike.models.series import history
-from stackbike.models.series.seasons import season_lengths
 from stackbike.models.spaces.files import read_space
 from stackbike.task.frequency import DAY, WEEK, Frequency
 from stackbike.task.settings import Settings

@@ -40,7 +40,7 @@ def aligned_periods(task: Task) -> tuple[np.ndarray, np.ndarray]:
     ends, starts = last_periods(task.train.series, train, count), np.full(count, test.max())
     np.minimum.at(starts, task.test.series, test)
     tested = np.unique(task.test.series)
-    lead = max(1, int(np.median((starts - ends)[tested])))
+    lead = max(1, (starts - ends)[tested].min())
     # A series that lacks only its last rows, as a shop that was shut does, keeps its place.
     shift = np.zeros(count, np.int64)
     shift[tested] = train.max() - np.clip(starts - lead, ends, train.max())[tested]

@@ -8,6 +8,7 @@ from stackbike.features.encoders import standardised
 from stackbike.models.family import Params
 from stackbike.models.problem import Problem
 from stackbike.models.structural.adjustments import structural_family
+from stackbike.models.structural.baseline import chosen_covariates
 from stackbike.models.tabular.residual_features import feature_matrix
 from stackbike.models.tabular.residuals import residual_training_set
 
@@ -19,6 +20,7 @@ TIME_OFF = 0.3  # about its share, which centres the flag
 
 def predict(problem: Problem, params: Params, seed: int) -> np.ndarray:
     training = residual_training_set(problem, params, standardised)
+    chosen = chosen_covariates(problem)
     rows, known = problem.split.design_rows, len(training.target)
     expected = feature_matrix(problem, ("baseline",), standardised)[:, :2]
     modifiers = (
@@ -26,7 +28,9 @@ def predict(problem: Problem, params: Params, seed: int) -> np.ndarray:
     )
 
     def design(features: np.ndarray, chunk: np.ndarray) -> np.ndarray:
-        splines = spline_basis(problem.split, rows[chunk], params["context"], params["pieces"])
+        splines = spline_basis(
+            problem.split, rows[chunk], params["context"], params["pieces"], chosen
+        )
         products = features[:, :MOST_INTERACTING, None] * modifiers[chunk, None, :]
         blocks = [
             np.full((len(chunk), 1), CONSTANT_SCALE),

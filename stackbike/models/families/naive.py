@@ -4,8 +4,8 @@ import numpy as np
 
 from stackbike.models.family import Family, Params
 from stackbike.models.problem import Problem
+from stackbike.models.seasons import season_lengths
 from stackbike.models.series.history import History, forecast_each, why_no_history
-from stackbike.models.series.seasons import season_lengths
 from stackbike.models.series.tables import (
     by_cycle,
     divide,

@@ -10,13 +10,14 @@ from stackbike.models.family import Params
 from stackbike.models.problem import Problem
 from stackbike.models.series.panel import Panel, why_no_panel
 from stackbike.models.structural.adjustments import structural_family
-from stackbike.models.structural.baseline import Recipe, fit_baseline
+from stackbike.models.structural.baseline import Recipe, chosen_covariates, fit_baseline
 from stackbike.task.task import Task
 
 LEAST_PRECISION = 1e-3  # one-hot fields overlap, so even maximum likelihood needs a tie-break
 LEAST_RATE = 0.02
 STRETCH_PERIODS, MOST_STRETCHES = 30, 60
 CYCLE_PARTS = 24
+PIECES = 3  # of each covariate's effect
 
 
 def predict(problem: Problem, params: Params, seed: int) -> np.ndarray:
@@ -28,7 +29,7 @@ def predict(problem: Problem, params: Params, seed: int) -> np.ndarray:
     baseline = fit_baseline(problem, Recipe())
     columns = [
         *_calendar(problem),
-        spline_basis(split, split.design_rows, True, 3),
+        spline_basis(split, split.design_rows, True, PIECES, chosen_covariates(problem)),
         *_lags(problem, baseline.profile + baseline.covariates, params["lags"]),
     ]
     if problem.timeline.series_count > 1:  # one column in place of a field for each series and slot

@@ -11,7 +11,7 @@ from stackbike.features.covariates import Columns
 from stackbike.features.lags import Cases, Lags, mean_of, median_of
 from stackbike.models.lagged.panel import Cells
 from stackbike.models.lagged.peers import group_means, groupings
-from stackbike.models.series.seasons import season_lengths
+from stackbike.models.seasons import season_lengths
 
 LEAST_WINDOW, MOST_YEARLY_WINDOW = (
     6,

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from stackbike.models.problem import Problem
-from stackbike.models.series.seasons import season_lengths
+from stackbike.models.seasons import season_lengths
 from stackbike.models.series.tables import divide, filled, lagged, latest_rows, mean_of
 from stackbike.task.task import Task
 

@@ -12,7 +12,7 @@ import pandas as pd
 
 from stackbike.features.covariates import Columns, category_flags
 from stackbike.models.problem import Problem
-from stackbike.models.series.seasons import season_lengths
+from stackbike.models.seasons import season_lengths
 from stackbike.models.series.tables import divide
 
 PATCH = 16  # steps

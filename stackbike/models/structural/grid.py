@@ -5,7 +5,7 @@ from functools import cached_property
 import numpy as np
 
 from stackbike.models.problem import Problem
-from stackbike.models.series.seasons import season_lengths
+from stackbike.models.seasons import season_lengths
 from stackbike.models.structural.smoothing import TINY, shrunk_means, totals
 
 WEEKDAYS = 7

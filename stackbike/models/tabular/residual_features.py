@@ -14,7 +14,7 @@ from stackbike.features.covariates import (
 )
 from stackbike.features.encoders import Encoder
 from stackbike.models.problem import Problem
-from stackbike.models.structural.baseline import Recipe, fit_baseline
+from stackbike.models.structural.baseline import Recipe, chosen_covariates, fit_baseline
 from stackbike.models.tabular.residual_lags import lag_columns
 
 FLAGGED_CATEGORIES = 12
@@ -28,12 +28,17 @@ def _covariates(problem: Problem) -> Columns:
         rank = np.full(codes.max() + 2, np.nan)
         rank[common] = np.arange(len(common))
         columns[name] = rank[codes[rows]]
-    return columns | category_flags(split, rows, FLAGGED_CATEGORIES)
+    if (chosen := chosen_covariates(problem)) is not None:
+        columns = {name: values for name, values in columns.items() if name in chosen}
+    return columns | category_flags(split, rows, FLAGGED_CATEGORIES, names=chosen)
 
 
 def _context(problem: Problem) -> Columns:
     rows = problem.split.design_rows
-    return {name: values[rows] for name, values in context_columns(problem.split).items()}
+    return {
+        name: values[rows]
+        for name, values in context_columns(problem.split, chosen_covariates(problem)).items()
+    }
 
 
 def _baseline(problem: Problem) -> Columns:
