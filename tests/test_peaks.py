@@ -113,3 +113,12 @@ def test_a_payday_that_moves_off_the_weekend(tmp_path):
     time = dates("2020-01-01", "2023-09-30")
     paid = time.isin([pd.offsets.BDay().rollback(day) for day in time[time.day == 20]])
     assert miss(peaks(Case(tmp_path, time, np.where(paid, 400.0, 150), 150).forecast())) < 0.1
+
+
+def test_each_series_keeps_the_feasts_of_its_own_country(tmp_path):
+    time = dates("2018-01-01", "2022-05-20")
+    feasts = {"Egypt": ("EG", "Fitr"), "China": ("CN", "Chinese New Year (Spring")}
+    offsets = {land: days_after(time, *feast) for land, feast in feasts.items()}
+    means = {land: np.where((x > -15) & (x < -3), 500.0, 200) for land, x in offsets.items()}
+    case = Case(tmp_path, time, means, 140, country=["Egypt=EG", "China=CN"])
+    assert miss(peaks(case.forecast())) < 0.1

@@ -25,7 +25,7 @@ class Feast:
 def feasts_by_calendar(split: Split) -> list[tuple[np.ndarray, list[Feast]]]:
     """For each calendar, its series and its feasts. Those that move the most come first."""
     timeline = split.timeline
-    countries = np.array([timeline.settings.country or ""] * timeline.series_count)
+    countries = np.array([country or "" for country in timeline.countries])
     ends = (timeline.time.min(), timeline.time[split.past[-1]], timeline.time.max())
     first, cutoff, last = (pd.Timestamp(time).year for time in ends)
     years = range(first - 1, max(cutoff + YEARS_AHEAD, last) + 2)
