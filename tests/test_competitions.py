@@ -217,6 +217,16 @@ def test_side_tables_join_by_key_time_or_both_and_leak_nothing(cli, tmp_path):
     assert "Changed" not in cli("init").stdout
 
 
+def test_a_fuller_copy_of_the_data_gives_nothing_away(tmp_path):
+    frame = panel().rename(columns={"sold": "crates"}).eval("lorries = crates // 4")
+    train, test = frame[frame.day < CUT], frame[frame.day >= CUT].iloc[:, :3]
+    inference = initialise(
+        download(tmp_path, train=train, test=test, original=frame), targets=["crates"]
+    )
+    assert "original.csv is not joined: it holds 'crates' too" in repr(inference)
+    assert inference.settings.covariates == ()
+
+
 def test_a_join_can_be_changed_in_the_settings(cli, tmp_path):
     train, test = parts(panel())
     goods = pd.DataFrame({"good": [3, 12], "successor": [12, 3], "kilos": [20, 0.5]})

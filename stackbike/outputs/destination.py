@@ -11,9 +11,9 @@ def check_destination(project: Project, out: Path | None, *inputs: object) -> No
     if out is None:
         return
     settings = project.task.settings
-    own = [
-        project.folder / name for name in (settings.train, settings.test, settings.sample) if name
-    ]
+    names = [settings.train, settings.test, settings.sample, settings.wide_calendar]
+    names += [file for join in settings.joins for file in join.files]
+    own = [project.folder / name for name in names if name]
     sources = [*own, *(source for source in inputs if isinstance(source, Path))]
     if out.exists() and any(out.samefile(source) for source in sources if source.exists()):
         raise StackbikeError(f"--out {out} is one of the input files. Choose another name.")

@@ -36,7 +36,9 @@ def make_calendar(task: Task) -> Calendar:
     """Cover the days of the train and test rows, and one more on each side."""
     ends = np.concatenate([rows.time[[0, -1]] for rows in (task.train, task.test)]).astype("M8[D]")
     days = np.arange(ends.min() - 1, ends.max() + 2)
-    place, countries = pd.factorize(pd.Series([code or "" for code in task.countries]))
+    # Longer steps fall on no one day, and need not pay for centuries of many countries' days.
+    codes = [code if code and task.frequency.has_weekdays else "" for code in task.countries]
+    place, countries = pd.factorize(pd.Series(codes))
     each = [_kinds_of_day(task.settings, country or None, days) for country in countries]
     weekend, holiday, national, events = (np.array(kind) for kind in zip(*each, strict=True))
     event, names = pd.factorize(events.ravel())

@@ -6,12 +6,10 @@ import pandas as pd
 from stackbike.errors import StackbikeError
 from stackbike.files.times import parse_duration
 from stackbike.task.frequency import DAY, WEEK, Frequency
-from stackbike.task.holidays import holiday_names
 from stackbike.task.keys import series_names
 from stackbike.task.limits import MAX_ROWS, check_size, longest_gap
 from stackbike.task.opening import Opening
 from stackbike.task.schedule import Schedule
-from stackbike.task.settings import Settings
 from stackbike.task.task import Rows
 from stackbike.task.vocabulary import listed
 
@@ -37,7 +35,6 @@ def future_rows(
     end: np.datetime64,
     frequency: Frequency,
     horizon: str,
-    settings: Settings,
     planned: np.ndarray,
 ) -> tuple[Rows, list[str]]:
     """The horizon's rows, as yet without covariates, and notes. `planned` series have not ended."""
@@ -64,11 +61,9 @@ def future_rows(
         time, series = time[is_open], series[is_open]
     order = np.lexsort((series.ravel(), time.ravel()))
     time, series = time.ravel()[order], series.ravel()[order]
-    years = range(time[0].item().year, time[-1].item().year + 1)
-    # A file without a flag has none in its future either.
-    marked = holiday_names(settings.country if settings.holiday_flag else None, years)
-    holiday = np.isin(time.astype("datetime64[D]"), np.array(list(marked), dtype="datetime64[D]"))
-    return Rows(time, series, pd.DataFrame(index=pd.RangeIndex(len(time))), holiday), notes
+    return Rows(
+        time, series, pd.DataFrame(index=range(len(time))), np.zeros(len(time), bool)
+    ), notes
 
 
 def _steps(horizon: str, frequency: Frequency, end: np.datetime64) -> int:

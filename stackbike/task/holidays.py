@@ -9,9 +9,12 @@ from functools import cache
 
 import holidays
 import numpy as np
+import pandas as pd
 from holidays.registry import COUNTRIES
 
 from stackbike.errors import StackbikeError
+from stackbike.task.keys import number_labels
+from stackbike.task.settings import Settings
 
 # Neighbours often share a calendar, so the order settles ties as well as saving time.
 TRIED_FIRST = ("US", "GB", "CA", "AU", "DE", "FR", "ES", "IT", "NL", "KR", "JP", "BR", "IN", "CN")
@@ -31,6 +34,16 @@ class Match:
     @property
     def agreement(self) -> float:
         return self.shared / max(self.either, 1)
+
+
+def countries_of(static: pd.DataFrame, settings: Settings) -> tuple[str | None, ...]:
+    """Each series' calendar."""
+    if not settings.calendar_by:
+        return (settings.country,) * len(static)
+    codes = {value: code for code, values in settings.calendars.items() for value in values}
+    listed, own = number_labels([pd.Series(list(codes)), static[settings.calendar_by]]).codes
+    calendar = dict(zip(listed, codes.values(), strict=True))
+    return tuple(calendar.get(label, settings.country) for label in own)
 
 
 def holiday_names(country: str | None, years: Iterable[int]) -> dict[date, str]:

@@ -26,11 +26,12 @@ class SideTable:
     settings: Settings
 
     @cached_property
-    def columns(self) -> list[str]:
-        """Those to bring, as the side table calls them."""
+    def columns(self) -> dict[str, str]:
+        """Those to bring, and the name that each takes."""
         keys = {part.find(name) for part in self.parts for name in self.join.on.values()}
         every = dict.fromkeys(name for part in self.parts for name in part.columns)
-        return list(self.join.columns) or [name for name in every if name not in keys]
+        names = self.join.columns or [name for name in every if name not in keys]
+        return {name: self.join.rename.get(name, name) for name in names}
 
     @property
     def is_timed(self) -> bool:
@@ -50,7 +51,7 @@ class SideTable:
         if table is not self.train and not all(map(table.find, self.join.on)):
             return table
         rows = self.rows_for(table)
-        added = {self.join.prefix + name: self._cells(name, rows) for name in self.columns}
+        added = {new: self._cells(name, rows) for name, new in self.columns.items()}
         if self.join.flag:
             added[self.join.flag] = (rows >= 0).astype(np.int8), pa.array([0, 1])
         return table.with_columns({name: x for name, x in added.items() if not table.find(name)})

@@ -119,7 +119,7 @@ def build_task(
         horizon = horizon if horizon and horizon != "auto" else settings.horizon
         plan = sources.train.take(trailing) if outlook is None and len(trailing) else outlook
         planned = planned_series(keys, plan, settings)
-        test, ended = future_rows(train, keys, end, frequency, horizon, settings, planned)
+        test, ended = future_rows(train, keys, end, frequency, horizon, planned)
         test, plans = with_plans(test, static, sources, trailing, outlook, frequency, settings)
         test, origins = fill_covariates(test, train, frequency)
         notes += [*ended, *plans, *origins]

@@ -1,5 +1,6 @@
 """The horizon's rows, with what the files already say of them."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -8,6 +9,7 @@ import pandas as pd
 from stackbike.files.tables import Table, read_table
 from stackbike.task.columns import require
 from stackbike.task.frequency import Frequency
+from stackbike.task.holidays import countries_of, holiday_names
 from stackbike.task.joins import joined
 from stackbike.task.layout import future_layout
 from stackbike.task.outlook import join_outlook
@@ -32,6 +34,8 @@ def with_plans(
 ) -> tuple[Rows, list[str]]:
     """Covariates from side tables, the train file's plan and the outlook. The last one wins."""
     keys, notes = static[list(settings.series)], []
+    if settings.holiday_flag:  # a file without a flag has none in its future either
+        future = replace(future, holiday=_holidays(future, countries_of(static, settings)))
     plans = [_filled(sources.train.take(trailing), settings)] if len(trailing) else []
     if any(side.is_timed for side in sources.sides) and len(settings.time) == 1:
         ids = future_layout(future, static, frequency, settings).ids
@@ -46,6 +50,15 @@ def with_plans(
             )
             notes.append(note)
     return future, notes
+
+
+def _holidays(future: Rows, countries: Sequence[str | None]) -> np.ndarray:
+    days, flags = future.time.astype("datetime64[D]"), np.zeros(len(future), bool)
+    years = range(days[0].item().year, days[-1].item().year + 1)
+    for country in filter(None, set(countries)):
+        follows = np.array([own == country for own in countries])[future.series]
+        flags |= follows & np.isin(days, np.array(list(holiday_names(country, years)), days.dtype))
+    return flags
 
 
 def _filled(plan: Table, settings: Settings) -> Table | None:

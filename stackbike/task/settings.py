@@ -64,7 +64,7 @@ class Join:
         dict[str, Text], Field(min_length=1)
     ]  # the train file's keys, and their names there
     columns: Columns = ()  # by default, all the others
-    prefix: str = ""  # for their names
+    rename: dict[str, Text] = field(default_factory=dict)  # for names that the train file has
     flag: Text | None = None  # a further column: 1 where a row has a match, and 0 elsewhere
 
 

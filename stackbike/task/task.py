@@ -9,7 +9,8 @@ import pandas as pd
 from stackbike.metrics.builtin import METRICS
 from stackbike.metrics.metric import Metric
 from stackbike.task.frequency import Frequency
-from stackbike.task.keys import number_labels, series_names
+from stackbike.task.holidays import countries_of
+from stackbike.task.keys import series_names
 from stackbike.task.link import Link
 from stackbike.task.settings import Settings
 
@@ -83,15 +84,7 @@ class Task:
     @cached_property
     def countries(self) -> tuple[str | None, ...]:
         """Each series' holiday calendar."""
-        settings = self.settings
-        if not settings.calendar_by:
-            return (settings.country,) * len(self.static)
-        codes = {value: code for code, values in settings.calendars.items() for value in values}
-        listed, own = number_labels(
-            [pd.Series(list(codes)), self.static[settings.calendar_by]]
-        ).codes
-        calendar = dict(zip(listed, codes.values(), strict=True))
-        return tuple(calendar.get(label, settings.country) for label in own)
+        return countries_of(self.static, self.settings)
 
     @property
     def step(self) -> np.timedelta64:

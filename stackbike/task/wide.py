@@ -15,7 +15,10 @@ from stackbike.files.times import looks_like_time, period_spelling, read_times
 from stackbike.task.columns import labels
 from stackbike.task.limits import MAX_ROWS, MIN_TIMES, check_size
 from stackbike.task.matching import column_keys, label_key, look_up
+from stackbike.task.rows import find_frequency
+from stackbike.task.schedule import Schedule
 from stackbike.task.settings import Settings
+from stackbike.task.task import Rows
 
 PERIOD = re.compile(r"(?:[dwmqypt]|day|week|wk|month|quarter|year|period)?[ _]?(\d+)", re.I)
 _DATE_LIKE = re.compile(r"(?:[^\W\d_]{1,9}\W?)?\d[\w\W]+")
@@ -98,7 +101,7 @@ class WideTable:
         if _dated(asked):
             return self._long(lines, np.tile(np.arange(len(asked)), len(lines)), asked)
         steps = len(self.times) + window[:, None] * len(asked) + np.arange(len(asked))
-        times = self.times + self._later_times(int(steps.max()) + 1 - len(self.times))
+        times = self._continued(int(steps.max()) + 1 - len(self.times))
         return self._long(lines, steps.ravel(), times)
 
     def _long(self, lines: np.ndarray, steps: np.ndarray, times: Sequence[str]) -> Table:
@@ -127,13 +130,15 @@ class WideTable:
             "Use files that cover the same series."
         )
 
-    def _later_times(self, count: int) -> list[str]:
+    def _continued(self, count: int) -> list[str]:
+        """The history's times in order, then as many more."""
         if not _dated(self.times):
-            return [str(int(self.times[-1]) + 1 + step) for step in range(count)]
+            last = max(map(int, self.times))
+            return [str(number) for number in range(last + 1 - len(self.times), last + 1 + count)]
         time = read_times([_as_table(self.times)], ["date"], date_order=self.settings.date_order)[0]
-        if (step := pd.infer_freq(pd.DatetimeIndex(time[-MIN_TIMES:]))) is None:
-            raise StackbikeError(
-                f"The last columns of {self.table.name} are not evenly spaced in time, so the "
-                "sample's columns cannot be dated. Head them with their dates."
-            )
-        return pd.date_range(time[-1], periods=count + 1, freq=step)[1:].astype(str).tolist()
+        rows = Rows(
+            np.sort(time), np.zeros(len(time), int), pd.DataFrame(), np.zeros(len(time), bool)
+        )
+        schedule = Schedule(rows, frequency := find_frequency(rows))
+        later = schedule.times(np.array(0), schedule.last_steps[0] + 1 + np.arange(count))
+        return frequency.written(np.concatenate([rows.time, later])).tolist()

@@ -28,6 +28,9 @@ from stackbike.task.vocabulary import (
     suggests,
 )
 
+TELLING_DAYS = (
+    6  # a column of another name that shares fewer with some calendar may do so by chance
+)
 MOST_CODES = 12  # a column with more distinct numbers measures something
 
 
@@ -50,7 +53,8 @@ def find_holiday_flag(ledger: Ledger, time: np.ndarray, countries: Sequence[str]
         if suggests(name, HOLIDAY) and flags.mean() < 0.5:
             return ledger.give("holiday flag", [name], "its name and values say so")
         is_rare = flags.mean() < 0.1 and 0 < len(np.unique(day[flags])) < 0.1 * len(np.unique(day))
-        if is_rare and match_calendar(time, flags, codes, anywhere=not codes):
+        matches = match_calendar(time, flags, codes, anywhere=not codes) if is_rare else []
+        if matches and (codes or matches[0].agreement == 1 or matches[0].shared >= TELLING_DAYS):
             return ledger.give("holiday flag", [name], "it marks a calendar's holidays")
     return None
 

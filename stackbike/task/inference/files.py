@@ -68,6 +68,8 @@ def find_wide(
         sample = _readable(folder / settings.sample) if settings.sample else None
         asked = [name for name in (sample.columns[1:] if sample else ()) if suggests(name, TARGET)]
         time = "period" if PERIOD.fullmatch(headings[0]) and not calendar else "date"
+        if all(re.fullmatch(r"(19|20)\d\d", name) for name in headings):
+            time = "year"
         settings = replace(
             settings, wide=True, wide_calendar=calendar, time=(time,), targets=(*asked, "value")[:1]
         )

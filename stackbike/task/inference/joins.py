@@ -19,6 +19,7 @@ from stackbike.task.settings import Join, Settings
 from stackbike.task.sources import Sources, open_side, open_table, stem
 from stackbike.task.vocabulary import (
     HOLIDAY,
+    ID,
     NUMBERING,
     OUTCOME,
     PLACE_OR_PRODUCT,
@@ -114,19 +115,15 @@ def _fitted(side: SideTable, sources: Sources, targets: Sequence[str]) -> SideTa
     if (rows >= 0).mean() <= (0 if side.is_timed else LEAST_MATCHED):
         raise Unfit(f"by {listed(on.values())} it matches {(rows >= 0).mean():.0%} of the rows")
 
-    columns, prefix = [], ""
+    _refuse_answers(part, sources, targets)
+    columns, rename = [], {}
     for name in side.columns:
         if part.find(name) and looks_like_time(part, require(part, name)):
             continue
-        if not train.find(name):
+        if train.find(name) and not _is_same_column(name, some, part, rows):
+            rename[name] = f"{stem(side.join.files[0])}_{name}"
+        if name in rename or not all(table.find(name) for table in sources.tables):
             columns.append(name)
-        elif not _is_same_column(name, some, part, rows):
-            columns.append(name)
-            prefix = f"{stem(side.join.files[0])}."
-        elif not all(table.find(name) for table in sources.tables):
-            asked = [*targets, *(sources.sample.columns if sources.sample else ())]
-            is_answer = train.find(name) in map(train.find, asked) or suggests(name, TARGET)
-            columns += [] if is_answer else [name]
     # In a list, such as of promotions, to have a row at all is the news.
     is_list = side.is_timed and not repeated and _is_sparse(rows, keys[0])
     marked = any(suggests(name, HOLIDAY) for name in [*columns, *train.columns])
@@ -135,7 +132,19 @@ def _fitted(side: SideTable, sources: Sources, targets: Sequence[str]) -> SideTa
         flag = None
     if not columns and not flag:
         raise Unfit(f"it has nothing that {train.name} lacks")
-    return replace(side, join=replace(side.join, columns=tuple(columns), prefix=prefix, flag=flag))
+    return replace(side, join=replace(side.join, columns=tuple(columns), rename=rename, flag=flag))
+
+
+def _refuse_answers(part: Table, sources: Sources, targets: Sequence[str]) -> None:
+    """A table that has the target too is a fuller copy of the data, with its other outcomes."""
+    train, test = sources.train, sources.tables[-1]
+    own = [name for name in train.columns if name not in sources.joined_columns]
+    withheld = [name for name in own if not test.find(name) and not suggests(name, ID)]
+    asked = [*targets, *(sources.sample.columns[-1:] if sources.sample else ())]
+    likely = [name for name in withheld or own if suggests(name, TARGET)] or withheld
+    answers = [name for name in own if name in map(train.find, asked)] or likely
+    if answers and all(map(part.find, answers)):
+        raise Unfit(f"it holds {listed(answers)} too, and so may give the answers away")
 
 
 def _keys(side: SideTable, train: Table, sources: Sources) -> dict[str, str]:
@@ -252,15 +261,14 @@ def _is_sparse(rows: np.ndarray, time: Key) -> bool:
 
 
 def _added(side: SideTable) -> list[str]:
-    return [*(side.join.prefix + name for name in side.columns), *filter(None, [side.join.flag])]
+    return [*side.columns.values(), *filter(None, [side.join.flag])]
 
 
 def _why_afterwards(name: str, side: SideTable, sources: Sources) -> str | None:
     values, file = sources.train.values(name), _names(side.join.files)
     if not is_numeric(values) or name == side.join.flag:
         return None
-    own = name.removeprefix(side.join.prefix)
-    is_outcome = suggests(own, OUTCOME) and not suggests(f"{own} {file}", PLANNED)
+    is_outcome = suggests(name, OUTCOME) and not suggests(f"{name} {file}", PLANNED)
     if is_outcome and values.nunique() > MOST_CODES:
         return f"from {file}, and named like an outcome; if it is known, use --known"
     if side.is_timed and sources.test is not None and not side.join.flag:

@@ -55,12 +55,8 @@ def _candidates(ledger: Ledger, known: list[str]) -> dict[str, pd.Series]:
 def _own(ledger: Ledger, names: list[str], known: list[str]) -> list[str]:
     """A side table's columns are candidates only if it may be the file of labels."""
     sources = ledger.sources
-    labels = [
-        side.join.prefix + name
-        for side in sources.sides
-        if len(side.parts[0]) == len(ledger.train)
-        for name in side.columns
-    ]
+    whole = [side for side in sources.sides if len(side.parts[0]) == len(ledger.train)]
+    labels = [name for side in whole for name in side.columns.values()]
     own = [name for name in names if name not in (*known, *sources.joined_columns)]
     is_evident = any(suggests(name, TARGET) for name in own)
     return own + [name for name in names if name in labels and name not in known and not is_evident]
