@@ -128,6 +128,14 @@ def test_an_unknown_place_is_no_zone():
     assert set(count(regions, reading=own).zone) == {"NA", "264"}
 
 
+def test_spellings_that_differ_only_in_form_are_one_zone_and_one_number():
+    zones = ["Caf\u00e9", "Cafe\u0301", "caf\u00e9 "]
+    fares = ["\uff11\uff12", "EUR 1,5", "1.234,5 kr"]
+    trips = pd.DataFrame({"when": "2023-05-02 09:00", "area": zones, "paid": fares})
+    table = count(trips, reading=Reading({"time": "when", "zone": "area", "fare": "paid"}))
+    assert table.query("trips > 0")[["trips", "mean_fare"]].values.tolist() == [[3, "416.00"]]
+
+
 def placed(trips, stations):
     """`stations` gives each of the three an id, a name and a latitude."""
     ids, names, north = (

@@ -8,16 +8,17 @@ _CLOCKS = ("-%H:%M:%S", "-%H:%M", "-%I:%M:%S-%p", "-%I:%M-%p", "-%H:%M:%S-%f", "
 _ISO = r"'^\d{4}-\d+-\d+([ T][^M]*)?$'"
 _UTC_OFFSET = r"'(:\d\d(?:\.\d+)?) ?(Z|UTC|[-+]\d\d(:?\d\d)?)$'"
 _NO_OFFSET = r"':\d\d(\.\d+)? ?(Z|UTC|[-+]00(:?00)?)$'"
-_SPACE_OR_CURRENCY = r"'[\s\pZ\p{Sc}]'"
+_WIDE = "".join(map(chr, range(0xFF10, 0xFF1A))) + "\N{FULLWIDTH FULL STOP}\N{MINUS SIGN}"
 
 
 def number_in(source: Source, role: str) -> str:
     raw = source.raw(role)
     if source.type_of(role) != "VARCHAR":
         return f"try_cast({raw} AS DOUBLE)"
-    from stackbike.files.numerals import GROUPING, NUMBER
+    from stackbike.files.numerals import CURRENCY, GROUPING, NUMBER
 
-    text = f"regexp_replace(replace({raw}, '\N{MINUS SIGN}', '-'), {_SPACE_OR_CURRENCY}, '', 'g')"
+    narrow = f"translate({raw}, '{_WIDE}', '0123456789.-')"
+    text = rf"regexp_replace({narrow}, '[\s\pZ]|{CURRENCY}', '', 'g')"
     fits = {mark: f"regexp_matches({text}, {literal(NUMBER[mark])})" for mark in NUMBER}
     mark = max(fits, key=lambda mark: _seen(source, role, fits[mark]))
     digits = f"replace(regexp_replace({text}, {literal(GROUPING[mark])}, '', 'g'), ',', '.')"

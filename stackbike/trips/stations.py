@@ -20,10 +20,11 @@ def identify_zones(db: Database, sources: Sequence[Source]) -> int:
         unknown |= {"na"} if source.schema is not CUSTOM else set()  # elsewhere it may be a name
         unknown |= set() if source.strict else set(source.schema.nowhere)
     db.execute(f"""
-        CREATE TABLE ids AS SELECT raw, zone_id(raw) AS zone
+        CREATE TABLE ids AS
+        SELECT raw, min(zone_id(raw)) OVER (PARTITION BY lower(nfc_normalize(zone_id(raw)))) AS zone
         FROM (SELECT DISTINCT origin AS raw FROM tallies
               UNION SELECT DISTINCT destination FROM tallies)
-        WHERE lower(zone) NOT IN ({", ".join(map(literal, unknown))})""")
+        WHERE lower(zone_id(raw)) NOT IN ({", ".join(map(literal, unknown))})""")
     latest = _successors(db)
     for old in latest:
         while latest[old] in latest:
