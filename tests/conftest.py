@@ -1,3 +1,4 @@
+import shutil
 import sys
 from pathlib import Path
 
@@ -24,6 +25,16 @@ def shared():
     if not (SHARED / "tasks").is_dir():
         pytest.skip("needs the real data sets in ../shared")
     return SHARED
+
+
+@pytest.fixture(scope="module")
+def browser():
+    api = pytest.importorskip("playwright.sync_api", reason="needs playwright, from the dev extra")
+    if not (chromium := shutil.which("chromium")):
+        pytest.skip("needs chromium on PATH")
+    quiet = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
+    with api.sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium, args=quiet)
 
 
 @pytest.fixture

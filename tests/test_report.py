@@ -1,4 +1,3 @@
-import json
 import re
 
 import numpy as np
@@ -64,7 +63,7 @@ def test_the_report_follows_the_workspace_and_leaves_its_store_alone(cli, tmp_pa
 
     entry = Workspace().blend(jobs=1)
     peak = entry.submission["rides"].astype(float).max()
-    assert f"The peak is {peak:.0f}," in sentences(tmp_path)["Predictions"]
+    assert f"2 weeks earlier. The peak is {peak:.0f}," in sentences(tmp_path)["Predictions"]
     assert f"<b>{entry.cv:.4f}</b>" in page(tmp_path)
     assert "What the blend predicts" in page(tmp_path) and ONE_STEP_LABEL not in page(tmp_path)
 
@@ -72,7 +71,9 @@ def test_the_report_follows_the_workspace_and_leaves_its_store_alone(cli, tmp_pa
     assert "Leaderboard" not in sentences(tmp_path)
     assert "have changed since the last" in page(tmp_path)
     Workspace().refit(jobs=1)
-    assert "Predictions" in sentences(tmp_path)
+    said = sentences(tmp_path)
+    assert "Predictions" in said and "28 Mar 2023" in said["The worst days"]
+    assert "Held-out RMSLE (old)" in page(tmp_path)
     assert "measured before the data changed" in page(tmp_path)
 
 
@@ -161,7 +162,7 @@ def test_granger_tests_find_the_leader_and_not_the_shared_rush(tmp_path):
     )
     Workspace(tmp_path).init(frame, target="rides")
     said = sentences(tmp_path)["Which series lead (Granger tests)"]
-    assert said.startswith("In 1 of 6 pairs") and "from north to south" in said
+    assert said.startswith("In 1 of 6 pairs") and "from zone north to zone south" in said
 
 
 def test_autocorrelation_lags_by_time_across_gaps():
@@ -172,13 +173,10 @@ def test_autocorrelation_lags_by_time_across_gaps():
     assert by_lag[[12, 24, 168]].tolist() == pytest.approx([-1, 1, 1], abs=0.06)
 
 
-def test_a_member_that_fails_to_fit_again_costs_only_its_charts(tmp_path):
+def test_a_member_that_fails_to_fit_again_costs_only_its_charts(tmp_path, monkeypatch):
     save(tmp_path, *split(city()))
     Workspace(tmp_path).tune(1, models="profile", jobs=1)
-    (trial,) = tmp_path.glob("runs/*/trials/000.json")
-    record = json.loads(trial.read_text())
-    record["trial"]["member"]["params"] = {}
-    trial.write_text(json.dumps(record))
+    monkeypatch.setattr("stackbike.report.summaries.models.predict", lambda *_: {}["gone"])
     said = sentences(tmp_path)
     assert "could not be fitted again: KeyError" in said["Permutation importance"]
     assert "The worst days" in said and "Predictions" not in said

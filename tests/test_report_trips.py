@@ -1,12 +1,12 @@
 """The Trips section, and the whole page in a real browser."""
 
 import json
-import shutil
 
 import numpy as np
 import pandas as pd
 import pytest
 import shapely
+from browser import opened
 from scipy.stats import chi2_contingency
 
 from stackbike.api import Workspace
@@ -14,7 +14,6 @@ from stackbike.trips.aggregate import aggregate_trips
 
 ZONE = "<b>x</b></script><img src=x>"
 COLUMN = "<script>alert(1)</script>"
-QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
 
 
 @pytest.fixture(scope="module")
@@ -72,23 +71,25 @@ def test_trip_findings_match_the_raw_trips(trips, report):
 
 
 @pytest.fixture
-def browser():
-    api = pytest.importorskip("playwright.sync_api", reason="needs playwright, from the dev extra")
-    if not (chromium := shutil.which("chromium")):
-        pytest.skip("needs chromium on PATH")
-    with api.sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=QUIET)
+def page(browser, report):
+    with opened(browser, report, viewport={"width": 390, "height": 800}) as page:
+        yield page
 
 
-def test_the_page_works_offline_on_a_phone_and_keeps_text_as_text(browser, report):
-    page, problems, requests = browser.new_page(viewport={"width": 390, "height": 800}), [], []
-    page.set_default_timeout(120_000)
-    page.on("console", lambda message: message.type == "error" and problems.append(message.text))
-    page.on("pageerror", lambda error: problems.append(error))
-    page.on("dialog", lambda dialog: (problems.append(dialog.message), dialog.dismiss()))
-    page.on("request", lambda request: requests.append(request.url))
-    page.goto(report.path.as_uri())
-    page.wait_for_selector(".chart svg")
+def test_a_click_on_the_map_finds_the_zone(page):
+    page.locator("#trips").scroll_into_view_if_needed()
+    area = page.locator("#trips .chart").first
+    area.scroll_into_view_if_needed()
+    area.locator(".js-fill").first.wait_for()
+    place = area.evaluate("chart => chart.data.findIndex(zone => zone.meta == 'Docks')")
+    docks = area.locator(".js-fill").nth(place)
+    docks.hover(force=True)
+    page.wait_for_timeout(200)
+    docks.click(force=True)
+    assert page.locator("#series .sentence b").inner_text() == "Docks"
+
+
+def test_the_page_works_offline_on_a_phone_and_keeps_text_as_text(page):
     assert page.locator("#forecast .chart svg").count() == 0  # not drawn until it is near
 
     clusters = page.locator("article", has=page.get_by_label("Kinds of route", exact=True)).last
@@ -108,7 +109,8 @@ def test_the_page_works_offline_on_a_phone_and_keeps_text_as_text(browser, repor
     assert ZONE in page.locator("#trips .sentence").first.inner_text()
     assert page.locator("img").count() == 0
     assert page.evaluate("document.documentElement.scrollWidth") == 390
-    assert problems == [] and requests == [report.path.as_uri()]
+    page.get_by_label("Name of a series").fill("img")
+    assert page.locator("#series .sentence b").inner_text() == ZONE
 
 
 def test_bike_trips_get_a_map_of_stations_and_clusters_without_fares(trips, tmp_path):
@@ -121,4 +123,4 @@ def test_bike_trips_get_a_map_of_stations_and_clusters_without_fares(trips, tmp_
     report = Workspace(tmp_path).report()
     assert "Tipping" not in report.sections["Trips"]
     assert "Mean minutes: 9." in report.sections["Trips"]["Kinds of route"]
-    assert f'"74: {(station == 74).sum():,} trips"' in report.path.read_text(encoding="utf-8")
+    assert f'"zone 74: {(station == 74).sum():,} trips"' in report.path.read_text(encoding="utf-8")

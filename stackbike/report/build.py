@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from stackbike.errors import StackbikeError
@@ -18,11 +17,12 @@ from stackbike.report.sections import (
     memory,
     models,
     overview,
+    series,
     trips,
 )
 from stackbike.report.summaries.drivers import covariate_effects
-from stackbike.report.summaries.errors import Errors
-from stackbike.report.summaries.history import History
+from stackbike.report.summaries.forecast import Outlook
+from stackbike.report.summaries.history import History, series_labels
 from stackbike.report.summaries.models import Blend
 from stackbike.stacking.saved import score_caveat
 from stackbike.store.project import Project
@@ -53,13 +53,17 @@ def write_report(folder: Path, out: Path | None = None) -> Report:
     details = read_details((folder / task.settings.train).parent)
     histories = _histories(task, details)
     with threadpool_limits(1):  # the fits are small, and a `tune` may be using the cores
-        blend, modelling = _modelling(folder, task, histories)
-        data = [
+        blend, modelling = _modelling(folder, histories)
+        lead, outlooks = _outlooks(blend, histories) if blend else ("", {})
+        sections = [
+            series.section(histories, blend, outlooks),
             demand.section(histories),
             drivers.section(task, histories),
             memory.section(histories),
+            *([trips.section(details)] if details else []),
+            *modelling,
+            *([forecast.section(lead, outlooks)] if blend else []),
         ]
-        sections = [*data, *([trips.section(details)] if details else []), *modelling]
     first = histories[task.settings.targets[0]]
     findings = overview.findings(first, sections)
     if len(task.settings.targets) > 1:
@@ -68,7 +72,8 @@ def write_report(folder: Path, out: Path | None = None) -> Report:
             f"Selectors cover {len(histories)} of the {len(task.settings.targets)} targets. Scores "
             f"are means over all; the rest of this summary is about {first.target}.",
         )
-    write_text(path, render(folder.name, overview.facts(first, blend), findings, sections))
+    facts = overview.facts(first, blend)
+    write_text(path, render(folder.name, facts, findings, sections, first.is_panel))
     return Report(
         path, {s.title: {c.title: c.sentence for c in s.cards if c.views} for s in sections}
     )
@@ -76,17 +81,15 @@ def write_report(folder: Path, out: Path | None = None) -> Report:
 
 def _histories(task: Task, details: TripDetails | None) -> dict[str, History]:
     day_off = Timeline(task).off[: len(task.train)]
-    names = trips.zone_labels(details) if details else {}
-    labels = pd.Index([names.get(series, series) for series in task.series_names])
+    labels = series_labels(task, trips.zone_labels(details) if details else {})
     targets = task.settings.targets[:MOST_TARGETS]
     return {target: History(task, target, day_off, labels) for target in targets}
 
 
-def _modelling(
-    folder: Path, task: Task, histories: dict[str, History]
-) -> tuple[Blend | None, list[Section]]:
+def _modelling(folder: Path, histories: dict[str, History]) -> tuple[Blend | None, list[Section]]:
     """Without folds or usable trials, the Models section says what stands in the way."""
-    cards = []
+    first, cards = next(iter(histories.values())), []
+    task, period = first.task, first.task.frequency.period_name
     try:
         project = Project.of(folder, task)
         cards.append(models.folds_card(project))
@@ -94,18 +97,23 @@ def _modelling(
     except StackbikeError as obstacle:
         return None, [Section("Models", str(obstacle), cards)]
 
-    telling = covariate_effects(next(iter(histories.values())))
-    cards += models.cards(blend, list(dict.fromkeys([*telling, *task.train.covariates])))
-    period = task.frequency.period_name
+    covariates = list(dict.fromkeys([*covariate_effects(first), *task.train.covariates]))
     lead = f"Scores are {task.metric.label} on held-out {period}s, and lower is better."
     if not blend.saved:
         lead += " No blend is saved yet, so this is the one that `stackbike blend` would learn."
-    lead = f"{lead} {score_caveat(blend.stack.facts)}".rstrip()
-    warning = ONE_STEP_LABEL * task.settings.one_step
-    sections = [Section("Models", lead, cards, warning)]
-    if blend.oof:
-        lead = f"The blend on {period}s that its members never saw. Its weights did see them, so "
-        lead += "these errors can be a little lower than its held-out score."
-        by_target = {name: Errors.of(blend, history) for name, history in histories.items()}
-        sections.append(Section("Errors", lead, errors.cards(by_target, period), warning))
-    return blend, [*sections, forecast.section(blend, histories)]
+    warnings = [ONE_STEP_LABEL * task.settings.one_step, score_caveat(blend.stack.facts)]
+    cards += models.cards(blend, covariates)
+    return blend, [
+        Section("Models", lead, cards, warnings),
+        errors.section(blend, histories, warnings),
+    ]
+
+
+def _outlooks(blend: Blend, histories: dict[str, History]) -> tuple[str, dict[str, Outlook]]:
+    """What is to be said of the forecast, and each target's, if there is one."""
+    try:
+        whose, last = blend.forecast()
+    except StackbikeError as obstacle:
+        return str(obstacle), {}
+    outlooks = {name: Outlook.of(history, last) for name, history in histories.items()}
+    return " ".join([whose, *last.notes]), outlooks

@@ -2,28 +2,38 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TypeVar
+from typing import Literal, TypeVar
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from plotly.offline import get_plotlyjs
 
 from stackbike.report.plots.figure import STYLE, Figure
+from stackbike.report.plots.finder import Finder
 from stackbike.report.summaries.drivers import Node
 from stackbike.report.words import number, percent
 
 Subject = TypeVar("Subject")
+
+Links = Literal["", "series", "views"]  # a label finds its series, or opens one of the next views
+
+# What a card on a panel is about.
+TOTAL, ROWS, EACH = "All series added together", "The rows of all series", "Series by series"
 
 
 @dataclass(frozen=True)
 class Table:
     header: Sequence[str]
     rows: Sequence[Sequence[str]]  # a label, then numbers
+    links: Links = ""
+
+
+Exhibit = Figure | Finder | Table | Node | list[str]
 
 
 class View:
     """A sentence with its evidence. Without any, the sentence says why there is no chart."""
 
-    def __init__(self, sentence: str, *exhibits: Figure | Table | Node, note: str = "") -> None:
+    def __init__(self, sentence: str, *exhibits: Exhibit, note: str = "") -> None:
         self.sentence, self.exhibits, self.note = sentence, exhibits, note
 
 
@@ -36,6 +46,7 @@ class Card:
     title: str
     views: dict[str, View]
     wide: bool = False
+    scope: str | None = None  # the section's, unless given
 
     @property
     def sentence(self) -> str:
@@ -47,11 +58,12 @@ class Section:
     title: str
     lead: str
     cards: list[Card] = field(default_factory=list)
-    warning: str = ""
+    warnings: list[str] = field(default_factory=list)
+    scope: str = ""
 
 
-def card(title: str, views: Views, wide: bool = False) -> Card:
-    return Card(title, {"": views} if isinstance(views, View) else views or {}, wide)
+def card(title: str, views: Views, wide: bool = False, scope: str | None = None) -> Card:
+    return Card(title, {"": views} if isinstance(views, View) else views or {}, wide, scope)
 
 
 def card_for_each(
@@ -59,6 +71,7 @@ def card_for_each(
     title: str,
     show: Callable[[Subject], Views],
     wide: bool = False,
+    scope: str | None = None,
 ) -> Card:
     """One card whose selector also chooses among the targets, if there are several."""
     views = {
@@ -66,10 +79,12 @@ def card_for_each(
         for name, subject in subjects.items()
         for label, view in card(title, show(subject)).views.items()
     }
-    return Card(title, views, wide)
+    return Card(title, views, wide, scope)
 
 
-def render(title: str, facts: list[Fact], findings: list[str], sections: list[Section]) -> str:
+def render(
+    title: str, facts: list[Fact], findings: list[str], sections: list[Section], is_panel: bool
+) -> str:
     templates = Environment(
         loader=PackageLoader("stackbike.report"),
         autoescape=True,
@@ -79,9 +94,8 @@ def render(title: str, facts: list[Fact], findings: list[str], sections: list[Se
     )
     templates.filters |= {"number": number, "percent": percent}
     templates.globals |= {"style": STYLE, "plotly": get_plotlyjs()}
-    templates.tests["figure"] = lambda exhibit: isinstance(exhibit, Figure)
-    templates.tests["table"] = lambda exhibit: isinstance(exhibit, Table)
+    templates.filters["kind"] = lambda exhibit: type(exhibit).__name__
     templates.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
     return templates.get_template("report.html").render(
-        title=title, facts=facts, findings=findings, sections=sections
+        title=title, facts=facts, findings=findings, sections=sections, is_panel=is_panel
     )

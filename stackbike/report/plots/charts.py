@@ -20,7 +20,7 @@ from stackbike.report.plots.figure import (
 )
 
 LONGEST_LABEL = 22
-FEW_POINTS = 40
+FEW_POINTS, MOST_TICKS = 40, 12
 SHORT_NAMES = {name: name[:3] for name in (*day_name, *month_name[1:])}
 
 
@@ -37,7 +37,7 @@ def lines(table: pd.DataFrame, x: str, y: str, colours: Sequence[str] = COLOURS)
         }
         for i, (name, values) in enumerate(table.items())
     ]
-    layout = _axes(table.index, x, y) | {"hovermode": "x unified", "showlegend": len(traces) > 1}
+    layout = axes(table.index, x, y) | {"hovermode": "x unified", "showlegend": len(traces) > 1}
     return Figure(traces, layout)
 
 
@@ -47,7 +47,7 @@ def columns(table: pd.DataFrame, x: str, y: str, colours: Sequence[str] = COLOUR
         for (name, values), c in zip(table.items(), np.resize(colours, table.shape[1]), strict=True)
     ]
     layout = {"hovermode": "x unified", "showlegend": len(traces) > 1}
-    return Figure(traces, _axes(table.index, x, y) | layout | {"bargap": 0.15 * (len(table) < 200)})
+    return Figure(traces, axes(table.index, x, y) | layout | {"bargap": 0.15 * (len(table) < 200)})
 
 
 def ranking(values: pd.Series, x: str, form: str = ",.3~r", colour: Any = BLUE) -> Figure:
@@ -86,7 +86,7 @@ def heat_map(
         "xgap": 1,
         "ygap": 1,
     }
-    height, across = max(280, 80 + 24 * len(table)), _axes(table.columns, x, "")["xaxis"]
+    height, across = max(280, 80 + 24 * len(table)), axes(table.columns, x, "")["xaxis"]
     if isinstance(table.columns, pd.CategoricalIndex):  # a reader can fill in skipped labels
         cells["x"] = table.columns
     else:
@@ -149,9 +149,11 @@ def _has_strays(values: pd.Series) -> bool:
     return bool((values.notna() & values.shift(1).isna() & values.shift(-1).isna()).mean() > 0.02)
 
 
-def _axes(index: pd.Index, x: str, y: str) -> Spec:
+def axes(index: pd.Index, x: str, y: str) -> Spec:
     # Left to itself, Plotly would read labels like "007" as numbers.
-    kind = {"type": "category", "labelalias": SHORT_NAMES} if index.dtype.kind == "O" else {}
+    kind: Spec = {"type": "category", "labelalias": SHORT_NAMES} if index.dtype.kind == "O" else {}
+    if isinstance(index, pd.CategoricalIndex) and len(index) > MOST_TICKS:
+        kind |= {"dtick": 2 * (len(index) // MOST_TICKS)}
     from_zero = {"rangemode": "tozero", "zeroline": True, "zerolinecolor": GREY}
     return {"xaxis": titled(x, **kind), "yaxis": titled(y, hoverformat=",.4~r", **from_zero)}
 

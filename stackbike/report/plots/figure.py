@@ -8,10 +8,12 @@ import numpy as np
 import pandas as pd
 
 BLUE, ORANGE, GREY, INK, PALE = "#21659c", "#dd7a2e", "#a3adb8", "#1c2733", "#eef1f4"
-COLOURS = (BLUE, ORANGE, "#3a9b86", "#8a6bb1", "#c4566b", "#b39b2e", "#5fb0d9", "#6b7785")
+GREEN, PURPLE = "#3a9b86", "#8a6bb1"
+COLOURS = (BLUE, ORANGE, GREEN, PURPLE, "#c4566b", "#b39b2e", "#5fb0d9", "#6b7785")
 RISING = [[0, "#f3f7fa"], [0.35, "#a5c8e1"], [0.7, "#3d83b8"], [1, "#123a5e"]]
 DIVERGING = [[0, ORANGE], [0.5, "#f7f7f5"], [1, BLUE]]
 DIGITS = 6
+_VERBATIM = ("hovertemplate", "meta")
 
 Spec = dict[str, Any]
 
@@ -37,21 +39,22 @@ class Figure:
 
     @property
     def spec(self) -> Spec:
-        return _plain({"data": self.traces, "layout": self.layout})
+        return plain({"data": self.traces, "layout": self.layout})
 
 
 def titled(text: str, **axis: Any) -> Spec:
     return {"title": {"text": text}, **axis}
 
 
-def _plain(value: Any) -> Any:
+def plain(value: Any) -> Any:
     """Ready for JSON. Plotly reads tags in any label, so all text is escaped.
 
     Hover templates are the exception, and so must never hold a user's text.
+    Nor is `meta` escaped: it names the series that a click finds, and is never drawn.
     """
     match value:
         case dict():
-            return {k: v if k == "hovertemplate" else _plain(v) for k, v in value.items()}
+            return {k: v if k in _VERBATIM else plain(v) for k, v in value.items()}
         case str():
             return html.escape(value, quote=False)
         case float() | np.floating():
@@ -61,5 +64,5 @@ def _plain(value: Any) -> Any:
         case pd.Timestamp():
             return value.isoformat(" ").removesuffix(" 00:00:00")
         case list() | tuple() | range() | np.ndarray() | pd.Series() | pd.Index():
-            return [_plain(item) for item in value]
+            return [plain(item) for item in value]
     return value

@@ -24,19 +24,19 @@ def zone_map(zones: pd.DataFrame, shapes: dict[str, Any] | None) -> Figure:
     labels = zones["label"] + zones["trips"].map(": {:,} trips".format)
     if shapes:
         colours = sample_colorscale(RISING, list(level / scale["cmax"]))
-        traces = _outlines(shapes, labels, dict(zip(zones.index, colours, strict=True)))
+        traces = _outlines(shapes, zones.assign(text=labels, colour=colours))
         traces.append(dots("", [None], [None], GREY, **scale, color=[0]))
     else:
         places = zones[["longitude", "latitude"]].to_numpy(float)
         x, y = _project(places, np.nanmedian(places, axis=0)).T
         edge = {"width": 0.5, "color": GREY}
         stations = dots("", x, y, GREY, labels, **scale, color=level, size=9, line=edge)
-        traces = [stations | {"hoverinfo": "text"}]
+        traces = [stations | {"hoverinfo": "text", "meta": zones["label"].tolist()}]
     layout = {"xaxis": {"visible": False}, "yaxis": {"visible": False, "scaleanchor": "x"}}
     return Figure(traces, layout | {"showlegend": False}, height=560, caption="Trips by zone")
 
 
-def _outlines(shapes: dict[str, Any], labels: pd.Series, colours: dict[str, str]) -> list[Spec]:
+def _outlines(shapes: dict[str, Any], zones: pd.DataFrame) -> list[Spec]:
     areas = [(feature["id"], shape(feature["geometry"])) for feature in shapes["features"]]
     centre = np.median(shapely.get_coordinates([area for _, area in areas]), axis=0)
     traces = []
@@ -46,9 +46,13 @@ def _outlines(shapes: dict[str, Any], labels: pd.Series, colours: dict[str, str]
         apart = [[*shapely.get_coordinates(ring), (np.nan, np.nan)] for ring in rings]
         x, y = _project(np.concatenate(apart), centre).T
         outline = {"x": x, "y": y, "mode": "lines", "line": {"width": 0.4, "color": GREY}}
-        fill = {"fill": "toself", "fillcolor": colours.get(zone, "white"), "hoveron": "fills"}
-        hover = {"text": labels.get(zone, f"{zone}: no trips"), "hoverinfo": "text"}
-        traces.append(outline | fill | hover)
+        fill = {
+            "fill": "toself",
+            "fillcolor": zones["colour"].get(zone, "white"),
+            "hoveron": "fills",
+        }
+        hover = {"text": zones["text"].get(zone, f"{zone}: no trips"), "hoverinfo": "text"}
+        traces.append(outline | fill | hover | {"meta": zones["label"].get(zone)})
     return traces
 
 

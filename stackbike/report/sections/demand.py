@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from stackbike.report.page import Section, View, Views, card_for_each
+from stackbike.report.page import EACH, TOTAL, Section, View, Views, card_for_each
 from stackbike.report.plots import charts
 from stackbike.report.summaries.history import History, total
 from stackbike.report.words import compared, number, percent
@@ -21,12 +21,9 @@ def section(histories: dict[str, History]) -> Section:
         card_for_each(histories, "By season", seasons),
         card_for_each(histories, "By year", years),
         card_for_each(histories, "Parts of the target", parts),
-        card_for_each(histories, "The busiest series", busiest_series, wide=True),
+        card_for_each(histories, "The busiest series", busiest_series, wide=True, scope=EACH),
     ]
-    lead = "The rhythms in the train file."
-    if next(iter(histories.values())).is_panel:
-        lead += " Unless a chart names them, the series are added together."
-    return Section("Demand", lead, cards)
+    return Section("Demand", "The rhythms in the train file.", cards, scope=TOTAL)
 
 
 def over_time(history: History) -> Views:
@@ -34,7 +31,7 @@ def over_time(history: History) -> Views:
     third = max(1, len(means) // 3)
     sentence = (
         f"The mean is {number(history.total.mean())} {history.unit}, and the busiest "
-        f"{step.period_name} was {calendar.period(means.idxmax())}. The last third of the history "
+        f"time was {calendar.period(means.idxmax())}. The last third of the history "
         f"is {compared(means.iloc[-third:].mean(), means.iloc[:third].mean())} the first."
     )
     table = calendar.drawn(means.to_frame(history.unit), by_period=True)
@@ -94,13 +91,14 @@ def years(history: History) -> Views:
         return None
     part = history.cycles[-1]
     table = history.mean_by(part, year).unstack().iloc[:, -8:]
-    both = table.iloc[:, -2:].dropna()
-    if both.empty:
+    (before, after), rows = table.columns[-2:], history.rows
+    by_year = rows.pivot_table("value", ["series", part], rows["time"].dt.year, observed=True)
+    if (both := by_year[[before, after]].dropna()).empty:
         return View(f"The last two years share no {part}, so they cannot be compared.")
-    (before, after), (old, new) = both.columns, both.mean()
+    shared = counted(len(both.index.unique(part)), part) + " and the series" * history.is_panel
     return View(
-        f"{after} is {compared(new, old)} {before}, over the "
-        f"{counted(len(both), part)} that both have.",
+        f"{after} is {compared(both[after].mean(), both[before].mean())} {before}, over the "
+        f"{shared} that both have.",
         charts.lines(table, "", history.unit),
     )
 
@@ -125,7 +123,7 @@ def busiest_series(history: History) -> Views:
     own = rows[rows["series"].isin(busiest)]
     table = own.pivot_table("value", "series", _rhythm(history, own), observed=True).loc[busiest]
     table.index = history.series_labels[busiest]
-    sentence = f"The busiest series is {table.index[0]}, with a mean of "
+    sentence = f"The busiest is {table.index[0]}, with a mean of "
     sentence += f"{number(own['value'][own['series'] == busiest[0]].mean())} {history.unit}."
     if len(busiest) < len(history.series_labels) and history.task.floor == 0 and own["value"].any():
         share = percent(own["value"].sum() / rows["value"].sum())

@@ -3,7 +3,7 @@
 import pandas as pd
 
 from stackbike.report.calendar import Calendar
-from stackbike.report.page import Section, View, Views, card, card_for_each
+from stackbike.report.page import ROWS, TOTAL, Section, View, Views, card, card_for_each
 from stackbike.report.plots import charts
 from stackbike.report.plots.figure import BLUE, GREY, ORANGE
 from stackbike.report.summaries import drivers
@@ -13,19 +13,21 @@ from stackbike.task.task import Task
 from stackbike.text import counted
 
 MOST_COLUMNS = 12
-PANEL_NOTE = "Demand is summed over the series, and covariates are averaged."
+PANEL_NOTE = "Covariates are averaged over the series."
 
 
 def section(task: Task, histories: dict[str, History]) -> Section:
     cards = [
         card_for_each(histories, "Weather and other covariates", covariates),
         card("Distributions", distributions(task)),
-        card_for_each(histories, "Correlations", correlations),
-        card_for_each(histories, "A shallow decision tree", tree),
+        card_for_each(histories, "Correlations", correlations, scope=TOTAL),
+        card_for_each(histories, "A shallow decision tree", tree, scope=TOTAL),
         card(f"Missing {task.frequency.step_name}s", missing(task)),
         card("Train against test", train_against_test(task)),
     ]
-    return Section("Drivers", "What demand moves with, and where the data is thin.", cards)
+    return Section(
+        "Drivers", "What demand moves with, and where the data is thin.", cards, scope=ROWS
+    )
 
 
 def covariates(history: History) -> Views:

@@ -2,33 +2,63 @@
 
 from dataclasses import replace
 
+import numpy as np
 import pandas as pd
 
-from stackbike.report.page import Card, Table, View, Views, card_for_each
+from stackbike.report.page import (
+    EACH,
+    ROWS,
+    TOTAL,
+    Card,
+    Exhibit,
+    Links,
+    Section,
+    Table,
+    View,
+    Views,
+    card,
+    card_for_each,
+)
 from stackbike.report.plots import charts
 from stackbike.report.plots.figure import BLUE, GREY, ORANGE
 from stackbike.report.sections.memory import echoes
 from stackbike.report.summaries.drivers import binned, sampled
 from stackbike.report.summaries.errors import Errors
-from stackbike.report.summaries.history import total
+from stackbike.report.summaries.history import History, total
+from stackbike.report.summaries.models import Blend
 from stackbike.report.words import compared, number, percent, score
+from stackbike.text import counted
 
 MOST_PERIODS, MOST_SERIES, MOST_DOTS, MOST_STEPS = 7, 12, 2500, 3000
-PERIODS_SHOWN = 14
+PERIODS_SHOWN, NEIGHBOURS = 14, 8
 ANOMALY = 3  # robust standard deviations
 LOG_NOTE = "A log metric rewards predictions below the mean, most of all for small counts."
 
 
-def cards(errors: dict[str, Errors], period: str) -> list[Card]:
+def section(blend: Blend, histories: dict[str, History], warnings: list[str]) -> Section:
+    period, found = blend.project.task.frequency.period_name, [backtest(blend, histories)]
+    if blend.held_out is None:
+        lead = "No held-out predictions of this blend were kept for today's rows. "
+        lead += "`stackbike backtest` measures it on them, and this section then shows the result."
+        return Section("Errors", lead * (blend.backtest is None), found, warnings)
+    lead = f"The blend on {period}s that its members never saw. Its weights did see them, so "
+    lead += "these errors can be a little lower than its held-out score."
+    if not blend.oof:
+        lead += " The predictions are those from when it was scored, not from its latest fit."
+    errors = {name: Errors.of(history, *blend.held_out) for name, history in histories.items()}
+    return Section("Errors", lead, found + _cards(errors, period), warnings, ROWS)
+
+
+def _cards(errors: dict[str, Errors], period: str) -> list[Card]:
     # MAPE counts no row of a target that is always zero.
     errors = {name: each for name, each in errors.items() if each.rows["weight"].any()}
     return [
-        card_for_each(errors, "Predicted and actual over time", over_time, wide=True),
+        card_for_each(errors, "Predicted and actual over time", over_time, wide=True, scope=TOTAL),
         card_for_each(errors, "Predicted against actual", against_actual),
         card_for_each(errors, "Error by size of demand", by_size),
         card_for_each(errors, "Error by the calendar", by_time),
-        card_for_each(errors, "Error by series", by_series),
-        card_for_each(errors, "Residual autocorrelation", residual_echoes),
+        card_for_each(errors, "Error by series", by_series, scope=EACH),
+        card_for_each(errors, "Residual autocorrelation", residual_echoes, scope=TOTAL),
         card_for_each(errors, f"The worst {period}s", worst_periods),
         card_for_each(errors, f"The most anomalous {period}s", anomalies),
     ]
@@ -38,18 +68,22 @@ def over_time(errors: Errors) -> Views:
     history, step = errors.history, errors.history.task.frequency
     actual, predicted = total(errors.rows, "value"), total(errors.rows, "predicted")
     table = history.calendar.drawn(pd.DataFrame({"actual": actual, "predicted": predicted}))
-    chart = charts.lines(table.iloc[-MOST_STEPS:], "", history.unit, [GREY, BLUE])
-    if step.slots > 1:
-        shown = table.index[-min(MOST_STEPS, PERIODS_SHOWN * step.slots) :]
-        chart = replace(chart, layout=chart.layout | {"xaxis": {"range": shown[[0, -1]]}})
-    return View(
+    sentence = (
         f"Over all held-out {step.period_name}s, predictions miss by "
         f"{number((actual - predicted).abs().mean())} {history.unit} on average, and their mean is "
-        f"{compared(predicted.mean(), actual.mean())} the actual {number(actual.mean())}.",
-        chart,
-        note="The latest are shown. Double-click to see more. " * (step.slots > 1)
-        + LOG_NOTE * (errors.metric.point == "geometric mean"),
+        f"{compared(predicted.mean(), actual.mean())} the actual {number(actual.mean())}."
     )
+    tables = {"": table.iloc[-MOST_STEPS:]}
+    if step.slots > 1:
+        tables = {
+            f"The latest {step.period_name}s": tables[""].iloc[-PERIODS_SHOWN * step.slots :],
+            f"Means by {step.period_name}": history.calendar.drawn(table, by_period=True),
+        }
+    note = LOG_NOTE * (errors.metric.point == "geometric mean")
+    return {
+        label: View(sentence, charts.lines(own, "", history.unit, [GREY, BLUE]), note=note)
+        for label, own in tables.items()
+    }
 
 
 def against_actual(errors: Errors) -> Views:
@@ -95,7 +129,7 @@ def by_series(errors: Errors) -> Views:
     worst = table.nlargest(MOST_SERIES, "score")
     worst.index = errors.history.series_labels[worst.index]
     return View(
-        f"The hardest series is {worst.index[0]}, with {score(worst['score'].iloc[0])} against a "
+        f"The hardest is {worst.index[0]}, with {score(worst['score'].iloc[0])} against a "
         f"median of {score(table['score'].median())}. These {len(worst)} of {len(table):,} hold "
         f"{percent(worst['share'].sum())} of the loss.",
         charts.ranking(worst["score"], errors.metric.label),
@@ -108,17 +142,67 @@ def residual_echoes(errors: Errors) -> Views:
 
 def worst_periods(errors: Errors) -> Views:
     calendar, worst = errors.history.calendar, errors.periods.nlargest(MOST_PERIODS, "score")
-    period = calendar.frequency.period_name
-    rows = [
-        (calendar.period(time), score(x.score), number(x.value), number(x.predicted))
-        for time, x in worst.iterrows()
-    ]
-    return View(
+    period, names = calendar.frequency.period_name, worst.index.map(calendar.period)
+    overview = View(
         f"These {len(worst)} of {len(errors.periods):,} held-out {period}s hold "
-        f"{percent(worst['share'].sum())} of the loss. The worst is {rows[0][0]}.",
-        Table((period, errors.metric.label, "actual", "predicted"), rows),
-        note=f"Actual and predicted are means over the {period}'s rows.",
+        f"{percent(worst['share'].sum())} of the loss. The worst is {names[0]}.",
+        _listed(errors, worst.set_axis(names), period, "views"),
+        note=f"Actual and predicted are means over the {period}'s rows. Click one to open it.",
     )
+    opened = {calendar.period(time): _opened(errors, time) for time in worst.index}
+    return {f"The worst {len(worst)}": overview, **opened}
+
+
+def _opened(errors: Errors, period: pd.Timestamp) -> View:
+    """A period among its neighbours, and the series that were most wrong in it."""
+    history, step, found = errors.history, errors.history.task.frequency, errors.periods.loc[period]
+    reach = (step.slots * 2 if step.slots > 1 else NEIGHBOURS) * history.task.step
+    own = replace(errors, rows=errors.rows[errors.rows["period"] == period])
+    lines = {"actual": history.total, "predicted": total(errors.rows, "predicted")}
+    near = pd.DataFrame({name: x[period - reach : period + reach] for name, x in lines.items()})
+    exhibits: list[Exhibit] = [
+        charts.lines(history.calendar.drawn(near), "", history.unit, [GREY, BLUE])
+    ]
+    if history.is_panel:
+        worst = own.by("series").nlargest(MOST_PERIODS, "share")
+        worst.index = history.series_labels[worst.index]
+        exhibits.append(_listed(errors, worst, "series", "series"))
+    return View(
+        f"For {history.calendar.period(period)}, {errors.metric.label} is {score(found.score)}: "
+        f"predictions were {compared(found.predicted, found.value)} the actual values.",
+        *exhibits,
+        note="The chart adds up all series. The table has those with most loss." * history.is_panel,
+    )
+
+
+def _listed(errors: Errors, table: pd.DataFrame, kind: str, links: Links) -> Table:
+    rows = [
+        (name, score(x.score), number(x.value), number(x.predicted)) for name, x in table.iterrows()
+    ]
+    return Table((kind, errors.metric.label, "actual", "predicted"), rows, links)
+
+
+def backtest(blend: Blend, histories: dict[str, History]) -> Card:
+    """The blend beside the simple forecasts, on the windows of the last `backtest`."""
+    if (test := blend.backtest) is None:
+        return card("Backtest", None)
+    scores = [(name, score(value)) for name, value in blend.backtest_scores(test).items()]
+
+    def show(history: History) -> View:
+        rows = history.rows.iloc[test.rows].assign(predicted=test.values[:, history.column])
+        inside = rows["value"].between(*test.quantiles[[0, -1], :, history.column]).mean()
+        totals = {"actual": total(rows, "value"), "predicted": total(rows, "predicted")}
+        table = history.calendar.drawn(pd.DataFrame(totals)).iloc[-MOST_STEPS:]
+        return View(
+            f"Over {counted(test.window.max(), 'window')}, each forecast from the history before "
+            f"it, the blend's {history.task.metric.label} is {scores[0][1]}. Its "
+            f"{np.ptp(test.levels):.0%} interval holds {percent(inside)} of the rows.",
+            charts.lines(table, "", history.unit, [GREY, BLUE]),
+            Table(("forecast", history.task.metric.label), scores),
+            note=" ".join(test.notes),
+        )
+
+    return card_for_each(histories, "Backtest", show, True, "Charted in total, scored by row")
 
 
 def anomalies(errors: Errors) -> Views:

@@ -4,7 +4,7 @@ import pandas as pd
 
 from stackbike.report import words
 from stackbike.report.calendar import Calendar
-from stackbike.report.page import Section, View, Views, card_for_each
+from stackbike.report.page import EACH, TOTAL, Section, View, Views, card_for_each
 from stackbike.report.plots import charts
 from stackbike.report.summaries import memory
 from stackbike.report.summaries.history import History
@@ -21,12 +21,23 @@ def section(histories: dict[str, History]) -> Section:
         card_for_each(histories, "Autocorrelation (ACF)", lambda h: echoes(h.total, h.calendar)),
         card_for_each(histories, "Partial autocorrelation (PACF)", partial),
         card_for_each(histories, "Stationarity (ADF test)", stationarity),
-        card_for_each(histories, "Which series lead (Granger tests)", granger),
+        card_for_each(histories, "Which series lead (Granger tests)", granger, scope=EACH),
     ]
-    return Section("Memory", "How much the past says about what comes next.", cards)
+    return Section("Memory", "How much the past says about what comes next.", cards, scope=TOTAL)
 
 
-def echoes(values: pd.Series, calendar: Calendar) -> View:
+def echoes(values: pd.Series, calendar: Calendar) -> Views:
+    """By step; and by period too, where the longest season has too many steps to draw."""
+    step = calendar.frequency
+    views = {f"By {step.step_name}": _echoes(values, calendar)}
+    if step.slots > 1:
+        means = calendar.on_grid(values, by_period=True).dropna()
+        if memory.has_memory(means):
+            views[f"By {step.period_name}"] = _echoes(means, Calendar(Frequency(step.cycle)))
+    return views
+
+
+def _echoes(values: pd.Series, calendar: Calendar) -> View:
     step, noise = calendar.frequency, memory.noise_level(values)
     if not memory.has_memory(values):
         return TOO_LITTLE

@@ -38,6 +38,7 @@ def cards(blend: Blend, covariates: list[str]) -> list[Card]:
     families = dict.fromkeys(each.member.family for each in blend.candidates)
     colours = dict(zip(families, np.resize(COLOURS, len(families)), strict=True))
     return [
+        card("Caveats", caveats(blend), wide=True),
         card("Tuning history", tuning_history(blend.candidates, metric, colours)),
         card("Parameter importance", parameters(blend.candidates)),
         card("Leaderboard", leaderboard(complete, blend.weights, metric)),
@@ -45,6 +46,14 @@ def cards(blend: Blend, covariates: list[str]) -> list[Card]:
         card("Correlation of members' errors", agreement(blend)),
         card("Permutation importance", permutations(blend, covariates)),
     ]
+
+
+def caveats(blend: Blend) -> Views:
+    return (
+        View("What to know before relying on this blend.", lines)
+        if (lines := blend.remarks())
+        else None
+    )
 
 
 def tuning_history(candidates: list[Candidate], metric: str, colours: dict[str, str]) -> Views:

@@ -20,9 +20,9 @@ MOST_ZONES, MOST_ROUTES = 10, 8
 
 
 def zone_labels(details: TripDetails) -> pd.Series:
-    """By id, a zone's name; with the id where names repeat, or the id alone where there is none."""
+    """By id, a zone's name; with the id where names repeat, and its id where it has none."""
     zones = details.zones.set_index("zone", drop=False)
-    names = zones["zone_name"].fillna(zones["zone"]).astype(str)
+    names = zones["zone_name"].fillna("zone " + zones["zone"]).astype(str)
     return names.mask(names.duplicated(keep=False), names + " (" + zones["zone"] + ")")
 
 
@@ -50,7 +50,12 @@ def places(details: TripDetails, labels: pd.Series) -> Views:
     )
     ranking = charts.ranking(trips.iloc[:MOST_ZONES], "trips", ",")
     if details.shapes or zones["latitude"].notna().any():
-        return View(sentence, zone_map(zones, details.shapes), ranking)
+        return View(
+            sentence,
+            zone_map(zones, details.shapes),
+            ranking,
+            note="Click a zone to see its series.",
+        )
     return View(sentence, ranking, note="For a map, give `stackbike trips` outlines with --zones.")
 
 
@@ -114,7 +119,7 @@ def _cluster(
     position: int, own: pd.DataFrame, clusters: Clusters, labels: pd.Series
 ) -> tuple[str, View]:
     trips = own["trips"]
-    ends = own[["origin", "destination"]].map(lambda zone: labels.get(zone, zone))
+    ends = own[["origin", "destination"]].map(lambda zone: labels.get(zone, f"zone {zone}"))
     routes = trips.groupby(ends["origin"] + " → " + ends["destination"]).sum().nlargest(MOST_ROUTES)
     hours = pd.Series(np.sum(own["hours"].tolist(), axis=0))
     sentence = (

@@ -7,9 +7,10 @@ import numpy as np
 import pandas as pd
 from scipy.stats import median_abs_deviation
 
+from stackbike.evaluation.actuals import Actuals
+from stackbike.evaluation.folds import Folds
 from stackbike.metrics.metric import Metric
 from stackbike.report.summaries.history import History
-from stackbike.report.summaries.models import Blend
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,15 +21,15 @@ class Errors:
     rows: pd.DataFrame
 
     @classmethod
-    def of(cls, blend: Blend, history: History) -> "Errors":
-        metric, target = history.task.metric, history.task.settings.targets.index(history.target)
-        actual, guess = blend.actuals.values[:, target], blend.held_out[:, target]
-        weight = blend.actuals.weights[:, target]
-        rows = history.rows.iloc[blend.project.folds.rows].assign(
-            predicted=metric.from_scale(guess),
-            residual=actual - guess,
-            loss=weight * metric.losses(actual, guess),
-            weight=weight * metric.divisors(actual),
+    def of(cls, history: History, folds: Folds, scaled: np.ndarray) -> "Errors":
+        metric, target = history.task.metric, history.column
+        actuals = Actuals.of(history.task, folds)
+        loss, weight = metric.terms(actuals.values, scaled, actuals.weights, actuals.scaling)
+        rows = history.rows.iloc[folds.rows].assign(
+            predicted=metric.from_scale(scaled[:, target]),
+            residual=(actuals.values - scaled)[:, target],
+            loss=loss[:, target],
+            weight=weight[:, target],
         )
         return cls(history, rows.reset_index(drop=True))
 

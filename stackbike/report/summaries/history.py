@@ -1,5 +1,6 @@
 """One target's past, by row and on a regular grid of times."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -8,6 +9,8 @@ import pandas as pd
 from pandas.api.types import is_numeric_dtype
 
 from stackbike.report.calendar import Calendar
+from stackbike.store.forecasts import Backtest, Forecast
+from stackbike.task.keys import BLANK
 from stackbike.task.task import Task
 
 
@@ -27,6 +30,10 @@ class History:
         return Calendar(self.task.frequency)
 
     @property
+    def column(self) -> int:
+        return self.task.settings.targets.index(self.target)
+
+    @property
     def unit(self) -> str:
         """What `total` measures."""
         return f"{self.target} per {self.task.frequency}"
@@ -35,14 +42,23 @@ class History:
     def rows(self) -> pd.DataFrame:
         """With a column for each of `cycles`. A step or period goes by the first time in it."""
         train = self.task.train
-        time = pd.Series(train.time)
         return self.calendar.cycles(train.time).assign(
-            time=time.groupby(self.task.frequency.steps(train.time)).transform("min"),
-            period=time.groupby(self.task.train_periods).transform("min"),
+            time=_first_in(self.task.frequency.steps(train.time), train.time),
+            period=_first_in(self.task.train_periods, train.time),
             off=self.day_off & self.task.frequency.has_weekdays,
             series=train.series,
             value=self.task.outcomes[self.target],
         )
+
+    def predicted(
+        self, time: np.ndarray, series: np.ndarray, of: Forecast | Backtest
+    ) -> pd.DataFrame:
+        """Predictions as such rows. Of two or more quantiles, the outer are `low` and `high`."""
+        columns = {"value": of.values}
+        if len(of.levels) > 1:
+            columns |= {"low": of.quantiles[0], "high": of.quantiles[-1]}
+        rows = pd.DataFrame({name: values[:, self.column] for name, values in columns.items()})
+        return rows.assign(time=_first_in(self.task.frequency.steps(time), time), series=series)
 
     @cached_property
     def cycles(self) -> list[str]:
@@ -82,6 +98,26 @@ class History:
 
     def busiest(self, count: int) -> pd.Index:
         return self.rows.groupby("series")["value"].sum().nlargest(count).index
+
+
+def _first_in(group: np.ndarray, time: np.ndarray) -> pd.Series:
+    return pd.Series(time).groupby(group).transform("min")
+
+
+def series_labels(task: Task, names: Mapping[str, str]) -> pd.Index:
+    """Such as `Store 2, Dept 92`, from the coarsest key; or a zone's name where `names` has one."""
+    keys = task.series_keys.replace("", BLANK)
+    keys = keys[keys.nunique().sort_values(kind="stable").index]
+    spelled = (", ".join(map("{} {}".format, keys, row)) for row in keys.to_numpy())
+    pairs = zip(task.series_names, spelled, strict=True)
+    return pd.Index([names.get(name, label or "The series") for name, label in pairs])
+
+
+def positions(task: Task, names: np.ndarray) -> np.ndarray:
+    """Of series that go by name. Those that the task lacks follow its own."""
+    codes, distinct = pd.factorize(names)
+    known = {name: position for position, name in enumerate(task.series_names)}
+    return np.array([known.get(x, len(known) + new) for new, x in enumerate(distinct)])[codes]
 
 
 def total(rows: pd.DataFrame, column: str) -> pd.Series:

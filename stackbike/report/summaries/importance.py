@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from sklearn.ensemble import RandomForestRegressor
 
+from stackbike.evaluation.actuals import Actuals
 from stackbike.evaluation.folds import Fold
 from stackbike.execution.context import FitContext
 from stackbike.report.summaries.models import Blend, refit
@@ -61,14 +62,10 @@ def permutation_importance(blend: Blend, covariates: list[str]) -> Permutations:
         for each in blend.leaders
     }
     leader = max(blend.leaders, key=lambda each: min(fits[each.name], len(covariates) + 1))
-    actual = task.metric.to_scale(task.targets[fold.held])
-    weights = task.row_weights(task.train)[fold.held, None]
+    scored = Actuals.of(task, replace(folds, folds=(fold,))).score
 
     def fitted(variant: Task) -> np.ndarray:
         return np.maximum(refit(leader.member, FitContext(variant).fold_problems(fold)), task.floor)
-
-    def scored(guess: np.ndarray) -> float:
-        return task.metric.score(actual, guess, weights)
 
     guess, chosen = fitted(task), covariates[: max(LEAST_COLUMNS, fits[leader.name] - 1)]
     by_column = {name: scored(fitted(_shuffled(task, fold, name))) for name in chosen}

@@ -6,13 +6,16 @@ import numpy as np
 import pandas as pd
 from scipy.signal import correlate
 from statsmodels.regression.linear_model import OLS
-from statsmodels.tsa.stattools import adfuller, pacf
+from statsmodels.tsa.adfvalues import mackinnonp
+from statsmodels.tsa.stattools import pacf
+from statsmodels.tsa.tsatools import lagmat
 
 from stackbike.report.summaries.history import History
-from stackbike.task.frequency import DAY, Frequency
+from stackbike.task.frequency import Frequency
 
 LEAST_VALUES, MOST_VALUES = 30, 20_000
-MOST_LAGS, MOST_PARTIAL_LAGS = 700, 50
+USUAL_LAGS, MOST_LAGS, MOST_PARTIAL_LAGS = 60, 700, 50
+LEAST_PAIRS = 10
 GRANGER_LAGS = 3
 
 
@@ -26,13 +29,15 @@ def noise_level(values: pd.Series) -> float:
 
 
 def autocorrelation(grid: pd.Series, step: Frequency) -> pd.Series:
-    """By lag in time, from the pairs that exist: eight days of lags, or more for longer steps."""
-    lags = min(step.steps_in(8 * DAY) if step.subdaily else 60, MOST_LAGS, len(grid) // 3)
+    """By lag in time, from the pairs that exist: past the longest season that they span."""
+    reach = [length + length // 10 + 1 for length in step.seasons if length <= MOST_LAGS]
+    spanned = [lag for lag in reach if lag < len(grid) - LEAST_PAIRS]
+    lags = max([min(USUAL_LAGS, len(grid) // 3), *spanned])
     centred, present = (grid - grid.mean()).fillna(0), grid.notna().astype(float)
     products, pairs = (
         correlate(x, x, method="fft")[len(grid) - 1 : len(grid) + lags] for x in (centred, present)
     )
-    covariance = pd.Series(products / np.where(pairs > 9.5, pairs, np.nan))
+    covariance = pd.Series(products / np.where(pairs.round() >= LEAST_PAIRS, pairs, np.nan))
     return (covariance[1:] / covariance[0]).clip(-1, 1).dropna()
 
 
@@ -46,8 +51,11 @@ def dickey_fuller(values: pd.Series) -> tuple[float, float]:
     """The augmented test's statistic and p-value, with Schwert's rule for the number of lags."""
     recent = values.dropna()[-MOST_VALUES:]
     lags = min(int(12 * (len(recent) / 100) ** 0.25), len(recent) // 4)
-    test = adfuller(recent, lags, autolag=None, result_object=True)
-    return test.statistic, test.pvalue
+    # `adfuller` has no form of result that statsmodels 0.14 and later versions share.
+    earlier, change = lagmat(np.diff(recent), lags, trim="both", original="sep")
+    design = np.column_stack([recent.iloc[lags:-1], np.ones(len(change)), earlier])
+    statistic = OLS(change, design).fit().tvalues[0]
+    return statistic, mackinnonp(statistic)
 
 
 def granger_tests(history: History, count: int) -> pd.DataFrame:

@@ -8,14 +8,19 @@ import pandas as pd
 
 from stackbike.errors import StackbikeError
 from stackbike.evaluation.actuals import Actuals
-from stackbike.evaluation.folds import final_blocks, stretches
+from stackbike.evaluation.folds import Fold, Folds, final_blocks, stretches
 from stackbike.execution.context import FitContext
 from stackbike.models.member import describe_failure, predict, up_to_date
 from stackbike.models.problem import Problem
+from stackbike.outputs.novelty import unfamiliar_periods
+from stackbike.outputs.summary import remarks
 from stackbike.report.calendar import Calendar
+from stackbike.report.summaries.history import positions
 from stackbike.stacking.final_fits import stored_predictions
 from stackbike.stacking.learn import learn_stack
 from stackbike.stacking.saved import member_oof, saved_stack
+from stackbike.store.entries import entry_facts, latest_entry
+from stackbike.store.forecasts import Backtest, Forecast
 from stackbike.store.project import Project
 from stackbike.store.records import IMPORTED, Candidate, Member
 from stackbike.store.stack import Stack
@@ -49,8 +54,41 @@ class Blend:
         return member_oof(self.project, self.stack)
 
     @cached_property
-    def held_out(self) -> np.ndarray:
-        return self.stack.mix(self.oof, self.project.task, self.project.folds)
+    def held_out(self) -> tuple[Folds, np.ndarray] | None:
+        """Rows, and the blend there in the metric's scale. After `refit`, as it was scored then."""
+        task, folds = self.project.task, self.project.folds
+        if self.oof:
+            return folds, self.stack.mix(self.oof, task, folds)
+        if (kept := Forecast.load(self.project.run, "held-out")) is None:
+            return None
+        then = pd.DataFrame({"time": kept.time, "series": positions(task, kept.series)})
+        now = pd.DataFrame({"time": task.train.time, "series": task.train.series})
+        pairs = then.reset_index().merge(now.drop_duplicates().reset_index(names="row"))
+        fold = Fold(np.arange(len(task.train)), pairs["row"].to_numpy())
+        values = task.metric.to_scale(kept.values[pairs["index"]])
+        return (replace(folds, folds=(fold,)), values) if len(pairs) else None
+
+    @cached_property
+    def backtest(self) -> Backtest | None:
+        return Backtest.load(self.project, self.stack)
+
+    def backtest_scores(self, test: Backtest) -> dict[str, float]:
+        task, windows = self.project.task, []
+        for window in np.unique(test.window):
+            past = np.delete(np.arange(len(task.train)), test.rows[test.window >= window])
+            windows.append(Fold(past, test.rows[test.window == window]))
+        actuals = Actuals.of(task, replace(self.project.folds, folds=tuple(windows)))
+        forecasts = {"blend": test.values, **dict(zip(test.simple_names, test.simple, strict=True))}
+        return {name: actuals.score(task.metric.to_scale(x)) for name, x in forecasts.items()}
+
+    def remarks(self) -> list[str]:
+        """What `blend` printed under its scores, if the latest entry is this blend's."""
+        entry = latest_entry(self.project.folder)
+        record = entry_facts(entry) if entry else {}
+        if not self.saved or record.get("cv") != self.stack.facts["cv"]:
+            return [f"Unlike any in training: {x}" for x in unfamiliar_periods(self.project.task)]
+        period = self.project.task.frequency.period_name
+        return [line.strip() for line in remarks({"period": period} | record).splitlines()]
 
     @cached_property
     def leaders(self) -> list[Candidate]:
@@ -64,16 +102,21 @@ class Blend:
         names = self.weights.index[:most]
         return pd.DataFrame({n: (self.oof[n] - self.actuals.values).ravel() for n in names}).corr()
 
-    def forecast(self) -> tuple[str, np.ndarray]:
-        """Who predicts the test rows, and what. One fit is the most that a report pays for."""
+    def forecast(self) -> tuple[str, Forecast]:
+        """Whose it is, and the forecast. One fit is the most that a report pays for."""
+        if last := Forecast.load(self.project.run):
+            where = f", in {last.path}" if last.path else ""
+            return f"What the blend predicts, as it was last asked to{where}.", last
         task, stored = self.project.task, stored_predictions(self.project, self.stack.members)
-        source, values = "the blend", self.stack.mix(stored, task)
+        whose, values = "What the blend predicts.", self.stack.mix(stored, task)
         if np.isnan(values).any():
             if not self.leaders or len(final_blocks(task)) > 1:
                 raise StackbikeError("Run `stackbike blend` to see the predictions here.")
             leader = self.leaders[0].member
-            source, values = leader.name, refit(leader, FitContext(task).test_problems(0))
-        return source, task.to_raw(values)
+            values = refit(leader, FitContext(task).test_problems(0))
+            whose = f"What {leader.name} predicts. It is the blend's heaviest member: "
+            whose += "`stackbike blend` fits them all."
+        return whose, Forecast.of(task, task.test, task.to_raw(values), "", task.notes)
 
 
 def refit(member: Member, problems: list[Problem]) -> np.ndarray:

@@ -1,7 +1,8 @@
 const touch = matchMedia("(pointer: coarse)").matches;
+const specs = new WeakMap(), widths = new WeakMap();
 
 function draw(chart) {
-  const { data, layout } = JSON.parse(chart.nextElementSibling.textContent);
+  const { data, layout } = JSON.parse(specs.get(chart) ?? chart.nextElementSibling.textContent);
   layout.template = { layout: style };
   // On a phone, a drag has to scroll the page.
   if (touch) layout.dragmode = false;
@@ -11,8 +12,21 @@ function draw(chart) {
       Object.assign(colorbar, { orientation: "h", len: 1, y: 1, nticks: 4, tickangle: 0 });
     }
   }
-  Plotly.newPlot(chart, data, layout, { displayModeBar: false, showTips: false });
+  // Plotly hears a tap twice, as a touch and as a click.
+  const doubleClick = touch ? false : "reset+autosize";
+  Plotly.newPlot(chart, data, layout, { displayModeBar: false, showTips: false, doubleClick });
+  chart.on("plotly_click", ({ points: [{ data: { meta }, pointNumber }] }) => {
+    if (meta) findSeries(Array.isArray(meta) ? meta[pointNumber] : meta);
+  });
+  widths.set(chart, chart.clientWidth);
   resized.observe(chart);
+}
+
+function findSeries(name) {
+  for (const finder of document.querySelectorAll(".finder")) {
+    finder.dispatchEvent(new CustomEvent("find", { detail: name }));
+  }
+  document.querySelector("#series").scrollIntoView();
 }
 
 // Charts are drawn as they come near the screen, so that the page opens at once.
@@ -23,9 +37,10 @@ const nearby = new IntersectionObserver((entries) => {
   }
 }, { rootMargin: "400px" });
 
+// Drawn anew, since Plotly's own resizing keeps the margin that the legend had before.
 const resized = new ResizeObserver((entries) => {
   for (const { target } of entries) {
-    if (target.clientWidth) Plotly.Plots.resize(target);
+    if (target.clientWidth && target.clientWidth !== widths.get(target)) draw(target);
   }
 });
 
@@ -35,7 +50,7 @@ const reading = new IntersectionObserver((entries) => {
   }
 }, { rootMargin: "-30% 0px -69% 0px" });
 
-document.querySelectorAll(".chart").forEach((chart) => nearby.observe(chart));
+document.querySelectorAll("figure .chart").forEach((chart) => nearby.observe(chart));
 document.querySelectorAll("section").forEach((section) => reading.observe(section));
 
 for (const select of document.querySelectorAll("select")) {
@@ -46,6 +61,18 @@ for (const select of document.querySelectorAll("select")) {
   });
 }
 
+for (const button of document.querySelectorAll("button.series")) {
+  button.addEventListener("click", () => findSeries(button.textContent));
+}
+
+for (const button of document.querySelectorAll("button.views")) {
+  button.addEventListener("click", () => {
+    const select = button.closest("article").querySelector("select");
+    select.selectedIndex += Number(button.value);
+    select.dispatchEvent(new Event("change"));
+  });
+}
+
 addEventListener("beforeprint", () => {
-  document.querySelectorAll(".view:not([hidden]) .chart:empty").forEach(draw);
+  document.querySelectorAll(".view:not([hidden]) figure .chart:empty").forEach(draw);
 });

@@ -1,0 +1,127 @@
+"""The report as a planner uses it: one series at a time, beside last year, on any screen."""
+
+import re
+
+import numpy as np
+import pandas as pd
+import pytest
+from browser import opened
+
+from stackbike.api import Workspace
+from stackbike.report.sections import series
+from stackbike.report.words import score
+
+WEEKS = pd.date_range("2020-01-03", periods=150, freq="7D")  # ends in mid-November
+
+
+def sales(stores=3, depts=12, weeks=WEEKS):
+    """December doubles sales, which fall by a tenth a year. Higher numbers sell less."""
+    keys = [weeks, range(1, depts + 1), range(1, stores + 1)]
+    frame = pd.MultiIndex.from_product(keys, names=["Date", "Dept", "Store"]).to_frame(index=False)
+    years = (frame.Date - weeks[0]).dt.days / 364
+    level = 9000 / (frame.Dept + frame.Store) * (1 + (frame.Date.dt.month == 12)) * 0.9**years
+    noise = np.random.default_rng(0).normal(1, 0.02, len(frame))
+    return frame.assign(Sales=(level * noise).round(2))
+
+
+def start(folder, frame):
+    workspace = Workspace(folder)
+    workspace.init(frame, target="Sales", series=["Dept", "Store"], horizon="6", metric="mae")
+    return workspace
+
+
+@pytest.fixture(scope="module")
+def planned(tmp_path_factory):
+    workspace = start(tmp_path_factory.mktemp("stores"), sales())
+    workspace.tune(1, models="profile", jobs=1)
+    workspace.blend(jobs=1)
+    tested = workspace.backtest(windows=2, jobs=1)
+    out = workspace.folder / "forecast.csv"
+    workspace.forecast("8", quantiles=[0.1, 0.9], out=out, jobs=1)
+    return workspace.report(), pd.read_csv(out, parse_dates=["Date"]), tested
+
+
+def test_the_headline_sets_the_written_forecast_against_last_year(planned):
+    report, forecast, _ = planned
+    before = sales().loc[lambda x: x.Date.isin(forecast.Date - pd.Timedelta(weeks=52))]
+    change = forecast.Sales.sum() / before.Sales.sum() - 1
+    gap = f"{abs(change):.{int(abs(change) < 0.1)}%} {'above' if change > 0 else 'below'}"
+    said = report.sections["Forecast"]["Predictions"]
+    mean = forecast.Sales.sum() / 8
+    assert f"{mean:,.0f} Sales per week, {gap} the same period last year" in said
+    assert "in forecast.csv" in report.path.read_text(encoding="utf-8")
+
+
+def test_cards_name_keys_seasons_scopes_and_caveats(planned):
+    sections, text = planned[0].sections, planned[0].path.read_text(encoding="utf-8")
+    assert "is Store 1, Dept 1," in sections["Demand"]["The busiest series"]
+    assert re.search("after 5[23] weeks", sections["Memory"]["Autocorrelation (ACF)"])
+    assert "Demand over time <small>All series added together" in text
+    assert "Error by series <small>Series by series" in text
+    assert "<li>Holiday priors: " in text and "<li>Later data: " in text
+    error = (planned[2].Sales - planned[2].Sales_actual).abs().mean()
+    assert f"MAE is {score(error)}." in sections["Errors"]["Backtest"]
+
+
+def test_a_quiet_series_shows_the_numbers_of_the_csv(browser, planned):
+    report, forecast, _ = planned
+    with opened(browser, report) as page:
+        page.get_by_label("Name of a series").fill("dept 12 store 3")
+        assert page.locator("#series .sentence b").inner_text() == "Store 3, Dept 12"
+        page.get_by_text("The forecast in numbers").click()
+        rows = [row.split("\t") for row in page.locator("#series tr").all_inner_texts()]
+        shown = pd.DataFrame(rows[1:], columns=rows[0]).set_index("")
+        shown = shown.replace(",", "", regex=True).astype(float)
+        own = forecast.query("Store == 3 and Dept == 12")
+        assert list(shown.index) == list(own.Date.astype(str))
+        listed = shown[["forecast", "forecast q10", "forecast q90"]]
+        np.testing.assert_allclose(listed, own.iloc[:, -3:], rtol=1e-5)
+        past = sales().query("Store == 3 and Dept == 12").Sales
+        np.testing.assert_allclose(shown["the same period last year"], past[-52:-44], rtol=1e-5)
+        lines = page.evaluate("document.querySelector('#series .chart').data")
+        lines = {line["name"]: line["y"] for line in lines}
+        np.testing.assert_allclose(lines["history"], past, rtol=1e-5)
+        assert {"held out", "backtest"} <= lines.keys()
+
+        page.get_by_label("Name of a series").fill("total store 2")
+        first = page.locator("#series tr").nth(1).inner_text().split("\t")[1]
+        total = forecast.query("Store == 2").groupby("Date").Sales.sum().iloc[0]
+        assert float(first.replace(",", "")) == pytest.approx(total, rel=1e-5)
+
+
+def test_the_worst_week_opens_and_leads_to_its_series(browser, planned):
+    with opened(browser, planned[0]) as page:
+        card = page.locator("article", has_text="The worst weeks")
+        week = card.locator("button:visible").first.inner_text()
+        card.locator("button:visible").first.click()
+        assert card.locator(".sentence:visible").inner_text().startswith(f"For {week}, MAE")
+        name = card.locator("button:visible").nth(1).inner_text()
+        card.locator("button:visible").nth(1).click()
+        assert page.locator("#series .sentence b").inner_text() == name
+
+
+def test_on_a_phone_a_tap_keeps_the_zoom_and_the_legend_survives_rotation(browser, planned):
+    wide, tall = {"width": 844, "height": 390}, {"width": 340, "height": 844}
+    with opened(browser, planned[0], viewport=wide, has_touch=True, is_mobile=True) as page:
+        chart = page.locator("#series .chart")
+        chart.locator(".legend").wait_for()
+        zoom = ["2022-01-01", "2022-12-01"]
+        chart.evaluate("(chart, range) => Plotly.relayout(chart, {'xaxis.range': range})", zoom)
+        chart.tap()
+        page.wait_for_timeout(400)
+        assert chart.evaluate("chart => chart.layout.xaxis.range") == zoom
+        for screen in (tall, wide, tall):
+            page.set_viewport_size(screen)
+            page.wait_for_timeout(400)
+            legend, plot = (chart.locator(x).bounding_box() for x in (".legend", ".nsewdrag"))
+            assert legend["y"] + legend["height"] <= plot["y"] + 1
+            assert plot["x"] + plot["width"] <= screen["width"]
+
+
+def test_a_page_that_would_be_too_large_says_what_was_thinned(tmp_path, monkeypatch):
+    workspace = start(tmp_path, sales(10, 10))
+    assert "thinned" not in workspace.report().path.read_text(encoding="utf-8")
+    monkeypatch.setattr(series, "MOST_BYTES", 30_000)
+    text = workspace.report().path.read_text(encoding="utf-8")
+    assert "is thinned to means over 5 weeks" in text and "quietest series are left out" in text
+    assert len(text.split('class="finder"')[1].split("</script>")[0]) < 35_000
