@@ -6,7 +6,6 @@ import pytest
 from task_files import city, save, shops, split
 
 from stackbike.api import Workspace
-from stackbike.evaluation.folds import Folds
 from stackbike.report.calendar import Calendar
 from stackbike.report.summaries.memory import autocorrelation
 from stackbike.store.project import Project
@@ -130,14 +129,9 @@ def test_longer_steps_go_by_their_own_names(tmp_path, period, times, extent):
     assert ("By year" in said) == (period != "period")
 
 
-def test_errors_count_a_row_once_for_each_fold_that_held_it_out(tmp_path, monkeypatch):
-    make = Folds.__init__
-
-    def overlapping(self, kind, folds, *rest):
-        make(self, kind, (folds[0], *folds), *rest)
-
-    monkeypatch.setattr(Folds, "__init__", overlapping)
-    save(tmp_path, *split(commuters(), ["rides"]))
+def test_errors_count_a_row_once_for_each_fold_that_held_it_out(tmp_path):
+    months = ledger(pd.date_range("2020-01-01", periods=36, freq="MS"))
+    Workspace(tmp_path).init(months, series="shop", target="sales", horizon="12")
     Workspace(tmp_path).tune(1, models="profile", jobs=1)
     rows = Project.open(tmp_path).folds.rows
     assert len(set(rows)) < len(rows)
