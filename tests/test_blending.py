@@ -90,7 +90,7 @@ def test_predict_spares_entries_and_says_what_it_cannot_vouch_for(cli, tuned):
     assert "between 0 and 1" in cli(*rows, "a.csv", "--quantiles", "10,90", fails=True).stderr
     assert "seen their answers" in cli("predict", "data/train.csv", "--out", "a.csv").stdout
     far = cli("forecast", "--horizon", "90d", "--quantiles", "0.1", "--out", "a.csv")
-    assert "likely too narrow" in far.stdout
+    assert "checked against errors up to" in far.stdout
 
 
 def test_intervals_cover_and_never_cross(tuned, tmp_path):

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,6 +15,14 @@ Params = dict[str, Any]
 Predictor = Callable[[Problem, Params, int], np.ndarray]
 
 
+class Distribution(NamedTuple):
+    """A prediction with quantiles of the model's own, all in the metric's scale."""
+
+    values: np.ndarray
+    levels: np.ndarray
+    quantiles: np.ndarray  # the values at each level; NaN where the model has none
+
+
 @dataclass(frozen=True)
 class Family:
     predict: Predictor
@@ -23,3 +31,4 @@ class Family:
     version: str = "1"  # change it when, and only when, the predictions change
     why_unsuited: Callable[[Task], str | None] = lambda task: None
     uses_priors: Callable[[Problem, Params], bool] = lambda problem, params: False
+    distribution: Callable[[Problem, Params], Distribution] | None = None  # for final fits

@@ -12,8 +12,8 @@ from stackbike.files.atomic import replacing
 from stackbike.files.records import write_record
 from stackbike.outputs.novelty import unfamiliar_periods
 from stackbike.outputs.summary import summarise
+from stackbike.stacking.final_fits import Blended
 from stackbike.store.entries import entry_name, record_entry, weights_path
-from stackbike.store.fits import Prediction
 from stackbike.store.project import Project
 from stackbike.store.records import IMPORTED
 from stackbike.store.stack import Stack
@@ -44,7 +44,7 @@ class Entry:
 def write_entry(
     project: Project,
     stack: Stack,
-    prediction: Prediction,
+    prediction: Blended,
     out: Path | None,
 ) -> Entry:
     folder, task = project.folder, project.task
@@ -62,7 +62,7 @@ def _unused_path(folder: Path) -> Path:
     return next(path for path in paths if not path.exists() and not weights_path(path).exists())
 
 
-def _record(task: Task, stack: Stack, prediction: Prediction) -> dict[str, Any]:
+def _record(task: Task, stack: Stack, prediction: Blended) -> dict[str, Any]:
     def named(weights: np.ndarray) -> dict[str, float]:
         order = np.argsort(-weights, kind="stable")
         return {stack.members[i].name: round(float(weights[i]), 8) for i in order if weights[i]}

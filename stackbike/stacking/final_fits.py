@@ -10,7 +10,7 @@ from stackbike.errors import StackbikeError
 from stackbike.evaluation.folds import final_blocks
 from stackbike.execution.context import FitContext
 from stackbike.execution.jobs import Workers, run_jobs
-from stackbike.models.member import describe_failure, predict, up_to_date, uses_priors
+from stackbike.models.member import describe_failure, distribution, up_to_date, uses_priors
 from stackbike.store.fits import Fits, Prediction
 from stackbike.store.project import Project
 from stackbike.store.records import IMPORTED, Member
@@ -23,20 +23,30 @@ class Refit:
     member: Member
     block: int
 
-    def __call__(self, context: FitContext) -> tuple[np.ndarray, bool] | Exception:
+    def __call__(self, context: FitContext) -> Prediction | Exception:
         try:
             problems = context.test_problems(self.block)
-            return predict(self.member, problems), uses_priors(self.member, problems)
+            values, levels, quantiles = distribution(self.member, problems)
+            return Prediction(values, uses_priors(self.member, problems), levels, quantiles)
         except Exception as error:
             return RuntimeError(describe_failure(error))
 
 
-def apply_stack(stack: Stack, task: Task, workers: Workers, fits: Fits) -> Prediction:
+@dataclass(frozen=True, eq=False)
+class Blended:
+    values: np.ndarray  # raw: test rows by targets
+    members: list[Prediction]  # in the stack's order and the metric's scale; NaN where not needed
+
+    @property
+    def used_priors(self) -> bool:
+        return any(member.used_priors for member in self.members)
+
+
+def apply_stack(stack: Stack, task: Task, workers: Workers, fits: Fits) -> Blended:
     rows = zip(stack.members, np.transpose(stack.weights_of(task).any(axis=2)), strict=True)
-    needed = [(member, own) for member, own in rows if own.any()]
-    fitted = member_predictions(needed, task, workers, fits)
+    fitted = member_predictions(list(rows), task, workers, fits)
     blended = stack.mix({name: each.values for name, each in fitted.items()}, task)
-    return Prediction(task.to_raw(blended), any(each.used_priors for each in fitted.values()))
+    return Blended(task.to_raw(blended), [fitted[member.name] for member in stack.members])
 
 
 def stored_predictions(project: Project, members: list[Member]) -> dict[str, np.ndarray]:
@@ -73,9 +83,7 @@ def member_predictions(
         name = job.member.name
         if isinstance(result, Exception):
             raise StackbikeError(f"{name} failed on the whole train file: {result}")
-        values, used_priors = fitted[name].values, fitted[name].used_priors or result[1]
-        values[blocks[job.block].held] = result[0]
-        fitted[name] = Prediction(values, used_priors)
+        fitted[name] = fitted[name].with_rows(blocks[job.block].held, result)
         waiting[name] -= 1
         if not waiting[name]:
             fits.put(job.member, fitted[name])

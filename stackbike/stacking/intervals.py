@@ -1,74 +1,144 @@
-"""Conformal quantiles: a forecast plus the held-out errors of forecasts like it."""
+"""A blend's quantiles: from each series' noise, its held-out errors, and its members' own."""
 
 from collections.abc import Sequence
+from dataclasses import fields
 
 import numpy as np
 
+from stackbike.ensemble.quantiles import Errors, Situation, around, offsets
 from stackbike.errors import StackbikeError
-from stackbike.evaluation.folds import Folds
-from stackbike.task.calendar import events_on
-from stackbike.task.task import Rows, Task
-from stackbike.text import counted
+from stackbike.evaluation.folds import Fold, Folds, final_blocks
+from stackbike.stacking.final_fits import Blended
+from stackbike.stacking.situations import (
+    Opinion,
+    multiplies,
+    situations,
+    steps_from_known,
+    weight_shares,
+)
+from stackbike.store.stack import Stack
+from stackbike.task.task import Task
 
 MOST_KEPT = 200_000
-LEAST_IN_BIN = 150
-MOST_LEVELS, MOST_HORIZONS = 10, 3
+KNOWN = [field.name for field in fields(Situation)]
+Stored = dict[str, np.ndarray]  # `time` for each held-out row; the others are rows by targets
 
 
-def held_out_errors(task: Task, folds: Folds, blended: np.ndarray) -> dict[str, np.ndarray]:
-    """What `quantiles` needs to know of each out-of-fold row."""
-    period = task.train_periods
-    ahead = np.concatenate([_from_known(period[f.past], period[f.held]) for f in folds.folds])
-    predicted = task.link(task.to_raw(blended))
-    residual = task.link(task.targets[folds.rows]) - predicted
-    kept = np.random.default_rng(0).random(len(ahead)) < MOST_KEPT / len(ahead)
-    festive = _festive(task, task.train)[folds.rows]
-    errors = {"predicted": predicted, "residual": residual, "ahead": ahead, "festive": festive}
-    return {name: values[kept].astype(np.float32) for name, values in errors.items()}
+def held_out_errors(
+    task: Task, folds: Folds, blended: np.ndarray, stack: Stack, oof: np.ndarray
+) -> Stored:
+    """`blended`, and the stack's members in `oof`, are in the metric's scale."""
+    weights = stack.weights_of(task, folds)
+    opinion = Opinion.among(task.to_raw(blended), map(task.to_raw, oof), weights)
+    return errors_of(task, folds.folds, opinion)
+
+
+def errors_of(task: Task, folds: Sequence[Fold], opinion: Opinion) -> Stored:
+    """Each held-out error, with what was known when its forecast was made."""
+    rows = np.concatenate([fold.held for fold in folds])
+    number = np.repeat(np.arange(len(folds)), [len(fold.held) for fold in folds])
+    kept = np.random.default_rng(0).random(len(rows)) < MOST_KEPT / len(rows)
+    known = [
+        situations(task, Fold(fold.past, rows[own]), task.train, opinion[own])
+        for at, fold in enumerate(folds)
+        if (own := kept & (number == at)).any()
+    ]
+    columns = {
+        name: np.hstack([[getattr(target, name) for target in fold] for fold in known]).T
+        for name in KNOWN
+    }
+    columns["error"] = (task.targets[rows] - opinion.values)[kept]
+    stored = {name: values.astype(np.float32) for name, values in columns.items()}
+    return stored | {"time": task.train.time[rows[kept]]}
+
+
+def blend_quantiles(task: Task, stack: Stack, blended: Blended, levels: np.ndarray) -> np.ndarray:
+    """Levels by rows by targets. A member with quantiles of its own has its weight in them."""
+    values, weights = blended.values, stack.weights_of(task)
+    members = (task.to_raw(member.values) for member in blended.members)
+    away = _offsets(task, Opinion.among(values, members, weights), stack.errors, levels)
+    mixed = away.copy()
+    for member, share in zip(blended.members, weight_shares(weights).swapaxes(0, 1), strict=True):
+        if len(member.levels):
+            own = member.quantiles_at(levels) - member.values
+            own = task.to_raw(task.metric.to_scale(values) + own) - values
+            mixed += np.nan_to_num(share * (own - away))
+    return _placed(task, values, mixed, levels)
 
 
 def quantile_array(
-    task: Task, values: np.ndarray, errors: dict[str, np.ndarray], shares: np.ndarray
+    task: Task, values: np.ndarray, errors: Stored, levels: np.ndarray
 ) -> np.ndarray:
-    """Shares by rows by targets. They never cross, nor fall below the task's floor."""
-    ahead = _from_known(task.train_periods, task.test_periods)
-    festive, was_festive = _festive(task, task.test), errors["festive"] > 0
-    linked = np.empty((len(shares), *values.shape))
-    for target, bounds in enumerate(np.moveaxis(linked, 2, 0)):
-        predicted, residual = task.link(values[:, target]), errors["residual"][:, target]
-        widening = _widening(residual, was_festive)
-        residual, spread = residual / widening**was_festive, widening**festive
-        for old, new in _bins(errors["predicted"][:, target], predicted, MOST_LEVELS):
-            for near, rows in _bins(errors["ahead"][old], ahead[new], MOST_HORIZONS):
-                offsets = np.quantile(residual[old[near]], shares, method="weibull")
-                bounds[:, new[rows]] = predicted[new[rows]] + offsets[:, None] * spread[new[rows]]
-    return task.link.inverse(linked)
+    """The same for a forecast that has no members."""
+    return _placed(task, values, _offsets(task, Opinion.alone(values), errors, levels), levels)
+
+
+def _offsets(task: Task, opinion: Opinion, stored: Stored, levels: np.ndarray) -> np.ndarray:
+    away = np.empty((len(levels), *opinion.values.shape))
+    for block in final_blocks(task) if len(levels) else ():
+        start = task.test.time[block.held[0]]
+        for target, rows in enumerate(situations(task, block, task.test, opinion[block.held])):
+            errors = _errors(task, stored, target, start)
+            away[:, block.held, target] = offsets(rows, errors, levels)
+    return away
+
+
+def _errors(task: Task, stored: Stored, target: int, start: np.datetime64) -> Errors:
+    """Those that may be drawn on for rows from `start`."""
+    if not _usable(stored):
+        return Errors.none()
+    time = stored["time"]
+    known = Situation(*(stored[name][:, target].astype(float) for name in KNOWN))
+    errors = Errors(known, stored["error"][:, target], task.frequency.periods(time))
+    return errors[time < start] if task.settings.past_only else errors
+
+
+def _usable(stored: Stored) -> bool:
+    """0.1.0 kept errors without the series that they belong to."""
+    return "jitter" in stored
+
+
+def _placed(task: Task, values: np.ndarray, away: np.ndarray, levels: np.ndarray) -> np.ndarray:
+    """A series of whole numbers has whole quantiles, and one never below zero stays so."""
+    placed = np.empty_like(away)
+    for block in final_blocks(task) if len(levels) else ():
+        known, series = task.train.series[block.past], task.test.series[block.held]
+        for target, history in enumerate(task.targets[block.past].T):
+            whole = ~np.isin(series, known[history % 1 != 0]) & np.isin(series, known)
+            signed = np.isin(series, known[history < 0]) | (not multiplies(history))
+            cells = np.s_[:, block.held, target]
+            forecast, floor = values[block.held, target], np.where(signed, task.floor, 0)
+            placed[cells] = around(forecast, away[cells], levels, task.metric.point, whole, floor)
+    return placed
 
 
 def quantiles_by_name(
-    task: Task, shares: np.ndarray, quantiles: np.ndarray
+    task: Task, levels: np.ndarray, quantiles: np.ndarray
 ) -> dict[str, np.ndarray]:
     """Columns named like `count_q10`."""
     return {
-        f"{name}_q{100 * share:g}": bounds[:, target]
+        f"{name}_q{100 * level:g}": bounds[:, target]
         for target, name in enumerate(task.layout.target_columns)
-        for share, bounds in zip(shares, quantiles, strict=True)
+        for level, bounds in zip(levels, quantiles, strict=True)
     }
 
 
-def caveats(task: Task, errors: dict[str, np.ndarray]) -> list[str]:
+def caveats(task: Task, stored: Stored) -> list[str]:
     """Where the held-out errors cannot vouch for these rows' quantiles."""
-    tested = int(errors["ahead"].max())
-    lines = []
-    if _from_known(task.train_periods, task.test_periods).max() > 2 * tested:
-        lines.append(
-            f"Quantiles come from errors up to {counted(tested, task.frequency.period_name)} "
-            "ahead, and are likely too narrow further out. For a longer reach, run init --horizon "
-            "without a test file, and tune."
-        )
-    if task.settings.past_only and task.train.time[-1] > task.test.time[0]:
-        lines.append("Quantiles, unlike the predictions, draw on the whole train period.")
-    return lines
+    if not _usable(stored):
+        return [
+            "Quantiles follow the history's noise alone, since this blend is from an earlier "
+            "version. To check them against its errors, run tune and blend."
+        ]
+    tested = int(stored["ahead"].max())
+    reach = max(steps_from_known(task, block, task.test).max() for block in final_blocks(task))
+    if reach <= 2 * tested:
+        return []
+    return [
+        f"Quantiles were checked against errors up to {task.frequency.span(tested)} ahead, and "
+        "further out follow how far each series has drifted. For a longer reach, run "
+        "init --horizon without a test file, and tune."
+    ]
 
 
 def check_levels(levels: Sequence[float]) -> None:
@@ -77,34 +147,3 @@ def check_levels(levels: Sequence[float]) -> None:
             raise StackbikeError(
                 f"A quantile must lie between 0 and 1, as in 0.1,0.9; not {level}."
             )
-
-
-def _widening(residual: np.ndarray, festive: np.ndarray) -> float:
-    """How much larger errors are around holidays and events."""
-    if festive.all() or not festive.any():
-        return 1.0
-    return max(1.0, np.std(residual[festive]) / (np.std(residual[~festive]) + 1e-9))
-
-
-def _festive(task: Task, rows: Rows) -> np.ndarray:
-    if not task.frequency.has_weekdays:
-        return np.zeros(len(rows), bool)
-    return events_on(task, rows) >= 0
-
-
-def _from_known(known: np.ndarray, periods: np.ndarray) -> np.ndarray:
-    """How far each period lies from the nearest known one."""
-    edges = np.concatenate([[-np.inf], np.unique(known), [np.inf]])
-    after = np.searchsorted(edges, periods)
-    return np.minimum(edges[after] - periods, periods - edges[after - 1])
-
-
-def _bins(old: np.ndarray, new: np.ndarray, most: int) -> list[tuple[np.ndarray, np.ndarray]]:
-    """Cut the old values into bins of equal size, and pair each with the new values in it."""
-    count = int(np.clip(len(old) // LEAST_IN_BIN, 1, most))
-    edges = np.unique(np.quantile(old, np.arange(1, count) / count, method="lower"))
-    edges = edges[edges < old.max()]
-    old_bin, new_bin = np.searchsorted(edges, old), np.searchsorted(edges, new)
-    return [
-        (np.flatnonzero(old_bin == i), np.flatnonzero(new_bin == i)) for i in range(len(edges) + 1)
-    ]

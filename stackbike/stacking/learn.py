@@ -1,6 +1,7 @@
 """Learn a stack from a run's completed trials, and measure it on days its weights never saw."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 import numpy as np
 
@@ -60,7 +61,8 @@ def learn_stack(
     }
     used = np.flatnonzero(schedule.any(axis=(0, 2)))
     members = [candidates[i].member for i in used]
-    return Stack(members, since, schedule[:, used], facts, held_out_errors(task, folds, blended))
+    stack = Stack(members, since, schedule[:, used], facts, {})
+    return replace(stack, errors=held_out_errors(task, folds, blended, stack, oof[used]))
 
 
 def _growing_weights(

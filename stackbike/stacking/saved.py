@@ -24,15 +24,12 @@ def saved_stack(project: Project, source: Run | None = None) -> Stack | None:
     run = source or project.run
     if (stack := Stack.load(run)) is None:
         return None
-    members, errors = [up_to_date(member) for member in stack.members], stack.errors
+    members = [up_to_date(member) for member in stack.members]
     then = project.description if run == project.run else run.description
     earlier = not stack.scored_on or stack.scored_on != then.scored_on
     earlier |= [each.version for each in members] != [each.version for each in stack.members]
-    if not stack.scored_on:  # format 1 counted days
-        periods = np.round(errors["ahead"] / project.task.frequency.period_days)
-        errors = errors | {"ahead": periods}
     facts = stack.facts | ({"earlier_version": True} if earlier else {})
-    return replace(stack, members=members, facts=facts, errors=errors)
+    return replace(stack, members=members, facts=facts)
 
 
 def member_oof(project: Project, stack: Stack) -> dict[str, np.ndarray]:

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from stackbike.ensemble.quantiles import INTERVAL
 from stackbike.evaluation.actuals import Actuals
 from stackbike.evaluation.folds import Fold, Folds
 from stackbike.evaluation.naive import simple_forecasts
@@ -14,7 +15,7 @@ from stackbike.execution.jobs import Workers
 from stackbike.outputs.backtest_summary import summarise
 from stackbike.outputs.destination import check_not_an_entry
 from stackbike.stacking.final_fits import apply_stack
-from stackbike.stacking.intervals import quantile_array, quantiles_by_name
+from stackbike.stacking.intervals import blend_quantiles, quantiles_by_name
 from stackbike.store.fits import Fits
 from stackbike.store.forecasts import Backtest
 from stackbike.store.project import Project
@@ -26,8 +27,6 @@ from stackbike.task.submission import render, typed, write_submission
 from stackbike.task.task import Task
 from stackbike.text import counted
 from stackbike.workflows.forecast import last_blend
-
-INTERVAL = np.array([0.1, 0.9])
 
 
 def backtest(
@@ -46,8 +45,9 @@ def backtest(
     values, quantiles = [], []
     for window in windows.folds:
         then = _as_of(task, window)
-        values.append(apply_stack(stack, then, workers, Fits(project, then)).values)
-        quantiles.append(quantile_array(then, values[-1], stack.errors, INTERVAL))
+        blended = apply_stack(stack, then, workers, Fits(project, then))
+        values.append(blended.values)
+        quantiles.append(blend_quantiles(then, stack, blended, INTERVAL))
     simple = _simple(task, windows)
     result = Backtest(
         rows=windows.rows,

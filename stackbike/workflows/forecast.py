@@ -12,7 +12,7 @@ from stackbike.execution.jobs import Workers
 from stackbike.outputs.destination import check_not_an_entry
 from stackbike.outputs.novelty import unfamiliar_periods
 from stackbike.stacking.final_fits import apply_stack
-from stackbike.stacking.intervals import caveats, check_levels, quantile_array, quantiles_by_name
+from stackbike.stacking.intervals import blend_quantiles, caveats, check_levels, quantiles_by_name
 from stackbike.stacking.learn import learn_stack
 from stackbike.stacking.saved import saved_stack, score_caveat
 from stackbike.store.entries import entry_name
@@ -53,9 +53,9 @@ def predict_rows(
     if quantiles:
         notes += caveats(task, stack.errors)
 
-    values = apply_stack(stack, task, workers, Fits(project, task)).values
-    levels = np.unique(quantiles)
-    bounds = quantile_array(task, values, stack.errors, levels)
+    blended = apply_stack(stack, task, workers, Fits(project, task))
+    values, levels = blended.values, np.unique(quantiles)
+    bounds = blend_quantiles(task, stack, blended, levels)
     frame = render(task, values, quantiles_by_name(task, levels, bounds))
     if out:
         write_submission(out, frame, task)

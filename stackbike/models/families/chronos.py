@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from stackbike.errors import StackbikeError, require_extra
-from stackbike.models.family import Family, Params
+from stackbike.models.family import Distribution, Family, Params
 from stackbike.models.problem import Problem
 from stackbike.models.series.history import completed, why_no_history
 from stackbike.models.series.prompts import Prompts, make_prompts
@@ -18,17 +18,16 @@ BATCH_CHANNELS = 100
 
 
 def predict(problem: Problem, params: Params, seed: int) -> np.ndarray:
-    levels, values = quantiles(problem, params)
-    return completed(problem, problem.metric.point_of_quantiles(values, levels))
+    return distribution(problem, params).values
 
 
-def quantiles(problem: Problem, params: Params) -> tuple[np.ndarray, np.ndarray]:
-    """The levels, and future rows by levels in the metric's scale: NaN with no history before."""
+def distribution(problem: Problem, params: Params) -> Distribution:
     levels = np.array(_pipeline().quantiles)
     values = np.full((len(problem.split.future), len(levels)), np.nan)
     for prompts in make_prompts(problem, params["context"], params["covariates"], params["group"]):
         values[prompts.rows] = _continued(prompts, levels)[prompts.cells]
-    return levels, values
+    point = completed(problem, problem.metric.point_of_quantiles(values, levels).copy())
+    return Distribution(point, levels, np.sort(values).T)
 
 
 def _continued(prompts: Prompts, levels: np.ndarray) -> np.ndarray:
@@ -98,4 +97,4 @@ def cost(params: Params) -> float:
     return 3 * channels * min(1, params["context"] / 2048) ** 0.5
 
 
-FAMILY = Family(predict, cost, why_unsuited=why_unsuited, version="2")
+FAMILY = Family(predict, cost, why_unsuited=why_unsuited, version="2", distribution=distribution)
