@@ -1,5 +1,7 @@
 """Row weights, scaled metrics and the user's own function, in `score` and in tuning."""
 
+import pickle
+
 import numpy as np
 import pytest
 from task_files import save, shops, split
@@ -64,6 +66,9 @@ def test_a_function_of_ones_own_is_the_metric(tmp_path, answers, body, nearest):
     assert inference.task.metric.trained_as.label in nearest.split("|")
     expected = eval(body, {"np": np, "y": answers.sales, "p": answers.sales + 3})
     assert scored(workspace, answers, 3).value == pytest.approx(expected)
+    sent = pickle.loads(pickle.dumps(inference.task.metric))  # as to a worker
+    actual, forecast = (sent.to_scale(answers[["sales"]].to_numpy() + shift) for shift in (0, 3))
+    assert sent.score(actual, forecast, np.ones((len(actual), 1))) == pytest.approx(expected)
 
 
 def test_trials_are_scored_by_the_function_as_it_is_today(tmp_path, answers):

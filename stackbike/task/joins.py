@@ -33,6 +33,14 @@ class SideTable:
         names = self.join.columns or [name for name in every if name not in keys]
         return {name: self.join.rename.get(name, name) for name in names}
 
+    @cached_property
+    def _times(self) -> Table:
+        """A train row for each time: enough to show how times are written."""
+        columns = [require(self.train, name) for name in self.settings.time]
+        cells = pd.DataFrame({name: self.train.coded(name)[0] for name in columns})
+        first = cells.drop_duplicates().index
+        return self.train.take(first.to_numpy(), columns)
+
     @property
     def is_timed(self) -> bool:
         return any(self.train.find(name) in self.settings.time for name in self.join.on)
@@ -74,11 +82,11 @@ class SideTable:
         column, time = require(part, theirs), self.settings.time
         if self.train.find(ours) != self.train.find(time[0]) or not looks_like_time(part, column):
             return label_key(labels(table, ours), labels(part, column))
-        our_time = times_of([self.train, table], self.settings)[1]
+        our_time = times_of([self._times, table], self.settings)[1]
         if time[1:] and all(map(part.find, time)):
-            their_time = times_of([self.train, part], self.settings)[1]
+            their_time = times_of([self._times, part], self.settings)[1]
         else:
-            dated = [self.train] * looks_like_time(self.train, require(self.train, ours))
+            dated = [self._times] * looks_like_time(self._times, require(self.train, ours))
             renamed = part.with_columns({require(self.train, ours): part.coded(column)})
             reading = {"date_order": self.settings.date_order, "timezone": self.settings.timezone}
             their_time = read_times([*dated, renamed], [require(self.train, ours)], **reading)[-1]
