@@ -177,12 +177,14 @@ class Workspace:
         out: File | None = None,
         *,
         covariates: Data | None = None,
+        by: Names | None = None,
         quantiles: float | Sequence[float] = (),
         jobs: int | None = None,
         scheduler: str | None = None,
     ) -> DataFrame:
         """Predict every series past the end of the train file.
 
+        `by` gives totals by those series keys or static columns, and "" the grand total.
         The result's `attrs["notes"]` say which covariates were filled in, and how.
         """
         with start_workers(jobs, scheduler) as workers:
@@ -195,6 +197,7 @@ class Workspace:
                 _shares(quantiles),
                 horizon=_text(horizon),
                 covariates=_source(covariates),
+                by=None if by is None else _names(by),
             )
 
     def backtest(

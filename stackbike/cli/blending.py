@@ -51,13 +51,17 @@ def predict(**flags: Any) -> None:
 @click.command()
 @click.option("--horizon", help="Such as 7d, 36h, or 4 for steps.  [default: the task's]")
 @click.option("--covariates", type=FILE, help="Future covariates, such as a weather forecast.")
+@click.option("--by", multiple=True, metavar="COL...", help="Totals by these keys; '' for all.")
+@click.argument("more_keys", nargs=-1, metavar="")
 @out_option
 @quantiles_option
 @jobs_option
 @scheduler_option
-def forecast(**flags: Any) -> None:
+def forecast(by: tuple[str, ...], more_keys: tuple[str, ...], **flags: Any) -> None:
     """Predict every series past the end of the train file."""
-    _report(Workspace().forecast(**flags), flags["out"])
+    if more_keys and not by:
+        raise click.UsageError(f"Got unexpected extra argument ({more_keys[0]})")
+    _report(Workspace().forecast(by=(*by, *more_keys) or None, **flags), flags["out"])
 
 
 @click.command()

@@ -56,6 +56,15 @@ class MAE(AbsoluteMetric):
     name, label = "mae", "MAE"
 
 
+class Pinball(AbsoluteMetric):
+    """Members and weights are chosen for the median, and the other quantiles laid around it."""
+
+    name, label = "pinball", "pinball loss of the median"
+
+    def finish(self, mean_loss: np.ndarray) -> np.ndarray:
+        return mean_loss / 2
+
+
 class MAPE(AbsoluteMetric):
     """Rows whose actual value is zero are skipped."""
 

@@ -7,6 +7,8 @@ import numpy as np
 from stackbike.metrics.builtin import METRICS
 from stackbike.metrics.metric import Metric, Scaling
 
+MOST_LEVELS_SHOWN = 15
+
 
 @dataclass(frozen=True, repr=False)
 class Scores:
@@ -50,7 +52,7 @@ def measure(
     measures = {
         other.label: score(other, np.ones(len(truth)))
         for other in METRICS.values()
-        if other is not metric
+        if other not in (metric, METRICS["pinball"])  # which is half the MAE
         and (other.is_plain or other in scalings)
         and (other.allows_negative or not has_negatives)
     }
@@ -58,6 +60,34 @@ def measure(
     measures |= {label: float(np.mean([one[label] for one in each])) for label in each[0]}
     by_target = {name: score(metric, weights, slice(at, at + 1)) for at, name in enumerate(targets)}
     return Scores(metric.label, score(metric, weights), len(truth), measures, by_target)
+
+
+def pinball(miss: np.ndarray, levels: np.ndarray) -> np.ndarray:
+    """The loss of quantiles that the actual values exceed by `miss`."""
+    return miss * (levels - (miss < 0))
+
+
+def measure_quantiles(
+    targets: tuple[str, ...],
+    truth: np.ndarray,
+    guess: np.ndarray,
+    levels: np.ndarray,
+    weights: np.ndarray,
+    scaling: Scaling,
+) -> Scores:
+    """Each row has one level. `scaling` is that of MASE."""
+    losses = pinball(truth - guess, levels[:, None])
+    each = np.average(losses, axis=0, weights=weights)
+    scaled = METRICS["mase"].score(losses, np.zeros_like(losses), weights[:, None], scaling)
+    distinct = np.unique(levels)
+    measures = {"scaled pinball loss": scaled} | {
+        f"share at or below q{100 * level:g}": float((truth <= guess)[levels == level].mean())
+        for level in distinct[:: -(-len(distinct) // MOST_LEVELS_SHOWN)]
+    }
+    by_target = dict(zip(targets, each.tolist(), strict=True))
+    return Scores(
+        "pinball loss", float(each.mean()), len(truth) // len(distinct), measures, by_target
+    )
 
 
 def _diagnostics(truth: np.ndarray, guess: np.ndarray) -> dict[str, float]:

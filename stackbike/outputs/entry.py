@@ -13,6 +13,7 @@ from stackbike.files.records import write_record
 from stackbike.outputs.novelty import unfamiliar_periods
 from stackbike.outputs.summary import summarise
 from stackbike.stacking.final_fits import Blended
+from stackbike.stacking.intervals import blend_quantiles, held_out_pinball
 from stackbike.store.entries import entry_name, record_entry, weights_path
 from stackbike.store.project import Project
 from stackbike.store.records import IMPORTED
@@ -49,7 +50,12 @@ def write_entry(
 ) -> Entry:
     folder, task = project.folder, project.task
     path = out or _unused_path(folder / "submissions")
-    frame, record = render(task, prediction.values), _record(task, stack, prediction)
+    values, record = prediction.values, _record(task, stack, prediction)
+    if levels := task.layout.levels:
+        values = blend_quantiles(task, stack, prediction, levels.distinct)
+        record["quantiles"] = levels.distinct.tolist()
+        record["pinball_cv"] = held_out_pinball(task, stack.errors, levels.distinct)
+    frame = render(task, values)
     with replacing(path) as draft:  # the CSV appears last, so it never lacks its weights file
         write_submission(draft, frame, task)
         write_record(weights_path(path), record)

@@ -4,7 +4,7 @@ from typing import Any
 
 from stackbike.metrics.builtin import METRICS
 from stackbike.stacking.saved import score_caveat
-from stackbike.text import ONE_STEP_LABEL, table
+from stackbike.text import ONE_STEP_LABEL, counted, table
 
 Record = dict[str, Any]
 
@@ -52,6 +52,9 @@ def remarks(record: Record) -> str:
         record["used_later_data"], f": {record['later_data']} (init --past-only forbids it)"
     )
     lines = [f"Holiday priors: {priors}", f"Later data: {later}", *record["notes"]]
+    if (loss := record.get("pinball_cv")) is not None:
+        count = counted(len(record["quantiles"]), "quantile")
+        lines.append(f"Pinball loss over the {count}: {loss:.4f}, on the folds that set them.")
     if record["one_step"]:
         lines.append(f"{ONE_STEP_LABEL} The written rows had no true values to follow.")
     if record["unfamiliar"]:

@@ -8,6 +8,7 @@ import numpy as np
 from stackbike.ensemble.quantiles import Errors, Situation, around, offsets
 from stackbike.errors import StackbikeError
 from stackbike.evaluation.folds import Fold, Folds, final_blocks
+from stackbike.metrics.measures import pinball
 from stackbike.stacking.final_fits import Blended
 from stackbike.stacking.situations import (
     Opinion,
@@ -21,7 +22,7 @@ from stackbike.task.task import Task
 
 MOST_KEPT = 200_000
 KNOWN = [field.name for field in fields(Situation)]
-Stored = dict[str, np.ndarray]  # `time` for each held-out row; the others are rows by targets
+Stored = dict[str, np.ndarray]  # held-out rows by targets: their `error`, and what was KNOWN
 
 
 def held_out_errors(
@@ -30,7 +31,8 @@ def held_out_errors(
     """`blended`, and the stack's members in `oof`, are in the metric's scale."""
     weights = stack.weights_of(task, folds)
     opinion = Opinion.among(task.to_raw(blended), map(task.to_raw, oof), weights)
-    return errors_of(task, folds.folds, opinion)
+    sizes = {"fold_sizes": np.bincount(folds.numbers), "in_order": np.array(folds.in_order)}
+    return errors_of(task, folds.folds, opinion) | sizes  # totals cut the folds again
 
 
 def errors_of(task: Task, folds: Sequence[Fold], opinion: Opinion) -> Stored:
@@ -110,6 +112,18 @@ def _placed(task: Task, values: np.ndarray, away: np.ndarray, levels: np.ndarray
             forecast, floor = values[block.held, target], np.where(signed, task.floor, 0)
             placed[cells] = around(forecast, away[cells], levels, task.metric.point, whole, floor)
     return placed
+
+
+def held_out_pinball(task: Task, stored: Stored, levels: np.ndarray) -> float | None:
+    """The loss of the quantiles on the rows that they were calibrated on."""
+    if not _usable(stored):
+        return None
+    losses = []
+    for target in range(len(task.settings.targets)):
+        errors = _errors(task, stored, target, stored["time"].max() + 1)
+        miss = errors.error - offsets(errors.known, errors, levels)
+        losses.append(pinball(miss, levels[:, None]).mean())
+    return float(np.mean(losses))
 
 
 def quantiles_by_name(

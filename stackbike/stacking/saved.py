@@ -6,10 +6,12 @@ from typing import Any
 import numpy as np
 
 from stackbike.models.member import can_fit, up_to_date
+from stackbike.store.forecasts import Forecast
 from stackbike.store.project import Project
 from stackbike.store.records import IMPORTED, Candidate
 from stackbike.store.run import Run
 from stackbike.store.stack import Stack
+from stackbike.task.rows import take
 
 
 def is_current(candidate: Candidate, project: Project) -> bool:
@@ -38,6 +40,14 @@ def member_oof(project: Project, stack: Stack) -> dict[str, np.ndarray]:
     names = [member.name for member in stack.members]
     scored = all(name in current and project.run.has_arrays(f"oof/{name}") for name in names)
     return {name: project.run.oof(name) for name in names if scored}
+
+
+def held_out_forecast(project: Project, stack: Stack) -> Forecast | None:
+    """The stack's out-of-fold predictions: on today's folds, or else as `blend` kept them."""
+    if not (oof := member_oof(project, stack)):
+        return Forecast.load(project.run, "held-out")
+    task, folds = project.task, project.folds
+    return Forecast.of(task, take(task.train, folds.rows), task.to_raw(stack.mix(oof, task, folds)))
 
 
 def score_caveat(facts: dict[str, Any]) -> str:

@@ -12,6 +12,7 @@ from stackbike.task.columns import labels
 from stackbike.task.frequency import Frequency
 from stackbike.task.ids import FIELD, ROW_NUMBER, count_rows, id_column, split_ids
 from stackbike.task.keys import determines, joint_codes
+from stackbike.task.levels import with_test_levels
 from stackbike.task.matching import label_key, look_up, match_rows, pair_up
 from stackbike.task.repeats import repeated
 from stackbike.task.rows import take
@@ -27,6 +28,13 @@ class Unproved(StackbikeError):
 
 def submission_layout(sources: Sources, position: np.ndarray, settings: Settings) -> Layout:
     """`position` gives the place in Task.test of each line of the test table."""
+    plain = _plain_layout(sources, position, settings)
+    if sources.levels:
+        return sources.levels.spread(plain)
+    return with_test_levels(plain, position, sources.train, sources.tables[-1])
+
+
+def _plain_layout(sources: Sources, position: np.ndarray, settings: Settings) -> Layout:
     test, sample = sources.tables[-1], sources.sample
     if sample is None or not len(sample):
         return _layout_without_ids(sources, position, settings)

@@ -9,6 +9,7 @@ from stackbike.errors import StackbikeError
 from stackbike.files.tables import Table, read_table
 from stackbike.task.ids import id_column, split_ids
 from stackbike.task.joins import SideTable
+from stackbike.task.levels import AskedLevels, level_column, plain_sample
 from stackbike.task.limits import check_table
 from stackbike.task.settings import Join, Settings
 from stackbike.task.vocabulary import listed
@@ -26,11 +27,16 @@ class Sources:
     steps_asked: tuple[str, ...] = ()  # a wide sample's column for each step ahead
     sides: tuple[SideTable, ...] = ()
     joined_columns: tuple[str, ...] = ()  # of the train table
+    levels: AskedLevels | None = None  # how the sample, as written, asks for quantiles
 
     @property
     def tables(self) -> list[Table]:
         """The train table, then the test table if there is one."""
         return [self.train] if self.test is None else [self.train, self.test]
+
+    @property
+    def asks_quantiles(self) -> bool:
+        return bool(self.levels or level_column(self.tables[-1], self.train))
 
     def with_side(self, side: SideTable) -> "Sources":
         train = side.added_to(self.train)
@@ -56,14 +62,18 @@ def open_files(folder: Path, settings: Settings, train: Table) -> Sources:
     sample = read_table(folder / settings.sample, may_be_empty=True) if settings.sample else None
     own_test = settings.test if settings.test != settings.sample else None
     test = open_table(folder / own_test) if own_test else None
+    levels = None
+    if sample is not None:
+        sample, levels = plain_sample(sample, train, test)
+    sources = Sources(train, test, sample, folder, levels=levels)
     if not settings.wide:
         check_table(train)
-        return Sources(train, test, sample, folder)
+        return sources
     calendar = open_table(folder / settings.wide_calendar) if settings.wide_calendar else None
     wide = WideTable.of(train, calendar, settings)
     if sample and test is None and (asked := wide.asked_columns(sample)):
-        return Sources(wide.history(), wide.asked_rows(sample), sample, folder, tuple(asked))
-    return Sources(wide.history(), test, sample, folder)
+        sources = replace(sources, test=wide.asked_rows(sample), steps_asked=tuple(asked))
+    return replace(sources, train=wide.history())
 
 
 def with_sample_as_test(sources: Sources, settings: Settings) -> Sources:

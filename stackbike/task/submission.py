@@ -31,26 +31,30 @@ class Verdict:
 def render(
     task: Task, predictions: np.ndarray, extra: dict[str, np.ndarray] | None = None
 ) -> pd.DataFrame:
-    """`predictions` (raw values, rows by targets) and `extra` columns are in Task.test order."""
+    """`predictions` (raw values, rows by targets) and `extra` columns are in Task.test order.
+
+    A layout of quantiles takes predictions for each of its distinct levels.
+    """
     layout = task.layout
-    values = np.reshape(predictions, (len(task.test), len(task.settings.targets)))
+    values = np.reshape(predictions, (-1, len(task.test), len(task.settings.targets)))
     if layout.known:
-        values = np.concatenate([values, layout.known.values])
-    columns = values[layout.order].reshape(len(layout.order), -1).T
+        values = np.concatenate([values, np.tile(layout.known.values, (len(values), 1, 1))], axis=1)
+    level = np.searchsorted(layout.levels.distinct, layout.levels.asked) if layout.levels else 0
+    columns = values[level, layout.order].reshape(len(layout.order), -1).T
     predicted = dict(zip(layout.target_columns, columns, strict=True))
     predicted |= {name: np.asarray(column)[layout.order] for name, column in (extra or {}).items()}
-    finished = {name: _bounded(column, task.settings) for name, column in predicted.items()}
+    finished = {name: bounded(column, task.settings) for name, column in predicted.items()}
     frame = layout.ids.assign(**finished)
     return frame[[*layout.header, *(extra or {})]]
 
 
-def _bounded(values: np.ndarray, settings: Settings) -> np.ndarray:
+def bounded(values: np.ndarray, settings: Settings) -> np.ndarray:
     values = np.asarray(values, dtype=float)
     if settings.decimals is not None:
         values = values.round(settings.decimals)
     low = -np.inf if settings.minimum is None else settings.minimum
-    bounded = np.clip(values, low, np.inf if settings.maximum is None else settings.maximum)
-    return np.where(np.isfinite(values), bounded, values)  # a failed fit must not pass for a bound
+    clipped = np.clip(values, low, np.inf if settings.maximum is None else settings.maximum)
+    return np.where(np.isfinite(values), clipped, values)  # a failed fit must not pass for a bound
 
 
 def asked_rows(task: Task) -> Rows:
@@ -68,7 +72,7 @@ def typed(frame: pd.DataFrame, task: Task) -> pd.DataFrame:
             and len(time) == 1
             and name.strip().casefold() == time[0].casefold()
         ):
-            frame[name] = asked_rows(task).time[task.layout.order]
+            frame[name] = asked_rows(task).time[task.layout.order.reshape(len(frame), -1)[:, 0]]
         elif text.str.fullmatch(r"0|-?[1-9]\d{0,17}").all():
             frame[name] = text.astype("int64")
     return frame
@@ -120,7 +124,7 @@ def check_submission(task: Task, file: Path) -> Verdict:
             )
     columns = [require(table, expected(name)) for name in layout.target_columns]
     for name, values in zip(columns, valid_numbers(table, columns, task.floor).T, strict=True):
-        if (wrong := ~np.isclose(values, _bounded(values, task.settings), rtol=1e-5)).any():
+        if (wrong := ~np.isclose(values, bounded(values, task.settings), rtol=1e-5)).any():
             raise table.fault(name, wrong, "which `decimals`, `minimum` or `maximum` forbids.")
     return Verdict(table.name, len(table))
 

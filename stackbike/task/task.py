@@ -44,6 +44,18 @@ class Known:
 
 
 @dataclass(frozen=True, eq=False)
+class Levels:
+    """The quantiles that a submission holds."""
+
+    asked: np.ndarray  # the level for each cell of Layout.order
+    plain_ids: pd.DataFrame  # for each line, its ids without a level
+
+    @cached_property
+    def distinct(self) -> np.ndarray:
+        return np.unique(self.asked)
+
+
+@dataclass(frozen=True, eq=False)
 class Layout:
     """The shape of a submission."""
 
@@ -53,6 +65,7 @@ class Layout:
     order: np.ndarray  # each line's position in Task.test, then `known`; lines by steps if wide
     from_sample: bool = False  # whether the header and ids are a sample submission's
     known: Known | None = None
+    levels: Levels | None = None
 
 
 @dataclass(frozen=True, eq=False)

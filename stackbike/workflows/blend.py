@@ -10,14 +10,13 @@ from stackbike.outputs.destination import check_destination
 from stackbike.outputs.entry import Entry, write_entry
 from stackbike.stacking.final_fits import apply_stack
 from stackbike.stacking.learn import learn_stack
-from stackbike.stacking.saved import is_current, member_oof, saved_stack
+from stackbike.stacking.saved import held_out_forecast, is_current, saved_stack
 from stackbike.store.fits import Fits
 from stackbike.store.forecasts import Forecast
 from stackbike.store.lock import exclusive
 from stackbike.store.project import Project
 from stackbike.store.run import Run
 from stackbike.store.stack import Stack
-from stackbike.task.rows import take
 from stackbike.workflows.rescore import rescore
 
 
@@ -35,12 +34,9 @@ def blend(
         if stack:
             return _enter(project, stack, workers, out, Forecast.load(project.run, "held-out"))
         rescore(project, workers)
-        task, folds = project.task, project.folds
         stack = learn_stack(project, weights, allow_negative)
-        stack.facts["chosen_until"] = str(task.train.time[-1])
-        values = task.to_raw(stack.mix(member_oof(project, stack), task, folds))
-        held_out = Forecast.of(task, take(task.train, folds.rows), values)
-        return _enter(project, stack, workers, out, held_out)
+        stack.facts["chosen_until"] = str(project.task.train.time[-1])
+        return _enter(project, stack, workers, out, held_out_forecast(project, stack))
 
 
 def _earlier_blend(project: Project) -> Stack | None:

@@ -15,6 +15,7 @@ from stackbike.stacking.final_fits import apply_stack
 from stackbike.stacking.intervals import blend_quantiles, caveats, check_levels, quantiles_by_name
 from stackbike.stacking.learn import learn_stack
 from stackbike.stacking.saved import saved_stack, score_caveat
+from stackbike.stacking.totals import Totals, add_up, grouping_columns
 from stackbike.store.entries import entry_name
 from stackbike.store.fits import Fits
 from stackbike.store.forecasts import Forecast
@@ -37,6 +38,7 @@ def predict_rows(
     rows: Source | None = None,
     horizon: str | None = None,
     covariates: Source | None = None,
+    by: Sequence[str] | None = None,
 ) -> pd.DataFrame:
     """The frame's `attrs["notes"]` say what was assumed, such as where covariates came from."""
     check_levels(quantiles)
@@ -45,6 +47,7 @@ def predict_rows(
     if rows is None:
         horizon = horizon or project.task.settings.horizon
     task = load_task(folder, rows=rows, horizon=horizon, covariates=covariates)
+    keys = None if by is None else grouping_columns(task, by)
     stack, origin = last_blend(project, workers)
     notes = [*task.notes, *origin]
     notes += [f"Unlike any in training: {line}." for line in unfamiliar_periods(task)]
@@ -56,14 +59,18 @@ def predict_rows(
     blended = apply_stack(stack, task, workers, Fits(project, task))
     values, levels = blended.values, np.unique(quantiles)
     bounds = blend_quantiles(task, stack, blended, levels)
-    frame = render(task, values, quantiles_by_name(task, levels, bounds))
+    shown = Totals(task, values, bounds)
+    if keys is not None:
+        shown = add_up(project, stack, task, values, keys, levels)
+        notes += _bias_of_totals(task)
+    frame = render(shown.task, shown.values, quantiles_by_name(task, levels, shown.quantiles))
     if out:
-        write_submission(out, frame, task)
+        write_submission(out, frame, shown.task)
     if out or rows is None:
         path = entry_name(folder, out) if out else ""
         forecast = Forecast.of(task, task.test, values, path, notes)
         replace(forecast, levels=levels, quantiles=bounds).save(project)
-    frame = typed(frame, task)
+    frame = typed(frame, shown.task)
     if isinstance(rows, pd.DataFrame):
         frame.index = rows.index
     frame.attrs["notes"] = notes
@@ -77,6 +84,15 @@ def last_blend(project: Project, workers: Workers) -> tuple[Stack, list[str]]:
     rescore(project, workers)
     stack = learn_stack(project)
     return stack, [f"There was no blend yet, so one was learned: CV {stack.facts['cv']:.4f}."]
+
+
+def _bias_of_totals(task: Task) -> list[str]:
+    if task.metric.point == "mean":
+        return []
+    return [
+        f"{task.metric.label} aims at each series' {task.metric.point}, so totals of small or "
+        "skewed counts run low. For totals, run init --metric rmse, and tune."
+    ]
 
 
 def _rows_in_train(task: Task) -> int:

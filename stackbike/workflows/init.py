@@ -38,8 +38,15 @@ def initialise(
     start = with_flags(start, flags)
     countries = (country,) if isinstance(country, str) else tuple(country or ())
     hints = Hints((*time,), (*targets,), (*series,), (*known,), given_countries=countries)
+    chosen = same_files or flags.get("metric") is not None or start.metric != files.metric
     inference = infer(
-        folder, start, side_files, hints, keep_roles=keep_roles, absent_settled=settled
+        folder,
+        start,
+        side_files,
+        hints,
+        keep_roles=keep_roles,
+        absent_settled=settled,
+        metric_settled=chosen,
     )
     backup = write_settings(folder, inference.settings)
     remarks = [f"Wrote {SETTINGS_FILE}. Next: stackbike tune"]

@@ -18,6 +18,7 @@ from stackbike.task.rows import take
 from stackbike.task.submission import asked_rows, valid_numbers
 from stackbike.task.task import Rows, Task
 from stackbike.task.weights import read_weights, weight_column, with_all_weights
+from stackbike.workflows.score_quantiles import score_quantiles
 
 
 def score(folder: Path, file: Path | pd.DataFrame, solution: Path | pd.DataFrame) -> Scores:
@@ -26,6 +27,8 @@ def score(folder: Path, file: Path | pd.DataFrame, solution: Path | pd.DataFrame
     settings, targets = task.settings, task.settings.targets
     blank = np.all([answers.text(name).isna() for name in _target_columns(answers, task)], axis=0)
     answers = answers if blank.all() else answers.take(np.flatnonzero(~blank))
+    if task.layout.levels:
+        return score_quantiles(task, task.layout.levels, entry, answers)
     choices = (list(task.layout.ids.columns), [*settings.time, *settings.series])
     shared = (ids for ids in choices if all(entry.find(n) and answers.find(n) for n in ids))
     ids = next(shared, choices[0])
@@ -53,6 +56,8 @@ def score(folder: Path, file: Path | pd.DataFrame, solution: Path | pd.DataFrame
 
 def _target_columns(table: Table, task: Task) -> list[str]:
     columns = task.layout.target_columns
+    if task.layout.levels and all(map(table.find, task.settings.targets)):
+        columns = task.settings.targets
     names = columns if task.layout.order.ndim > 1 else task.settings.targets
     pairs = zip(columns, names, strict=True)
     return [table.find(name) or require(table, column) for column, name in pairs]

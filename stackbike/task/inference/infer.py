@@ -15,6 +15,7 @@ from stackbike.task.inference.id_format import with_id_format
 from stackbike.task.inference.joins import find_joins
 from stackbike.task.inference.ledger import Role
 from stackbike.task.inference.roles import find_keys, infer_roles
+from stackbike.task.levels import levels_text
 from stackbike.task.loading import build_task, load_task
 from stackbike.task.overview import overview
 from stackbike.task.repeats import require_a_choice
@@ -49,6 +50,7 @@ class Inference:
         facts = {
             "Files": ", ".join(dict.fromkeys(filter(None, files))),
             **({"Ids": settings.id_format} if settings.id_format else {}),
+            **({"Quantiles": levels_text(levels)} if (levels := self.task.layout.levels) else {}),
             **overview(self.task),
             "Holidays": self.calendar,
             "Metric": self._metric,
@@ -79,6 +81,7 @@ def infer(
     *,
     keep_roles: bool = False,
     absent_settled: bool = False,
+    metric_settled: bool = False,
 ) -> Inference:
     if settings.horizon != "auto" and not settings.horizon.isdigit():
         parse_duration(settings.horizon)
@@ -86,6 +89,8 @@ def infer(
     train = read_table(folder / settings.train)
     settings, hints = find_wide(folder, train, settings, hints, side_files)
     sources = open_files(folder, settings, train)
+    if sources.asks_quantiles and not metric_settled:
+        settings = replace(settings, metric="pinball")
     # Joins need the time. A sample that stands for the test needs the series as well.
     settings, why_time = find_keys(sources, settings, hints, keep=keep_roles)
     if sources.test is None:

@@ -1,0 +1,142 @@
+"""Totals of a forecast by series keys, with quantiles of their own.
+
+A total is treated as a series in its own right: its noise is measured on the summed history, and
+checked against the summed held-out errors. Both show how the series move together.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from stackbike.errors import StackbikeError
+from stackbike.evaluation.folds import Fold
+from stackbike.stacking.intervals import Stored, errors_of, quantile_array
+from stackbike.stacking.saved import held_out_forecast
+from stackbike.stacking.situations import Opinion
+from stackbike.store.forecasts import Forecast
+from stackbike.store.project import Project
+from stackbike.store.stack import Stack
+from stackbike.task.keys import joint_codes
+from stackbike.task.layout import future_layout
+from stackbike.task.matching import look_up
+from stackbike.task.rows import take
+from stackbike.task.submission import bounded
+from stackbike.task.task import Rows, Task
+from stackbike.task.vocabulary import listed
+
+
+@dataclass(frozen=True, eq=False)
+class Totals:
+    task: Task  # its series are the totals, and its test rows are those of `values`
+    values: np.ndarray  # rows by targets
+    quantiles: np.ndarray  # values for each level
+
+
+def grouping_columns(task: Task, by: Sequence[str]) -> list[str]:
+    """The series keys and static attributes of those names. None at all is the grand total."""
+    known = {name.casefold(): name for name in task.static.columns}
+    wanted = [name.strip() for name in by if name.strip()]
+    if unknown := [name for name in wanted if name.casefold() not in known]:
+        choices = f"Choose among {listed(list(known.values()))}, or give" if known else "Give"
+        raise StackbikeError(
+            f"--by {unknown[0]}: that is no series key or static column. "
+            f"{choices} --by '' for the grand total."
+        )
+    return list(dict.fromkeys(known[name.casefold()] for name in wanted))
+
+
+def add_up(
+    project: Project,
+    stack: Stack,
+    task: Task,
+    values: np.ndarray,
+    by: list[str],
+    levels: np.ndarray,
+) -> Totals:
+    """`values` are the stack's forecast of the task's test rows."""
+    group, keys = _groups(task, by)
+    # A series that has ended is no part of the total to come.
+    counted = np.flatnonzero(np.isin(task.train.series, task.test.series))
+    counted = counted if len(counted) else np.arange(len(task.train))
+    history = take(task.train, counted)
+    (train, train_cell), (test, test_cell) = (_merged(rows, group) for rows in (history, task.test))
+    settings = replace(task.settings, series=tuple(by), static=(), parts=())
+    settings = replace(settings, minimum=None, maximum=None)
+    if settings.calendar_by not in by:
+        settings = replace(settings, calendar_by=None, calendars={})
+    outcomes = pd.DataFrame(_sums(train_cell, task.targets[counted]), columns=settings.targets)
+    layout = future_layout(test, keys, task.frequency, settings)
+    summed = replace(
+        task,
+        settings=settings,
+        train=train,
+        outcomes=outcomes,
+        test=test,
+        layout=layout,
+        static=keys,
+    )
+    totals, errors = _sums(test_cell, bounded(values, task.settings)), Stored()
+    if len(levels) and (held_out := held_out_forecast(project, stack)):
+        found = _found(held_out, task, history)
+        errors = _errors(summed, stack, held_out, found, task.targets[counted], train_cell)
+    return Totals(summed, totals, quantile_array(summed, totals, errors, levels))
+
+
+def _groups(task: Task, by: list[str]) -> tuple[np.ndarray, pd.DataFrame]:
+    """Each series' total, and each total's keys as text."""
+    columns = [task.static[name] for name in by]
+    # Keys keep the order that the series have, in which store 10 follows store 9.
+    group = pd.factorize(joint_codes([np.zeros(len(task.static)), *columns]))[0]
+    keys = task.static[by].iloc[np.unique(group, return_index=True)[1]].reset_index(drop=True)
+    for name in keys.select_dtypes("number"):
+        keys[name] = keys[name].map("{:.15g}".format, na_action="ignore")
+    return group, keys.fillna("").astype("str")
+
+
+def _merged(rows: Rows, group: np.ndarray) -> tuple[Rows, np.ndarray]:
+    """A row for each time and total, and each old row's position among them."""
+    cell = joint_codes([rows.time, group[rows.series]])
+    first = np.unique(cell, return_index=True)[1]
+    nothing, holiday = pd.DataFrame(index=range(len(first))), np.bincount(cell, rows.holiday) > 0
+    return Rows(rows.time[first], group[rows.series[first]], nothing, holiday), cell
+
+
+def _sums(cell: np.ndarray, values: np.ndarray) -> np.ndarray:
+    return np.column_stack([np.bincount(cell, column) for column in values.T])
+
+
+def _found(held_out: Forecast, task: Task, history: Rows) -> np.ndarray:
+    """Each held-out row's position in the history, or -1: the data may have changed since."""
+    series = pd.Index(task.series_names).get_indexer(held_out.series)
+    times = held_out.time.view(np.int64), history.time.view(np.int64)
+    return look_up([times, (series, history.series)])
+
+
+def _errors(
+    summed: Task,
+    stack: Stack,
+    held_out: Forecast,
+    found: np.ndarray,
+    actual: np.ndarray,
+    cell: np.ndarray,
+) -> Stored:
+    """The held-out errors of the totals. `actual` and `cell` are for the rows of the history."""
+    if np.sum(stack.errors.get("fold_sizes", 0)) != len(found):  # an earlier version cut them
+        return {}
+    folds, forecasts, train = [], [], summed.train
+    for own in np.split(np.arange(len(found)), np.cumsum(stack.errors["fold_sizes"])[:-1]):
+        own = own[found[own] >= 0]
+        held, place = np.unique(cell[found[own]], return_inverse=True)
+        past = np.ones(len(train), bool)
+        past[held] = False
+        if stack.errors["in_order"]:
+            start = np.full(len(summed.static), len(train))
+            np.minimum.at(start, train.series[held], held)
+            past &= np.arange(len(train)) < start[train.series]
+        if len(held) and past.any():
+            error = _sums(place, actual[found[own]] - held_out.values[own])
+            folds.append(Fold(np.flatnonzero(past), held))
+            forecasts.append(summed.targets[held] - error)
+    return errors_of(summed, folds, Opinion.alone(np.concatenate(forecasts))) if folds else {}
