@@ -12,8 +12,6 @@ from stackbike.metrics.history import History
 from stackbike.metrics.metric import Metric
 from stackbike.task.link import Link
 
-RARE_NEGATIVES = 0.01
-
 
 @dataclass(frozen=True, eq=False)
 class Problem:
@@ -41,8 +39,7 @@ class Problem:
 
     @cached_property
     def link(self) -> Link:
-        """A few returns or refunds do not stop effects from multiplying."""
-        return Link(bool(np.mean(self.demand < 0) <= RARE_NEGATIVES))
+        return Link(bool(self.demand.min() >= 0))
 
     @cached_property
     def weights(self) -> np.ndarray:

@@ -8,13 +8,21 @@ import numpy as np
 from stackbike.features.cache import shared
 from stackbike.models.family import Family, Params, Predictor
 from stackbike.models.problem import Problem
-from stackbike.models.structural.baseline import VERSION, Reweighted, outage_weights, outages
+from stackbike.models.structural.baseline import (
+    VERSION,
+    Recipe,
+    Reweighted,
+    fit_baseline,
+    outage_weights,
+    outages,
+)
 from stackbike.models.structural.closures import closed_rows
 from stackbike.models.structural.events import event_effects
 from stackbike.models.structural.neighbours import neighbour_effect
 from stackbike.models.structural.peaks import peak_effects
 
 PLAIN_PEAK = 0.1  # in logs: a day that the history moves this much needs no prior
+LEAST_LIMIT = 2  # in logs: even a steady series may share a holiday's effect with others
 
 
 def versioned(version: int) -> str:
@@ -23,8 +31,11 @@ def versioned(version: int) -> str:
 
 
 def structural_family(predict: Predictor, version: int = 1, **traits: Any) -> Family:
-    """Three parameters, true when absent, let a blend do without an adjustment: `closures`,
-    `events` (recurring peaks, and an odd last value) and `holidays` (their effects and priors)."""
+    """Parameters switch each adjustment, so that a blend can do without it.
+
+    `closures`, `events` (recurring peaks, and an odd last value) and `holidays` (their effects and
+    priors) are on when absent. `regression` (the covariates' effects) is off.
+    """
 
     def adjusted(problem: Problem, params: Params, seed: int) -> np.ndarray:
         adjustments, metric = adjust(problem, params), problem.metric
@@ -52,10 +63,13 @@ class Adjustments:
 def adjust(problem: Problem, params: Params) -> Adjustments:
     adjustments = _without_closures(problem) if params.get("closures", True) else _as_it_is(problem)
     events, holidays = params.get("events", True), params.get("holidays", True)
-    if not events and not holidays:
-        return adjustments
-    calm = _without_events(adjustments.ordinary, events, holidays)
-    return replace(calm, closed=adjustments.closed)
+    if events or holidays:
+        calm = _without_events(adjustments.ordinary, events, holidays)
+        adjustments = replace(calm, closed=adjustments.closed)
+    if params.get("regression"):
+        ordinary, effect = _without_covariates(adjustments.ordinary)
+        adjustments = replace(adjustments, ordinary=ordinary, effect=adjustments.effect + effect)
+    return adjustments
 
 
 def _as_it_is(problem: Problem) -> Adjustments:
@@ -85,6 +99,7 @@ def _without_events(problem: Problem, events: bool, holidays: bool) -> Adjustmen
         found = event_effects(calm, learned=np.abs(peaks) > PLAIN_PEAK)
         effect += np.concatenate([found.past, found.future])
         used_priors = found.used_priors
+    effect = _within_experience(problem, effect)
     if events and problem.revealed is None:
         # An incomplete last month would mislead every model that starts from the last value.
         odd = outages(problem).odd_end
@@ -98,8 +113,26 @@ def _without_events(problem: Problem, events: bool, holidays: bool) -> Adjustmen
 @shared
 def _calm(problem: Problem) -> tuple[Problem, np.ndarray]:
     """The problem without its recurring peaks, and those peaks."""
-    peaks = peak_effects(problem)
+    peaks = _within_experience(problem, peak_effects(problem))
     return _without(problem, peaks), peaks
+
+
+@shared
+def _without_covariates(problem: Problem) -> tuple[Problem, np.ndarray]:
+    """The problem as if its covariates had stood still, and their effect on the future rows."""
+    effect = fit_baseline(problem, Recipe()).covariates
+    return _without(problem, effect), effect[len(problem.demand) :]
+
+
+def _within_experience(problem: Problem, effect: np.ndarray) -> np.ndarray:
+    """A spike beside a level near zero looks like an enormous factor, which must not be reused."""
+    series, linked = problem.timeline.series[problem.split.rows], problem.link(problem.demand)
+    count, own = problem.timeline.series_count, series[: len(linked)]
+    low, high = np.full(count, linked.max()), np.full(count, linked.min())
+    np.minimum.at(low, own, linked)
+    np.maximum.at(high, own, linked)
+    limit = np.maximum(high - low, problem.link.multiplicative * LEAST_LIMIT)[series]
+    return np.clip(effect, -limit, limit).astype(np.float32)
 
 
 def _without(problem: Problem, effect: np.ndarray) -> Problem:
