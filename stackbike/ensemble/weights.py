@@ -1,27 +1,30 @@
 """The meta-learner: stored predictions in, weights out.
 
-It is linear with no intercept. Weights add up to 1 and shrink toward the plain mean, by as much as
-held-out folds ask for. Predictions are shaped members by rows by targets.
+It is linear with no intercept, and its weights add up to 1. They start from a prior that favours
+the members with the best scores, and least squares moves them as far as the evidence allows.
+Predictions are shaped members by rows by targets.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.optimize import nnls
 
+from stackbike.ensemble.simplex import fewest_members, least_squares
 from stackbike.evaluation.actuals import Actuals
 
-# Strongest first, in units of the best member's loss times the number of members.
-SHRINKAGES = (0.1, 0.03, 0.01, 0.003, 0.001, 0.0003)
-USUAL_SHRINKAGE = 0.01
-# Racing chose the members on the same folds, which flatters sharp weights. So a weaker shrinkage
-# has to lower the held-out loss by this much.
-MARGIN = 0.02
+# A member's prior is its score to the power of minus the sharpness, and a ridge holds the weights
+# near that prior. These values are for one series on three folds; more evidence frees the weights.
+SHARPNESS, SHARPNESS_GROWTH, RIDGE, USUAL_FOLDS = 10, 0.4, 0.5, 3
+FREE_RIDGE = 0.0003  # toward the plain mean, just enough to share weight between twins
+# Racing chose the members on the same folds, which flatters free weights. They, or a single member,
+# must do better by this share.
+MARGIN = 0.05
+BLOCKS = 4  # stretches of time, in each of which free weights must win
 WORST_PERIOD = 3  # times the median period's loss: no outage may count for more
-EVIDENCE_PERIODS = 50  # with this many held-out periods, a searched trial counts as half a start
-LEAST_WEIGHT = 0.01  # a smaller one is not worth its refit
-MOST_ROWS = 100_000
-REWEIGHTINGS = 10
+EVIDENCE_PERIODS = 50  # with this many held out, a searched trial counts as half a start
+MOST_ROWS = 50_000
+REWEIGHTINGS = 5
+TINY = 1e-12
 
 
 def combine(predictions: np.ndarray, weights: np.ndarray) -> np.ndarray:
@@ -33,90 +36,90 @@ def equal_weights(predictions: np.ndarray) -> np.ndarray:
     return np.full((members, targets), 1 / members)
 
 
-def _period_weights(period: np.ndarray, losses: np.ndarray) -> np.ndarray:
-    """Less weight for the periods on which every member is far worse than it usually is."""
-    period = np.unique(period, return_inverse=True)[1]
-    by_period = np.array([np.bincount(period, own) for own in losses]) / np.bincount(period) + 1e-12
-    excess = (by_period / np.median(by_period, axis=1, keepdims=True)).min(axis=0)
-    return np.clip(WORST_PERIOD / excess, 1e-3, 1)[period]
-
-
 @dataclass(frozen=True, eq=False)
 class Blender:
-    shrinkage: float | None = None  # None chooses it on held-out folds
     allow_negative: bool = False
-    searched: np.ndarray | bool = False  # members that were picked for doing well on these periods
+    searched: np.ndarray | bool = False  # members that were picked for doing well on these rows
+    free: bool = False  # trust the folds in full, and do without the prior
 
     def fit(self, predictions: np.ndarray, actuals: Actuals) -> np.ndarray:
-        """Weights as members by targets."""
-        if (rows := len(actuals.period)) > MOST_ROWS:
+        """Weights as members by targets. With no rows to go by, they are equal."""
+        if not (rows := len(actuals.period)):
+            return equal_weights(predictions)
+        if rows > MOST_ROWS:
             kept = np.random.default_rng(0).random(rows) < MOST_ROWS / rows
             predictions, actuals = predictions[:, kept], actuals[kept]
         targets = range(predictions.shape[2])
-        return np.column_stack([self._fit_target(predictions[..., t], actuals, t) for t in targets])
+        return np.column_stack([self._fit(predictions[..., [t]], actuals.target(t)) for t in targets])
 
     def held_out(self, predictions: np.ndarray, actuals: Actuals) -> np.ndarray:
-        """Each fold, blended by weights and shrinkage that were chosen without it."""
+        """Each fold, blended by weights that were chosen without it, or anything later."""
         blended = np.empty(actuals.values.shape)
         for fold in np.unique(actuals.fold):
-            own = actuals.fold == fold
-            blended[own] = combine(
-                predictions[:, own], self.fit(predictions[:, ~own], actuals[~own])
-            )
+            own, evidence = actuals.fold == fold, actuals.evidence_for(fold)
+            weights = self.fit(predictions[:, evidence], actuals[evidence])
+            blended[own] = combine(predictions[:, own], weights)
         return blended
 
-    def _fit_target(self, predictions: np.ndarray, actuals: Actuals, target: int) -> np.ndarray:
-        values, metric = actuals.values[:, target], actuals.metric
-        errors = predictions - values
-        folds = [actuals.fold == fold for fold in np.unique(actuals.fold)]
-        weights = np.full(len(errors), 1 / len(errors))
-        counted = (
-            actuals.weights[:, target]
-            * actuals.scaling.factor[:, target]
-            * _period_weights(actuals.period, metric.penalty(errors))
-        )
-        doubt = np.ones(len(errors)) + self.searched * EVIDENCE_PERIODS / len(
-            np.unique(actuals.period)
-        )
-        penalty = doubt * (1 / doubt).sum()
-        emphasis = np.empty(0)
+    def _fit(self, predictions: np.ndarray, actuals: Actuals) -> np.ndarray:
+        actuals = _without_outages(predictions, actuals)
+        scores = np.array([actuals.score(each) for each in predictions]) + TINY
+        series = _independent_series(predictions[scores.argmin()], actuals)
+        evidence = series * len(np.unique(actuals.fold)) / USUAL_FOLDS
+        doubt = 1 + self.searched * EVIDENCE_PERIODS / (series * len(np.unique(actuals.period)))
+        prior = (scores.min() / scores) ** (SHARPNESS * evidence**SHARPNESS_GROWTH) / doubt + TINY
+        prior /= prior.sum()
+
+        cautious, free = RIDGE / evidence / prior, np.full(len(prior), FREE_RIDGE * len(prior))
+        products = _error_products(predictions, actuals, prior)
+        penalty = free if self.free or self._wins_everywhere(products, free, cautious) else cautious
+        weights = least_squares(products.sum(axis=0), penalty, self.allow_negative)
         # Any other loss becomes a weighted squared one, reweighted until it settles.
-        for _ in range(REWEIGHTINGS):
-            before, emphasis = (
-                emphasis,
-                counted * metric.as_least_squares(values, values + weights @ errors),
-            )
-            if np.array_equal(before, emphasis):
-                break
-            weighted = errors * np.sqrt(emphasis)
-            products = [(part := weighted[:, rows]) @ part.T for rows in folds]
-            weights = self._solve(
-                np.sum(products, axis=0), penalty * self._shrinkage(products, penalty)
-            )
+        for _ in range(REWEIGHTINGS * (not actuals.metric.is_least_squares)):
+            products = _error_products(predictions, actuals, weights)
+            weights = least_squares(products.sum(axis=0), penalty, self.allow_negative)
+        if not self.allow_negative and not self.free:
+            weights = fewest_members(products.sum(axis=0), weights)
+        # Squared errors cannot see a metric's jumps, such as SMAPE's at zero.
+        if actuals.score(combine(predictions, weights[:, None])) > (1 + MARGIN) * scores.min():
+            return np.eye(len(scores))[scores.argmin()]
         return weights
 
-    def _shrinkage(self, products: list[np.ndarray], penalty: np.ndarray) -> float:
-        if self.shrinkage is not None or len(products) < 2:
-            return self.shrinkage or USUAL_SHRINKAGE
-        total = np.sum(products, axis=0)
+    def _wins_everywhere(self, products: np.ndarray, one: np.ndarray, other: np.ndarray) -> bool:
+        """Whether one penalty beats the other in every block, when learned from the rest."""
 
-        def held_out_loss(shrinkage: float) -> float:
-            fits = [self._solve(total - own, penalty * shrinkage) for own in products]
-            return sum(fit @ own @ fit for fit, own in zip(fits, products, strict=True))
+        def loss(own: np.ndarray, penalty: np.ndarray) -> float:
+            weights = least_squares(products.sum(axis=0) - own, penalty, self.allow_negative)
+            return weights @ own @ weights
 
-        losses = np.array([held_out_loss(shrinkage) for shrinkage in SHRINKAGES])
-        return SHRINKAGES[np.argmax(losses <= (1 + MARGIN) * losses.min())]
+        wins = (loss(own, one) < (1 - MARGIN) ** 2 * loss(own, other) for own in products)
+        return len(products) == BLOCKS and all(wins)
 
-    def _solve(self, products: np.ndarray, penalty: np.ndarray) -> np.ndarray:
-        """Minimise w'Pw plus the penalties on w², where P holds products of the members' errors."""
-        size = len(products)
-        penalised = products / (products.diagonal().min() + 1e-12) + np.diag(penalty)
-        # With weights that add up to 1, this is the same as solving Aw = 1 and rescaling.
-        if self.allow_negative:
-            weights = np.linalg.solve(penalised, np.ones(size))
-            return weights / weights.sum()
-        values, vectors = np.linalg.eigh(penalised)
-        root = np.sqrt(np.maximum(values, penalty.min()))
-        weights = nnls((vectors * root).T, vectors.sum(axis=0) / root, maxiter=50 * size)[0]
-        weights[weights < min(LEAST_WEIGHT * weights.sum(), weights.max() / 4)] = 0
-        return weights / weights.sum()
+
+def _error_products(predictions: np.ndarray, actuals: Actuals, weights: np.ndarray) -> np.ndarray:
+    """Blocks by members by members, in units of the loss that these weights have."""
+    values = actuals.values[:, 0]
+    errors = (predictions[..., 0] - values).astype(np.float32)
+    emphasis = actuals.metric.as_least_squares(values, values + weights @ errors)
+    errors *= np.sqrt(emphasis * (actuals.weights * actuals.scaling.factor)[:, 0])
+    period = np.unique(actuals.period, return_inverse=True)[1]
+    block = period * BLOCKS // (period.max() + 1)
+    parts = (errors[:, block == number].astype(float) for number in np.unique(block))
+    products = np.array([part @ part.T for part in parts])
+    return products / (weights @ products.sum(axis=0) @ weights + TINY)
+
+
+def _independent_series(forecast: np.ndarray, actuals: Actuals) -> float:
+    """Series share their luck, so they count as the root of those among which the loss is spread."""
+    losses = actuals.metric.terms(actuals.values, forecast, actuals.weights, actuals.scaling)[0]
+    by_series = np.bincount(actuals.scaling.series, losses[:, 0])
+    return max(1.0, by_series.sum() / (np.linalg.norm(by_series) + TINY))
+
+
+def _without_outages(predictions: np.ndarray, actuals: Actuals) -> Actuals:
+    """Less weight for the periods in which every member is far worse than it usually is."""
+    losses = np.array([actuals.by_period(each)[0][:, 0] for each in predictions])
+    _, period, rows = np.unique(actuals.period, return_inverse=True, return_counts=True)
+    losses = losses / rows + TINY
+    excess = (losses / np.median(losses, axis=1, keepdims=True)).min(axis=0)
+    return replace(actuals, weights=actuals.weights * np.minimum(WORST_PERIOD / excess, 1)[period, None])

@@ -1,6 +1,6 @@
 """The actual values of the out-of-fold rows, and scores against them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -41,6 +41,11 @@ class Actuals:
         return Actuals(
             self.metric, values, weights, scaling, self.period[rows], self.fold[rows], cutoff
         )
+
+    def target(self, column: int) -> "Actuals":
+        scaling = self.scaling._replace(factor=self.scaling.factor[:, [column]])
+        values, weights = self.values[:, [column]], self.weights[:, [column]]
+        return replace(self, values=values, weights=weights, scaling=scaling)
 
     def evidence_for(self, fold: int) -> np.ndarray:
         """The rows that may choose a fold's weights: those before it, if time matters."""

@@ -108,6 +108,10 @@ class Metric:
 
     # The best point
 
+    @property
+    def is_least_squares(self) -> bool:
+        return self.training_loss == "squared" and type(self).emphasis is Metric.emphasis
+
     def as_least_squares(self, actual: np.ndarray, forecast: np.ndarray) -> np.ndarray:
         """Weights under which squared errors have the metric's slope, near this forecast."""
         return self.emphasis(actual, forecast)

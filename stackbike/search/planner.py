@@ -11,7 +11,7 @@ from itertools import count
 
 import numpy as np
 
-from stackbike.ensemble.weights import SHRINKAGES, Blender, combine
+from stackbike.ensemble.weights import Blender, combine
 from stackbike.evaluation.actuals import Actuals
 from stackbike.models.family import Params
 from stackbike.models.registry import load_family
@@ -103,7 +103,7 @@ class Planner:
             return replace(self.standings, count=visible)
         oof = np.stack([self.run.oof(candidate.name) for candidate in complete])
         # A sharp incumbent already uses a good idea in full, so copies of that idea are pruned.
-        weights = Blender(min(SHRINKAGES)).fit(oof, self.actuals)
+        weights = Blender(free=True).fit(oof, self.actuals)
         by_family = Counter[str]()
         for candidate, weight in zip(complete, weights.mean(axis=1), strict=True):
             by_family[candidate.member.family] += weight

@@ -33,7 +33,7 @@ def learn_stack(
     truth = Actuals.of(task, folds)
     since = np.array([BEGINNING])
     if weights is None:
-        blender = Blender(None, allow_negative, np.array([each.raced for each in candidates]))
+        blender = Blender(allow_negative, np.array([each.raced for each in candidates]))
         blended = blender.held_out(oof, truth)
         if task.settings.past_only:
             since, schedule = _growing_weights(project, blender, oof, truth)

@@ -22,7 +22,7 @@ from stackbike.models.structural.neighbours import neighbour_effect
 from stackbike.models.structural.peaks import peak_effects
 
 PLAIN_PEAK = 0.1  # in logs: a day that the history moves this much needs no prior
-LEAST_LIMIT = 2  # in logs: even a steady series may share a holiday's effect with others
+MOST_LIFT = 8  # times the ordinary forecast, where that also breaks the series' record
 
 
 def versioned(version: int) -> str:
@@ -43,7 +43,7 @@ def structural_family(predict: Predictor, version: int = 1, **traits: Any) -> Fa
         for part in ordinary.parts if params.get("parts") and ordinary.parts else [ordinary]:
             values = metric.from_scale(predict(part, params, seed))
             raw += np.maximum(values, 0) if part.link.multiplicative else values
-        raw = problem.link.shift(raw, adjustments.effect)
+        raw = _put_back(problem, raw, adjustments.effect)
         return metric.to_scale(np.where(adjustments.closed, 0, raw))
 
     def uses_priors(problem: Problem, params: Params) -> bool:
@@ -99,7 +99,6 @@ def _without_events(problem: Problem, events: bool, holidays: bool) -> Adjustmen
         found = event_effects(calm, learned=np.abs(peaks) > PLAIN_PEAK)
         effect += np.concatenate([found.past, found.future])
         used_priors = found.used_priors
-    effect = _within_experience(problem, effect)
     if events and problem.revealed is None:
         # An incomplete last month would mislead every model that starts from the last value.
         odd = outages(problem).odd_end
@@ -113,7 +112,7 @@ def _without_events(problem: Problem, events: bool, holidays: bool) -> Adjustmen
 @shared
 def _calm(problem: Problem) -> tuple[Problem, np.ndarray]:
     """The problem without its recurring peaks, and those peaks."""
-    peaks = _within_experience(problem, peak_effects(problem))
+    peaks = peak_effects(problem)
     return _without(problem, peaks), peaks
 
 
@@ -124,15 +123,14 @@ def _without_covariates(problem: Problem) -> tuple[Problem, np.ndarray]:
     return _without(problem, effect), effect[len(problem.demand) :]
 
 
-def _within_experience(problem: Problem, effect: np.ndarray) -> np.ndarray:
-    """A spike beside a level near zero looks like an enormous factor, which must not be reused."""
-    series, linked = problem.timeline.series[problem.split.rows], problem.link(problem.demand)
-    count, own = problem.timeline.series_count, series[: len(linked)]
-    low, high = np.full(count, linked.max()), np.full(count, linked.min())
-    np.minimum.at(low, own, linked)
-    np.maximum.at(high, own, linked)
-    limit = np.maximum(high - low, problem.link.multiplicative * LEAST_LIMIT)[series]
-    return np.clip(effect, -limit, limit).astype(np.float32)
+def _put_back(problem: Problem, raw: np.ndarray, effect: np.ndarray) -> np.ndarray:
+    """A spike beside a level near zero looks like a vast factor, which no higher level can bear."""
+    shifted, (timeline, split) = problem.link.shift(raw, effect), (problem.timeline, problem.split)
+    if not problem.link.multiplicative:
+        return shifted
+    record = np.zeros(timeline.series_count)
+    np.maximum.at(record, timeline.series[split.past], problem.demand)
+    return np.minimum(shifted, np.maximum(record[timeline.series[split.future]], MOST_LIFT * (1 + raw)))
 
 
 def _without(problem: Problem, effect: np.ndarray) -> Problem:
