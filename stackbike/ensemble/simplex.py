@@ -18,7 +18,9 @@ def least_squares(products: np.ndarray, penalty: np.ndarray, allow_negative: boo
     else:
         values, vectors = np.linalg.eigh(penalised)
         root = np.sqrt(np.maximum(values, (penalty * scale**2).min()))
-        weights = scale * nnls((vectors * root).T, scale @ vectors / root, maxiter=50 * len(root))[0]
+        weights = (
+            scale * nnls((vectors * root).T, scale @ vectors / root, maxiter=50 * len(root))[0]
+        )
     return weights / weights.sum()
 
 

@@ -50,7 +50,9 @@ class Blender:
             kept = np.random.default_rng(0).random(rows) < MOST_ROWS / rows
             predictions, actuals = predictions[:, kept], actuals[kept]
         targets = range(predictions.shape[2])
-        return np.column_stack([self._fit(predictions[..., [t]], actuals.target(t)) for t in targets])
+        return np.column_stack(
+            [self._fit(predictions[..., [t]], actuals.target(t)) for t in targets]
+        )
 
     def held_out(self, predictions: np.ndarray, actuals: Actuals) -> np.ndarray:
         """Each fold, blended by weights that were chosen without it, or anything later."""
@@ -122,4 +124,6 @@ def _without_outages(predictions: np.ndarray, actuals: Actuals) -> Actuals:
     _, period, rows = np.unique(actuals.period, return_inverse=True, return_counts=True)
     losses = losses / rows + TINY
     excess = (losses / np.median(losses, axis=1, keepdims=True)).min(axis=0)
-    return replace(actuals, weights=actuals.weights * np.minimum(WORST_PERIOD / excess, 1)[period, None])
+    return replace(
+        actuals, weights=actuals.weights * np.minimum(WORST_PERIOD / excess, 1)[period, None]
+    )

@@ -45,7 +45,6 @@ def task_traits(project: Project) -> set[str]:
         "parts": bool(task.settings.parts),
         "subdaily": task.frequency.subdaily,
         "weekdays": task.frequency.has_weekdays,
-        "long_steps": not task.frequency.has_weekdays,
         "sparse": np.mean(task.targets == 0) >= SPARSE_ZEROS,
         "panel": len(task.series_keys) > 1,
         "covariates": bool(task.train.covariates.size),

@@ -57,6 +57,7 @@ class Parameter:
     choices: Choices = field(default_factory=list)
     default: Any = None
     needs: Traits = ()  # without these, the parameter makes no difference
+    search: Switch = True  # otherwise only starts set it
 
     def __post_init__(self) -> None:
         if self.low is None or self.high is None:
@@ -141,15 +142,18 @@ class Space:
     def defaults(self) -> Params:
         return {name: parameter.usual() for name, parameter in self.parameters.items()}
 
-    def searched(self, traits: set[str]) -> dict[str, Parameter]:
+    def relevant(self, traits: set[str]) -> dict[str, Parameter]:
         """The parameters that matter for a task with these traits."""
         return {n: p for n, p in self.parameters.items() if traits.issuperset(p.needs)}
 
+    def searched(self, traits: set[str]) -> dict[str, Parameter]:
+        return {name: each for name, each in self.relevant(traits).items() if each.search}
+
     def portfolio(self, traits: set[str]) -> list[Params]:
         """The distinct starting configurations for such a task, best first."""
-        searched, distinct = self.searched(traits), []
+        relevant, distinct = self.relevant(traits), []
         for start in self.starts or [{}]:
-            params = self.defaults | {n: value for n, value in start.items() if n in searched}
+            params = self.defaults | {n: value for n, value in start.items() if n in relevant}
             if traits.issuperset(start.get("needs", ())) and params not in distinct:
                 distinct.append(params)
         return distinct

@@ -130,7 +130,9 @@ def _put_back(problem: Problem, raw: np.ndarray, effect: np.ndarray) -> np.ndarr
         return shifted
     record = np.zeros(timeline.series_count)
     np.maximum.at(record, timeline.series[split.past], problem.demand)
-    return np.minimum(shifted, np.maximum(record[timeline.series[split.future]], MOST_LIFT * (1 + raw)))
+    return np.minimum(
+        shifted, np.maximum(record[timeline.series[split.future]], MOST_LIFT * (1 + raw))
+    )
 
 
 def _without(problem: Problem, effect: np.ndarray) -> Problem:
