@@ -112,7 +112,7 @@ def _error_products(predictions: np.ndarray, actuals: Actuals, weights: np.ndarr
 
 
 def _independent_series(forecast: np.ndarray, actuals: Actuals) -> float:
-    """Series share their luck, so they count as the root of those among which the loss is spread."""
+    """Series share their luck, so they count as the root of the number that bear the loss."""
     losses = actuals.metric.terms(actuals.values, forecast, actuals.weights, actuals.scaling)[0]
     by_series = np.bincount(actuals.scaling.series, losses[:, 0])
     return max(1.0, by_series.sum() / (np.linalg.norm(by_series) + TINY))

@@ -9,11 +9,11 @@ from stackbike.ensemble.noise import measure_noise
 from stackbike.ensemble.quantiles import Situation
 from stackbike.evaluation.folds import Fold
 from stackbike.evaluation.forward import last_periods
-from stackbike.models.problem import RARE_NEGATIVES
 from stackbike.task.calendar import events_on
 from stackbike.task.task import Rows, Task
 
 HALF_LIFE = 8  # periods until a step counts half as much as the latest in a series' noise
+RARE_NEGATIVES = 0.01  # of the rows: a few refunds do not stop noise from growing with demand
 USUAL_DISAGREEMENT = 0.3  # of the jitter
 MOST_GROWTH = 10  # a series forecast at more times its level than this is starting afresh
 

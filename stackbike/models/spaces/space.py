@@ -19,7 +19,6 @@ TRAITS = (
     "years",
     "panel",
     "weekdays",
-    "long_steps",
     "sparse",
 )
 
