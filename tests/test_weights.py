@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -48,6 +50,30 @@ def test_a_folds_blend_ignores_its_own_answers():
     assert not np.array_equal(before, after)
 
 
+def test_a_forward_folds_blend_ignores_all_later_answers():
+    values, members = noisy_members(0, [1, 1.1, 1.2])
+    fold = 4 - np.arange(ROWS) // 400
+    truth = replace(truth_of(values), fold=fold, cutoff=(4 - fold) * 20 - 1)
+    changed = replace(truth, values=np.where(fold[:, None] <= 2, members[2], values))
+    before, after = (Blender().held_out(members, each) for each in (truth, changed))
+    np.testing.assert_array_equal(before[fold >= 2], after[fold >= 2])
+    assert not np.array_equal(before[fold == 1], after[fold == 1])
+
+
+def test_one_member_takes_all_the_weight_when_the_rest_add_nothing():
+    values, (good,) = noisy_members(0, [1])
+    members = np.stack([good + 3, good, 2 * good - values])
+    assert Blender().fit(members, truth_of(values))[:, 0].tolist() == [0, 1, 0]
+
+
+def test_near_copies_are_not_all_kept():
+    values, (one, other) = noisy_members(0, [1, 1])
+    jitter = np.random.default_rng(1).normal(0, 0.01, (12, ROWS, 1))
+    weights = Blender().fit(np.stack([one, other] * 6) + jitter, truth_of(values))[:, 0]
+    assert np.count_nonzero(weights) == 2
+    assert weights[::2].sum() == pytest.approx(0.5, abs=0.05)
+
+
 def test_the_metric_sets_the_blenders_loss():
     values, members = noisy_members(0, [0.1, 1])
     members[0, ::50] += 30  # right nearly always, and now and then far out
@@ -56,11 +82,11 @@ def test_the_metric_sets_the_blenders_loss():
 
 
 def test_a_searched_member_counts_less_until_many_days_vouch_for_it():
-    values, (member,) = noisy_members(0, [1])
-    twins, truth = np.stack([member, member]), truth_of(values)
+    values, twins = noisy_members(0, [1, 1])
+    truth = truth_of(values)
     blender = Blender(searched=np.array([False, True]))
     few, many = (blender.fit(twins[:, :rows], truth[:rows])[1, 0] for rows in (200, ROWS))
-    assert few < 0.2 < many < 0.5
+    assert few < 0.35 < many < 0.5
 
 
 def test_negative_weights_are_an_option():
@@ -70,9 +96,9 @@ def test_negative_weights_are_an_option():
     assert Blender(allow_negative=True).fit(members, truth_of(values)).min() < -0.5
 
 
-def test_identical_and_perfect_members_share_the_weight():
+def test_one_of_several_perfect_members_is_enough():
     values, _ = noisy_members(0, [1])
-    np.testing.assert_allclose(Blender().fit(np.stack([values] * 2), truth_of(values)), 0.5)
+    assert sorted(Blender().fit(np.stack([values] * 2), truth_of(values))[:, 0]) == [0, 1]
 
 
 def test_the_score_range_is_wider_when_whole_days_go_wrong():

@@ -5,6 +5,7 @@ from scipy.optimize import nnls
 
 MOST_DEPARTURE = 0.001  # of the loss: how far a blend of fewer members may lie from the full one
 LEAST_WEIGHT = 0.01  # a smaller one is not worth its refit
+LIGHTEST_FIRST = 0.001
 TIE_BREAK = 1e-5  # a ridge that shares weight between twins, and changes nothing else
 
 
@@ -37,9 +38,10 @@ def fewest_members(products: np.ndarray, weights: np.ndarray) -> np.ndarray:
 
     kept = mimic(np.flatnonzero(weights >= min(LEAST_WEIGHT / 10, weights.max())))[1]
     while len(members := np.flatnonzero(kept)) > 1:
-        departure, fewer = min((mimic(members[members != m]) for m in members), key=lambda x: x[0])
-        if departure > MOST_DEPARTURE:
+        departure, fewer = zip(*(mimic(members[members != m]) for m in members), strict=True)
+        if min(departure) > MOST_DEPARTURE:
             break
-        kept = fewer
+        # Among near twins, the one that had least weight goes.
+        kept = fewer[np.argmin(np.array(departure) + LIGHTEST_FIRST * weights[members])]
     kept[kept < LEAST_WEIGHT] = 0
     return kept / kept.sum()

@@ -1,7 +1,8 @@
-"""Learn a stack from a run's completed trials, and measure it on days its weights never saw."""
+"""Learn a stack from a run's completed trials, and measure it on rows its weights never saw."""
 
 from collections.abc import Mapping
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -30,43 +31,64 @@ def learn_stack(
 ) -> Stack:
     task, folds = project.task, project.folds
     candidates, oof = blendable(project)
-    truth = Actuals.of(task, folds)
-    since = np.array([BEGINNING])
+    actuals, since = Actuals.of(task, folds), np.array([BEGINNING])
     if weights is None:
         blender = Blender(allow_negative, np.array([each.raced for each in candidates]))
-        blended = blender.held_out(oof, truth)
+        held_out = blender.held_out(oof, actuals)
         if task.settings.past_only:
-            since, schedule = _growing_weights(project, blender, oof, truth)
+            since, schedule = _growing_weights(project, blender, oof, actuals)
         else:
-            schedule = blender.fit(oof, truth)[None]
+            schedule = blender.fit(oof, actuals)[None]
     else:
         given = np.array(manual_weights(weights, candidates, allow_negative))
         schedule = np.tile(given[None, :, None], oof.shape[2])
-        blended = combine(oof, schedule[0])
-    blended = np.maximum(blended, task.floor)
+        held_out = combine(oof, schedule[0])
 
-    best = min(candidates, key=lambda each: each.score or 0)
-    naive = {name: truth.score(x) for name, x in simple_forecasts(task, folds).items()}
-    facts = {
-        "cv": truth.score(blended),
-        "cv_range": truth.score_range(blended),
+    facts: dict[str, Any] = {
         "metric": task.metric.name,
-        "folds": str(folds),
         "manual": weights is not None,
         "trials": len(candidates),
-        "best_single": {"name": best.name, "cv": best.score},
-        "plain_mean_cv": truth.score(combine(oof, equal_weights(oof))),
-        "naive": min(naive, key=naive.__getitem__),
-        "naive_cv": min(naive.values()),
     }
+    facts |= _scores(project, candidates, oof, np.maximum(held_out, task.floor), actuals)
     used = np.flatnonzero(schedule.any(axis=(0, 2)))
-    members = [candidates[i].member for i in used]
-    stack = Stack(members, since, schedule[:, used], facts, {})
+    stack = Stack([candidates[i].member for i in used], since, schedule[:, used], facts, {})
+    blended = stack.mix({candidates[i].name: oof[i] for i in used}, task, folds)
     return replace(stack, errors=held_out_errors(task, folds, blended, stack, oof[used]))
 
 
+def _scores(
+    project: Project,
+    candidates: list[Candidate],
+    oof: np.ndarray,
+    blended: np.ndarray,
+    actuals: Actuals,
+) -> dict[str, Any]:
+    """Of the blend and its yardsticks, on the folds that others can choose weights for."""
+    folds, count = project.folds, len(project.folds.folds)
+    scored = [fold for fold in range(count) if actuals.evidence_for(fold).any()] or range(count)
+    rows = np.isin(actuals.fold, scored)
+    actuals = actuals[rows]
+
+    def best(forecasts: Mapping[str, np.ndarray]) -> tuple[float, str]:
+        return min((actuals.score(values[rows]), name) for name, values in forecasts.items())
+
+    single_cv, single = best(
+        {each.name: values for each, values in zip(candidates, oof, strict=True)}
+    )
+    naive_cv, naive = best(simple_forecasts(project.task, folds))
+    return {
+        "cv": actuals.score(blended[rows]),
+        "cv_range": actuals.score_range(blended[rows]),
+        "folds": str(folds) if len(scored) == count else f"the last {len(scored)} of {folds}",
+        "best_single": {"name": single, "cv": single_cv},
+        "plain_mean_cv": actuals.score(oof.mean(axis=0)[rows]),
+        "naive": naive,
+        "naive_cv": naive_cv,
+    }
+
+
 def _growing_weights(
-    project: Project, blender: Blender, oof: np.ndarray, truth: Actuals
+    project: Project, blender: Blender, oof: np.ndarray, actuals: Actuals
 ) -> tuple[np.ndarray, np.ndarray]:
     """Weights for each test block from the out-of-fold rows before it, or else equal ones."""
     task = project.task
@@ -77,5 +99,5 @@ def _growing_weights(
         if (earlier := time < start).sum() > known:
             known = earlier.sum()
             since.append(start)
-            schedule.append(blender.fit(oof[:, earlier], truth[earlier]))
+            schedule.append(blender.fit(oof[:, earlier], actuals[earlier]))
     return np.array(since), np.array(schedule)
