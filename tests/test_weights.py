@@ -86,7 +86,7 @@ def test_a_searched_member_counts_less_until_many_days_vouch_for_it():
     truth = truth_of(values)
     blender = Blender(searched=np.array([False, True]))
     few, many = (blender.fit(twins[:, :rows], truth[:rows])[1, 0] for rows in (200, ROWS))
-    assert few < 0.35 < many < 0.5
+    assert few < 0.4 < many < 0.5
 
 
 def test_negative_weights_are_an_option():
