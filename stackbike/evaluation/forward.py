@@ -9,7 +9,7 @@ from stackbike.task.task import Task
 
 Plan = list[tuple[np.ndarray, np.ndarray]]  # the past periods and the held-out periods of each fold
 
-LEAST_FOLDS, USUAL_FOLDS, MOST_FOLDS = 3, 4, 8
+LEAST_FOLDS, USUAL_FOLDS, MOST_FOLDS = 3, 4, 6
 LEAST_HELD = 35  # periods: a short horizon needs more windows to cover as many
 MOST_LOST = 0.4  # of the history, in the earliest fold
 # Years of history that change what a model can learn: a season seen twice, and one seen again.

@@ -4,4 +4,4 @@ from stackbike.models.families.gbm import cost, fit
 from stackbike.models.lagged.forecaster import lag_family
 from stackbike.models.lagged.regressor import Method
 
-FAMILY = lag_family(Method(fit), cost)
+FAMILY = lag_family(Method(fit, "binned"), cost)

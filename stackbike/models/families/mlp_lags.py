@@ -4,4 +4,4 @@ from stackbike.models.families.mlp import cost, fit
 from stackbike.models.lagged.forecaster import lag_family
 from stackbike.models.lagged.regressor import Method
 
-FAMILY = lag_family(Method(fit, smooth=True), cost)
+FAMILY = lag_family(Method(fit, "standardised"), cost)

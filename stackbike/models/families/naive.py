@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from stackbike.models.family import Family, Params
+from stackbike.models.family import Params
 from stackbike.models.problem import Problem
 from stackbike.models.seasons import season_lengths
 from stackbike.models.series.history import History, forecast_each, why_no_history
@@ -15,6 +15,7 @@ from stackbike.models.series.tables import (
     quantiles,
     trailing_mean,
 )
+from stackbike.models.structural.adjustments import structural_family
 from stackbike.task.frequency import WEEK
 
 MOST_GROWTH = 1.0  # in one cycle, as a share: a series that starts from nothing shows any ratio
@@ -79,4 +80,4 @@ def _trailing_median(table: np.ndarray, count: int) -> np.ndarray:
     return filled(quantiles(np.moveaxis(windows, -1, 0), np.array([0.5]))[0])
 
 
-FAMILY = Family(predict, cost=lambda params: 0.01, why_unsuited=why_no_history, version="2")
+FAMILY = structural_family(predict, 2, cost=lambda params: 0.01, why_unsuited=why_no_history)

@@ -8,6 +8,7 @@ from stackbike.features.cache import shared
 from stackbike.features.lags import Cases, Lags, lay
 from stackbike.models.problem import Problem
 
+MOST_ORIGINS = 10  # for a row, on average: more only repeat its target
 NEARBY = 15  # steps, over which a level is taken out to leave the surprises
 
 
@@ -28,7 +29,9 @@ class Cells:
     def draw(self, count: int, horizon: int, past: Lags) -> tuple[np.ndarray, Cases]:
         """Past rows to learn from, each with an origin up to `horizon` steps before it."""
         pairs = self.known * horizon
-        drawn = np.random.default_rng(0).choice(pairs, min(count, pairs), False, shuffle=False)
+        drawn = np.random.default_rng(0).choice(
+            pairs, min(count, pairs, MOST_ORIGINS * self.known), False, shuffle=False
+        )
         rows, ahead = np.divmod(np.sort(drawn), horizon)
         cases = Cases(self.series[rows], self.step[rows], self.step[rows] - ahead - 1)
         usable = past.latest_known(cases.series, cases.origin) >= 0

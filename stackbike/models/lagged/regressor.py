@@ -1,11 +1,13 @@
 """One model for all series and steps ahead: linear, a learner, or one on top of the other."""
 
 from dataclasses import dataclass, replace
+from typing import Literal
 
 import numpy as np
 import pandas as pd
 
 from stackbike.features.calendar import week_columns, year_columns
+from stackbike.features.encoders import binned
 from stackbike.models.family import Params
 from stackbike.models.lagged.design import Design, metric_scale, past_design, working_scale
 from stackbike.models.lagged.linear import ridge_slopes
@@ -18,13 +20,14 @@ HEAVIEST, FURTHEST = 0.995, 0.999  # quantiles at which weights and targets are 
 YEARS_FOR_DATES = 1.5  # with less history, a learner would take a one-off for a season
 CATEGORY_PRIOR = 50  # cases of no effect, which a category's own are averaged with
 SURVEYED = slice(None, None, 7)  # the cases from which a column's spread is taken
+MOVE_SCALE = 2  # mean absolute changes of the target, which a smooth learner takes as 1
 TINY = 1e-9
 
 
 @dataclass(frozen=True)
 class Method:
     learner: Learner | None  # None leaves the linear model alone
-    smooth: bool = False  # whether the learner needs standardised features with none missing
+    features: Literal["raw", "binned", "standardised"] = "raw"
 
 
 class Regressor:
@@ -123,15 +126,16 @@ class Regressor:
         features = self._features(design, start)
         self.varying = np.fmax.reduce(features) > np.fmin.reduce(features)
         self.varying[0] = True  # a learner needs a column
-        if self.method.smooth:
-            known = pd.DataFrame(features[SURVEYED, self.varying])
+        self.surveyed = features[SURVEYED, self.varying]
+        if self.method.features == "standardised":
+            known = pd.DataFrame(self.surveyed)
             self.centre, self.scale = (
                 known.mean().to_numpy(copy=True),
                 known.std().to_numpy() + TINY,
             )
             # Moves share the target's unit already, and zero is what a missing one should be.
             moves = self.varying[: design.changes.shape[1] + design.causes.shape[1]].sum()
-            self.centre[:moves], self.scale[:moves] = 0, 2
+            self.centre[:moves], self.scale[:moves] = 0, MOVE_SCALE
 
     def _features(self, design: Design, start: np.ndarray) -> np.ndarray:
         timeline, rows = self.problem.timeline, design.rows
@@ -143,8 +147,13 @@ class Regressor:
 
     def _encoded(self, features: np.ndarray) -> np.ndarray:
         features = features[:, self.varying]
-        if not self.method.smooth:
+        if self.method.features == "raw":
             return features
+        if self.method.features == "binned":
+            columns = zip(features.T, self.surveyed.T, strict=True)
+            return np.array(
+                [binned(x, known[~np.isnan(known)]) for x, known in columns], np.float32
+            ).T
         return np.arcsinh(np.nan_to_num((features - self.centre) / self.scale), dtype=np.float32)
 
 

@@ -128,6 +128,8 @@ def _put_back(problem: Problem, raw: np.ndarray, effect: np.ndarray) -> np.ndarr
     shifted, (timeline, split) = problem.link.shift(raw, effect), (problem.timeline, problem.split)
     if not problem.link.multiplicative:
         return shifted
+    if problem.metric.point == "median":  # a factor cannot make a sale out of none
+        shifted = np.where(raw == 0, 0, shifted)
     record = np.zeros(timeline.series_count)
     np.maximum.at(record, timeline.series[split.past], problem.demand)
     return np.minimum(

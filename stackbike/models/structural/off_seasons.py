@@ -4,6 +4,7 @@ import numpy as np
 
 from stackbike.models.structural.smoothing import TINY
 from stackbike.models.structural.spells import LEAST_DAYS, Spells
+from stackbike.task.frequency import YEAR_DAYS
 
 YEARS = 3  # that have a say
 LEAST_AGREEMENT = 0.6  # beyond chance, of each year's idle periods with the year before's
@@ -53,12 +54,21 @@ def _overdue(spells: Spells, off: np.ndarray) -> np.ndarray:
     return spells.by_series(late) > max(1, GRACE_DAYS / spells.frequency.period_days)
 
 
+def _years_before(spells: Spells, period: np.ndarray, years: np.ndarray) -> np.ndarray:
+    if spells.frequency.periods_per_year != YEAR_DAYS:
+        return period - np.round(years * spells.frequency.periods_per_year).astype(int)
+    # The same date, since a season opens on the 1st in leap years too.
+    date = period.astype("datetime64[D]")
+    month = date.astype("datetime64[M]")
+    return (month - 12 * years + (date - month)).astype(np.int64)
+
+
 def _votes(spells: Spells, off: np.ndarray, series: np.ndarray, period: np.ndarray) -> np.ndarray:
     """Above zero where earlier years were mostly off, below where on. The latest breaks a tie."""
     year, votes = spells.frequency.periods_per_year, np.zeros(len(series))
     latest = spells.period[spells.around(series, period)[0]]
     skipped = np.maximum(period - latest - 1, 0) // year
     for back in range(1, YEARS + 1):
-        entry = spells.at(series, period - np.round((skipped + back) * year).astype(int))
+        entry = spells.at(series, _years_before(spells, period, (skipped + back).astype(int)))
         votes += (entry >= 0) * np.where(off[entry], 1, -1) / (YEARS + back)
     return votes

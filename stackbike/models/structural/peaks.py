@@ -31,6 +31,8 @@ def peak_effects(problem: Problem) -> np.ndarray:
     sold, sells = np.zeros_like(seen), np.flatnonzero(problem.demand)
     sold[grid.period[sells], grid.series[sells]] = True
     steady = sold.sum(axis=0) >= LEAST_SELLING * seen.sum(axis=0)
+    # The median of a series that mostly sells nothing is zero, and every sale would lie above it.
+    table -= ~steady * seen * table.sum(axis=0) / np.maximum(seen.sum(axis=0), 1)
     effect = np.zeros(table.shape, np.float32)
     for members, feasts in feasts_by_calendar(split):
         if len(own := members[seen[:, members].any(axis=0)]):
