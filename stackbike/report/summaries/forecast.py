@@ -38,8 +38,8 @@ def _like_period(history: History, known: pd.Index, ahead: np.ndarray) -> tuple[
     year = step.steps_in(52 * WEEK)
     if step.dated and np.isin(ahead - year, known).mean() >= LEAST_LAST_YEAR:
         return year, "the same period last year"
-    season = max((length for length in step.seasons if length < year), default=1)
-    for lag in range(season, ahead[-1] - known[0] + 1, season):
-        if np.isin(ahead - lag, known).mean() >= LEAST_EARLIER:
-            return lag, f"the same period {step.span(lag)} earlier"
+    for season in reversed([1, *(length for length in step.seasons if length < year)]):
+        for lag in range(season, ahead[-1] - known[0] + 1, season):
+            if np.isin(ahead - lag, known).mean() >= LEAST_EARLIER:
+                return lag, f"the same period {step.span(lag)} earlier"
     return 0, ""
