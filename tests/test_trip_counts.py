@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 from stackbike.errors import StackbikeError
-from stackbike.trips import scan
+from stackbike.trips import copies
 from stackbike.trips.aggregate import aggregate_trips
 from stackbike.trips.details import read_details
 from stackbike.trips.reading import Reading
@@ -56,7 +56,7 @@ IN_ORDER = JUNE.sort_values("started_at")
     ],
 )
 def test_trips_in_two_files_are_refused(parts, monkeypatch):
-    monkeypatch.setattr(scan, "MARKED_SAMPLE", 1000)
+    monkeypatch.setattr(copies, "SAMPLE", 1000)
     with pytest.raises(StackbikeError, match=r"\d\.csv and .*\d\.csv hold the same trips"):
         count(*parts)
 

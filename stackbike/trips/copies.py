@@ -2,19 +2,25 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from itertools import combinations
 
 from stackbike.errors import StackbikeError
 from stackbike.task.frequency import HOUR
 from stackbike.trips.reading import Source
+from stackbike.trips.scan import sampled, typed_trips
 from stackbike.trips.sql import Database
 
-LEAST_SHARED = 10  # marked trips
+Counts = dict[int, Counter[object]]  # trips by file, and by hour or zone
+
+SAMPLE = 20_000  # trips that are compared one by one
+LEAST_SHARED = 10
 STRAYS = 0.005  # of a file's trips: so few may also be in the next month's file
 BEYOND_CHANCE = 10  # times the rate at which trips within one file look alike
 
 
 def refuse_copies(db: Database, sources: Sequence[Source], slot_seconds: int) -> None:
-    if len(sources) > 1 and (files := _whole_and_parts(db, slot_seconds) or _overlapping(db)):
+    hourly = _trips_by(db, f"slot // {HOUR // slot_seconds}")
+    if files := _whole_and_parts(db, hourly) or _overlapping(db, sources, hourly):
         first, *others = (str(sources[file].path) for file in files)
         raise StackbikeError(
             f"{first} and {' + '.join(others)} hold the same trips, in whole or in part, which "
@@ -22,9 +28,8 @@ def refuse_copies(db: Database, sources: Sequence[Source], slot_seconds: int) ->
         )
 
 
-def _whole_and_parts(db: Database, slot_seconds: int) -> list[int]:
+def _whole_and_parts(db: Database, hourly: Counts) -> list[int]:
     """A file, and others that add up to it by hour and by zone. Times may have been rounded."""
-    hourly = _trips_by(db, f"slot // {HOUR // slot_seconds}")
     for whole, trips in hourly.items():
         inside = [file for file in hourly if file != whole and not hourly[file] - trips]
         for parts in (inside, *([file] for file in inside)):
@@ -35,20 +40,32 @@ def _whole_and_parts(db: Database, slot_seconds: int) -> list[int]:
     return []
 
 
-def _trips_by(db: Database, key: str) -> dict[int, Counter[object]]:
-    counts: dict[int, Counter[object]] = defaultdict(Counter)
+def _trips_by(db: Database, key: str) -> Counts:
+    counts: Counts = defaultdict(Counter)
     query = f"SELECT file, {key}, sum(trips) FROM tallies GROUP BY ALL ORDER BY file"
     for file, value, trips in db.execute(query).fetchall():
         counts[file][value] = trips
     return counts
 
 
-def _overlapping(db: Database) -> list[int]:
-    """Two files that share more of the marked trips than look-alikes would explain."""
+def _overlapping(db: Database, sources: Sequence[Source], hourly: Counts) -> list[int]:
+    """Two files that share more trips than look-alikes would explain."""
+    suspects = set()
+    for (one, trips), (other, more) in combinations(hourly.items(), 2):
+        if (trips & more).total() > STRAYS * min(trips.total(), more.total()):
+            suspects |= {sources[one], sources[other]}
+    if not suspects:
+        return []
+    one_in = max(1, sum(source.approximate_rows for source in suspects) // SAMPLE)
+    samples = " UNION ALL ".join(
+        f"""SELECT {source.number} AS file, zone_id(starts_in) AS zone,
+            hash(micros{", seconds" * ("end_time" in source.columns)}) AS mark
+        FROM ({typed_trips(source)}) WHERE {sampled(one_in, "micros")}"""
+        for source in suspects
+    )
     pair = db.execute(f"""
         WITH marks AS MATERIALIZED (
-            SELECT file, mark, zone_id(origin) AS zone, sum(trips) AS trips
-            FROM tallies WHERE mark IS NOT NULL GROUP BY ALL),
+            SELECT file, zone, mark, count(*) AS trips FROM ({samples}) GROUP BY ALL),
         files AS (
             SELECT file, sum(trips) AS trips, 1 - count(*) / sum(trips) AS alike
             FROM marks GROUP BY ALL),

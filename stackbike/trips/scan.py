@@ -9,7 +9,6 @@ from stackbike.trips.reading import Source, blaming
 from stackbike.trips.sql import Database, first_row
 
 ROUTE_SAMPLE = 200_000
-MARKED_SAMPLE = 20_000
 SHORTEST_RIDE = 60  # seconds: a meter that stops sooner was started by mistake
 TOLERATED_UNREADABLE = 0.01
 _TIME_FIX = "a time. Mend it, or give its spelling, such as --time-format '%d/%m/%Y %H:%M'."
@@ -41,7 +40,7 @@ _SUMS = {
 }
 _TALLIES = """CREATE TABLE tallies (
     file INTEGER, slot BIGINT, fate TINYINT, origin VARCHAR, destination VARCHAR, trips INTEGER,
-    mark UBIGINT, fare DOUBLE, priced INTEGER, distance DOUBLE, measured INTEGER,
+    fare DOUBLE, priced INTEGER, distance DOUBLE, measured INTEGER,
     seconds DOUBLE, timed INTEGER,
     card_trips INTEGER, tipped INTEGER, card_trips_to_airport INTEGER, tipped_to_airport INTEGER,
     zone_name VARCHAR, latitude DOUBLE, longitude DOUBLE)"""
@@ -52,25 +51,21 @@ def scan(db: Database, sources: Sequence[Source], slot_seconds: int) -> int:
 
     A tally for every destination too would be nearly as long as the files. So only one trip in
     n keeps its destination, which is plenty for the busy routes. Returns n.
-    A smaller sample gets a mark, which is the same for the same trip in another file.
     """
-    rows = sum(source.approximate_rows for source in sources)
-    one_in = max(1, rows // ROUTE_SAMPLE)
-    marked = _one_in(rows // MARKED_SAMPLE, "micros") if len(sources) > 1 else "false"
+    one_in = max(1, sum(source.approximate_rows for source in sources) // ROUTE_SAMPLE)
     db.execute(_TALLIES)
     for source in sources:
         with blaming(source.path):
-            tally = _tally(source, slot_seconds, _one_in(one_in, "micros, starts_in"), marked)
-            db.execute(f"INSERT INTO tallies BY NAME {tally}")
+            db.execute(f"INSERT INTO tallies BY NAME {_tally(source, slot_seconds, one_in)}")
             _refuse_unreadable(source)
     return one_in
 
 
-def _one_in(count: int, key: str) -> str:
-    return f"hash({key}) <= {(2**64 - 1) // max(1, count)}"
+def sampled(one_in: int, key: str) -> str:
+    return f"hash({key}) <= {(2**64 - 1) // one_in}"
 
 
-def _tally(source: Source, slot_seconds: int, sampled: str, marked: str) -> str:
+def _tally(source: Source, slot_seconds: int, one_in: int) -> str:
     has = source.columns.keys()
     sums = "".join(
         f", {total} AS {name}"
@@ -80,15 +75,15 @@ def _tally(source: Source, slot_seconds: int, sampled: str, marked: str) -> str:
     )
     # Dropped trips lose their origin, so that they make few groups.
     kept = f"fate = {Fate.KEPT}"
-    traits = ", ".join(["micros", *(["seconds"] if "end_time" in has else [])])
+    routed = sampled(one_in, "micros, starts_in")
     return f"""
         SELECT {source.number} AS file, micros // {slot_seconds * 10**6} AS slot, fate,
-            if({kept}, starts_in, NULL) AS origin, if({sampled}, ends_in, NULL) AS destination,
-            if({marked}, hash({traits}), NULL) AS mark, count(*) AS trips {sums}
-        FROM (SELECT *, {_fate(source)} AS fate FROM ({_trips(source)})) GROUP BY ALL"""
+            if({kept}, starts_in, NULL) AS origin, if({routed}, ends_in, NULL) AS destination,
+            count(*) AS trips {sums}
+        FROM (SELECT *, {_fate(source)} AS fate FROM ({typed_trips(source)})) GROUP BY ALL"""
 
 
-def _trips(source: Source) -> str:
+def typed_trips(source: Source) -> str:
     """One typed row for each trip, under names that no column of the file can shadow."""
     has = source.columns.keys()
     typed: dict[str, str] = {
@@ -134,7 +129,9 @@ def _fate(source: Source) -> str:
     """A ride that lacks its distance or its fare still happened, if it went somewhere."""
     has = source.columns.keys()
     no_distance, no_fare = (f"{x} IS NULL" if x in has else "false" for x in ("distance", "fare"))
-    went = "zone_id(starts_in) <> zone_id(ends_in) AND NOT ends_nowhere"
+    ends = [source.type_of(role) for role in ("zone", "destination") if role in has]
+    went = "zone_id(starts_in) <> zone_id(ends_in)" if "VARCHAR" in ends else "starts_in <> ends_in"
+    went += " AND NOT ends_nowhere"
     if "end_time" in has:
         went += f" OR seconds >= {SHORTEST_RIDE}"
     doubtful = f"({no_distance} AND {no_fare} OR refunded OR ({went}) IS NOT TRUE)"

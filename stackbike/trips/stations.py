@@ -21,10 +21,11 @@ def identify_zones(db: Database, sources: Sequence[Source]) -> int:
         unknown |= set() if source.strict else set(source.schema.nowhere)
     db.execute(f"""
         CREATE TABLE ids AS
-        SELECT raw, min(zone_id(raw)) OVER (PARTITION BY lower(nfc_normalize(zone_id(raw)))) AS zone
-        FROM (SELECT DISTINCT origin AS raw FROM tallies
-              UNION SELECT DISTINCT destination FROM tallies)
-        WHERE lower(zone_id(raw)) NOT IN ({", ".join(map(literal, unknown))})""")
+        SELECT raw, min(id) OVER (PARTITION BY lower(nfc_normalize(id))) AS zone
+        FROM (SELECT raw, zone_id(raw) AS id FROM (
+            SELECT DISTINCT origin AS raw FROM tallies
+            UNION SELECT DISTINCT destination FROM tallies));
+        DELETE FROM ids WHERE raw IS NULL OR lower(zone) IN ({", ".join(map(literal, unknown))})""")
     latest = _successors(db)
     for old in latest:
         while latest[old] in latest:

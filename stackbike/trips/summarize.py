@@ -60,21 +60,28 @@ def tips(db: Database) -> Records:
 
 def routes(db: Database, clock: Clock, outcomes: Sequence[str], one_in: int) -> Records:
     period = " ".join(f"WHEN hour >= {h} THEN '{name}'" for name, h in reversed(PERIODS.items()))
-    hours = ", ".join(f"sum(if(hour = {hour}, trips, 0)) * {one_in}" for hour in range(24))
-    return records(
+    rows = records(
         db,
         f"""WITH sampled AS MATERIALIZED (
             SELECT kept.* EXCLUDE (origin, destination), zones.zone AS origin,
                 ids.zone AS destination,
                 slot // {HOUR // clock.slot_seconds} AS hours_since_1970
-            FROM kept JOIN zones USING (place) JOIN ids ON raw = kept.destination),
+            FROM kept JOIN zones USING (place) JOIN ids ON raw = kept.destination
+            WHERE kept.destination IS NOT NULL),
         busiest AS (
             SELECT origin, destination FROM sampled GROUP BY ALL
             ORDER BY sum(trips) DESC, origin, destination LIMIT {MOST_ROUTES})
         SELECT origin, destination, CASE {period} END AS period,
             (hours_since_1970 // 24 + 3) % 7 >= 5 AS weekend,  -- 1970 began on a Thursday
             is_airport(origin) OR is_airport(destination) AS airport,
-            sum(trips) * {one_in} AS trips {means(outcomes)}, [{hours}] AS hours
+            sum(trips) * {one_in} AS trips {means(outcomes)},
+            list(hour) AS hours, list(trips) AS counts
         FROM (SELECT *, hours_since_1970 % 24 AS hour FROM sampled)
         JOIN busiest USING (origin, destination) GROUP BY ALL ORDER BY 1, 2, 3, 4""",
     )
+    for row in rows:
+        by_hour = [0] * 24
+        for hour, trips in zip(row["hours"], row.pop("counts"), strict=True):
+            by_hour[hour] += trips * one_in
+        row["hours"] = by_hour
+    return rows
