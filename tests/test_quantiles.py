@@ -8,6 +8,8 @@ import pandas as pd
 import pytest
 
 from stackbike import Workspace
+from stackbike.ensemble.noise import measure_noise
+from stackbike.ensemble.quantiles import Errors, Situation, offsets
 from stackbike.execution.processes import Processes, pack
 from stackbike.models import member
 from stackbike.models.family import Distribution
@@ -127,3 +129,21 @@ def test_a_member_with_quantiles_of_its_own_contributes_them(tmp_path, monkeypat
         got = workspace.forecast(quantiles=[0.1, 0.7], jobs=1)
         assert (got["sold_q10"] - got["sold"]).tolist() == pytest.approx([-30] * 7, abs=1e-3)
         assert (got["sold_q70"] - got["sold"]).tolist() == pytest.approx([30] * 7, abs=1e-3)
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_quantiles_are_finite_and_in_order_whatever_the_history(seed):
+    rng = np.random.default_rng(seed)
+    count, length = rng.integers(1, 5), rng.integers(1, 80)
+    series, age = np.nonzero(rng.random((count, length)) < rng.choice([0.3, 1]))
+    series, age = np.append(series, 0), np.append(age, 0)
+    values = rng.poisson(rng.choice([0, 0.1, 50], count)[series]) * 10.0 ** rng.integers(-6, 12)
+    noise = measure_noise(values, series, age, count + 1, (7, 364), 8)
+    own, ahead = rng.integers(0, count + 1, 900), rng.integers(1, 500, 900)
+    level = noise.level[own]
+    parts = level * noise.jitter[own], level * noise.drift_in(ahead, own), 0 * level
+    rows = Situation(level, rng.exponential(size=900), *parts, ahead, ahead % 9 == 0)
+    errors = Errors(rows, level * rng.standard_cauchy(900), ahead)[: rng.choice([0, 1, 900])]
+    away = offsets(rows, errors, np.array([0.001, 0.3, 0.5, 0.51, 0.999]))
+    assert np.isfinite(away).all()
+    assert (np.diff(away, axis=0) >= 0).all()

@@ -7,6 +7,7 @@ from scipy.ndimage import uniform_filter1d
 
 MEMORY = 50  # half-lives: older steps weigh too little to be read
 BORROWED = 3  # steps' worth of the typical series' noise, which steadies a short history
+CALMEST = 0.05  # of that noise: a series that has not moved yet still may
 SMOOTHED = 4  # steps averaged to find a level, where no short season says how many
 DRIFT_LAGS = 7  # doubling from a quarter of that average's length
 
@@ -56,10 +57,11 @@ def measure_noise(
     def share(changes: np.ndarray) -> np.ndarray:
         mean, evidence = size(changes)
         known = (evidence > 0) & (level > 0)
-        if not known.any():
-            return np.full(count, np.nan)
+        if not mean.any():
+            return np.full(count, 0 if known.any() else np.nan)
         own, evidence = mean / np.where(known, level, 1), evidence * known
-        return (evidence * own + BORROWED * np.median(own[known])) / (evidence + BORROWED)
+        typical, trust = np.median(own[known & (own > 0)]), evidence / (evidence + BORROWED)
+        return np.maximum(own, CALMEST * typical) ** trust * typical ** (1 - trust)
 
     steps = _changes(grid, 1)
     misses = [steps, *(_changes(grid, season) for season in seasons)]

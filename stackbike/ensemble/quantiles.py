@@ -22,6 +22,8 @@ USUAL = {
     "festive": (0.3, 0.3),
 }
 SIZE_POWER = 0.7  # noise grows with the forecast: by a power of 0.5 for counts, and 1 for shares
+SMOOTH = 0.02  # a series that jitters by less of its level is not moved by shares of it
+PRECISION = 1e-5  # of a level: the models' own, and so the least width
 LEAST_SIZE = 0.01  # of the series' level: a forecast below this is one of nothing
 PERIOD_WORTH = 0.2  # of an independent error, since a level that is missed stays missed
 SHAPE_EVIDENCE = 30  # independent errors that count as much as the usual shape
@@ -50,7 +52,8 @@ class Situation:
     def terms(self) -> tuple[np.ndarray, np.ndarray]:
         """A width's parts and the logarithms of its factors, in the order of `USUAL`."""
         size = self.size + LEAST_SIZE
-        jitter, drift, level = size**SIZE_POWER * np.array([self.jitter, self.drift, self.level])
+        level = np.clip(self.jitter / SMOOTH, PRECISION * self.level, self.level)
+        jitter, drift, level = size**SIZE_POWER * np.array([self.jitter, self.drift, level])
         factors = [np.ones(len(size)), np.log(size), np.log(self.ahead), self.festive]
         return np.column_stack([jitter, drift, self.disagreement, level]), np.column_stack(factors)
 

@@ -72,7 +72,8 @@ def situations(task: Task, fold: Fold, rows: Rows, opinion: Opinion) -> list[Sit
             level = np.where(level > 0, np.maximum(level, forecast / MOST_GROWTH), forecast)
             size = forecast / np.where(level, level, 1)
         else:
-            level, size = np.where(level, level, noise.level.max()), np.ones(len(level))
+            level = np.where(np.isin(series, known), level, noise.level.mean())
+            size = np.ones(len(level))
         jitter, drift = level * noise.jitter[series], level * noise.drift_in(ahead, series)
         unheard = opinion.concentration[:, target] * USUAL_DISAGREEMENT * jitter * np.sqrt(size)
         disagreement = opinion.spread[:, target] + unheard
