@@ -21,6 +21,7 @@ from stackbike.simulation import simulate_city
 from stackbike.store.project import Project
 from stackbike.store.records import Member
 from stackbike.task.loading import build_task
+from stackbike.task.rows import take
 from stackbike.task.settings import Settings
 from stackbike.task.sources import Sources
 
@@ -214,6 +215,23 @@ def test_one_step_ahead_a_row_sees_only_earlier_targets(space):
     changed = with_outcomes_changed(context, held[time >= moment])
     before, after = (first_fold(space, switched_on(space), each) for each in (context, changed))
     np.testing.assert_allclose(before[time <= moment], after[time <= moment], atol=1e-5)
+
+
+@pytest.mark.parametrize("kind", ["daily", "monthly"])
+def test_the_first_steps_ignore_how_many_follow(space, kind):
+    if space.name == "chronos":
+        pytest.skip("every step of its forecast attends to the others")
+    context = served(space, kind)
+    task, count = context.task, len(context.task.test) // 2
+    first = replace(task, test=take(task.test, np.arange(count)))
+    shorter = FitContext(first, horizon=context.folds.horizon)
+    compared = np.flatnonzero(first.test.time < first.test.time[-1])  # a covariate may lead by one
+    for start in space.portfolio(traits(kind)) or [space.defaults]:
+        trial = member(space, start | least_effort(space))
+        long, short = (
+            predict(trial, each.test_problems(0))[compared] for each in (context, shorter)
+        )
+        np.testing.assert_allclose(short, long, rtol=1e-4)
 
 
 def test_predictions_repeat_and_follow_the_past(space):

@@ -12,7 +12,7 @@ from stackbike.features.timeline import Timeline
 from stackbike.models.families.chronos import cached_model
 from stackbike.models.problem import Problem
 from stackbike.models.registry import load_family
-from stackbike.models.series.panel import Panel, profile
+from stackbike.models.series.panel import profile
 from stackbike.models.series.prompts import make_prompts
 from stackbike.models.spaces.files import read_space
 from stackbike.task.frequency import Frequency
@@ -76,12 +76,6 @@ def forecast(family, problem, **changes):
 
 def error(values, frame):
     return np.sqrt(np.mean((values - np.log1p(frame["y"].to_numpy())) ** 2))
-
-
-def test_blocks_start_after_the_last_known_step():
-    frame = demand(20, series=1).drop([9, 10])
-    panel = Panel(make_problem(frame, frame.index.isin([0, 1, 5, 11, 12, 19])))
-    assert panel.blocks == [(0, 2), (5, 6), (9, 13), (19, 20)]
 
 
 def test_naive_lags_by_time_and_averages_repeats():

@@ -78,7 +78,7 @@ def _lags(problem: Problem, expected: np.ndarray, count: int) -> list[np.ndarray
     ratios = linked - expected[: len(linked)]
     # The past rows read a table without revealed values, since those may lie among them.
     past, observed = (np.nan_to_num(panel.lay(x)) for x in (ratios[: panel.known], ratios))
-    horizon = max(stop - start for start, stop in panel.blocks) if problem.revealed is None else 1
+    horizon = problem.split.horizon
     spacing = panel.long if horizon > 1 else 1
     columns = []
     for lag in spacing * (ceil(horizon / spacing) + np.arange(count)):

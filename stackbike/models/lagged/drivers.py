@@ -1,6 +1,7 @@
 """Covariates as lag features: against what the target's lags saw of them, delayed, and leading."""
 
 from dataclasses import dataclass
+from math import ceil
 
 import numpy as np
 
@@ -58,8 +59,8 @@ def _known_drivers(cells: Cells) -> tuple[Driver, ...]:
     columns = {name: values[rows] for name, values in timeline.numbers.items()}
     columns |= category_flags(cells.problem.split, rows, MOST_KNOWN)
     lead = () if timeline.settings.past_only else (-1,)
-    columns["time off"] = timeline.off[rows]
-    return _strongest(cells, columns, (0, *lead, *DELAYS), MOST_KNOWN)
+    time_off = _strongest(cells, {"time off": timeline.off[rows]}, (0, *DELAYS), 1)
+    return _strongest(cells, columns, (0, *lead, *DELAYS), MOST_KNOWN) + time_off
 
 
 @shared
@@ -73,7 +74,7 @@ def _strongest(
     cells: Cells, columns: Columns, delays: tuple[int, ...], most: int
 ) -> tuple[Driver, ...]:
     """By the correlation of their surprises with the target's, at the best delay."""
-    some = slice(None, None, -(-cells.shape[0] // SCREENED_SERIES))
+    some = np.s_[:: ceil(cells.shape[0] / SCREENED_SERIES), : cells.step[: cells.known].max() + 1]
     target, found = cells.surprises[some], []
     for name, column in columns.items():
         past = column[: cells.known].astype(np.float32)

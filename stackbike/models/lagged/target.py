@@ -42,7 +42,7 @@ class TargetLags:
         self.cells, self.values, self.view = cells, cells.lay(values), view
         self.year = max(cells.problem.timeline.frequency.seasons, default=0)
         # A season that the past cannot show would cost its length in memory, for nothing.
-        longest = cells.step[cells.known - 1]
+        longest = cells.step[: cells.known].max()
         self.seasons = [season for season in season_lengths(cells.problem) if season <= longest]
         self.short_seasons = [season for season in self.seasons if season != self.year]
         cycle = max(self.short_seasons, default=min(self.year, MOST_YEARLY_WINDOW)) or 1

@@ -6,7 +6,6 @@ there are none, as at the start of an interleaved fold or in a new series, the p
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
@@ -62,14 +61,6 @@ class Panel:
         """Raw values of the past rows and, in one-step evaluation, of the future ones."""
         revealed = self.problem.revealed
         return np.concatenate([self.problem.demand, [] if revealed is None else revealed])
-
-    @cached_property
-    def blocks(self) -> list[tuple[int, int]]:
-        """Each stretch to forecast: from the step after an observed one to its last future row."""
-        seen = np.unique(np.append(self.step[: len(self.observed)], -1))
-        future = self.step[self.known :]
-        start = seen[np.searchsorted(seen, future) - 1] + 1
-        return list(dict(zip(start.tolist(), (future + 1).tolist(), strict=True)).items())
 
     def busiest(self, count: int) -> np.ndarray:
         volume = np.bincount(self.series[: self.known], np.abs(self.problem.demand), self.shape[1])
