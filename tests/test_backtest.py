@@ -56,6 +56,16 @@ def test_a_backtest_writes_each_row_once_and_prints_its_errors(cli, workspace, t
         assert phrase in printed
 
 
+def test_limits_on_predictions_spare_the_actual_values(workspace, tmp_path):
+    free = workspace.backtest(1, jobs=1)
+    settings = tmp_path / "stackbike.toml"
+    settings.write_text("maximum = 2\n" + settings.read_text())
+    capped = workspace.backtest(1, jobs=1)
+    assert capped["rides"].max() == capped["rides_q90"].max() == 2
+    facts = ["rides_actual", "window", "steps_ahead"]
+    pd.testing.assert_frame_equal(capped[facts], free[facts])
+
+
 def test_targets_after_a_cutoff_change_nothing_in_its_window(workspace):
     before = workspace.backtest(3, jobs=1)
     later = HISTORY["time"] > END - 2 * WEEK

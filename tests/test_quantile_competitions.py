@@ -91,6 +91,10 @@ def test_a_wide_sample_names_its_quantiles_in_its_ids(tmp_path):
     values = written.T.reshape(-1, 3)[LATER["id"] - 101]
     assert_scored(workspace, entry, values, [solution.reset_index()], "date")
 
+    with_totals = pd.concat([sample, sample[::2].assign(depot=[f"all_{x}" for x in LEVELS])])
+    with pytest.raises(StackbikeError, match="has rows whose ids"):
+        Workspace(tmp_path / "totals").init(train, sample=with_totals)
+
 
 def test_several_targets_have_their_own_quantiles(tmp_path):
     names = [f"{target}_q{level}" for target in ("vans", "loads") for level in (75, 5, 50)]

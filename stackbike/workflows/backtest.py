@@ -23,7 +23,7 @@ from stackbike.store.stack import Stack
 from stackbike.task.layout import future_layout
 from stackbike.task.loading import load_task
 from stackbike.task.rows import take
-from stackbike.task.submission import render, typed, write_submission
+from stackbike.task.submission import bounded, render, typed, write_submission
 from stackbike.task.task import Task
 from stackbike.text import counted
 from stackbike.workflows.forecast import last_blend
@@ -53,9 +53,9 @@ def backtest(
         rows=windows.rows,
         window=windows.numbers + 1,
         ahead=steps_ahead(task, steps)[windows.rows],
-        values=np.concatenate(values),
+        values=bounded(np.concatenate(values), task.settings),
         levels=INTERVAL,
-        quantiles=np.concatenate(quantiles, axis=1),
+        quantiles=bounded(np.concatenate(quantiles, axis=1), task.settings),
         simple_names=np.array(list(simple)),
         simple=np.array(list(simple.values())),
         notes=notes + _what_was_seen(task, stack, windows.folds),
@@ -92,7 +92,8 @@ def _predicting(task: Task, rows: np.ndarray) -> Task:
 
 
 def _frame(task: Task, result: Backtest, out: Path | None) -> pd.DataFrame:
-    tested = _predicting(task, result.rows)
+    free = replace(task.settings, decimals=None, minimum=None, maximum=None)  # for actual values
+    tested = _predicting(replace(task, settings=free), result.rows)
     names = [f"{target}_actual" for target in task.settings.targets]
     extra = quantiles_by_name(tested, result.levels, result.quantiles)
     extra |= dict(zip(names, task.targets[result.rows].T, strict=True))

@@ -90,7 +90,7 @@ def _bias_of_totals(task: Task) -> list[str]:
     if task.metric.point == "mean":
         return []
     return [
-        f"{task.metric.label} aims at each series' {task.metric.point}, so totals of small or "
+        f"The metric aims at each series' {task.metric.point}, so totals of small or "
         "skewed counts run low. For totals, run init --metric rmse, and tune."
     ]
 
