@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from stackbike.task.inference.infer import Inference
     from stackbike.task.submission import Verdict
     from stackbike.workflows.exchange import Exported, Imported
-    from stackbike.workflows.models import Catalogue
+    from stackbike.workflows.models import Families
 
 File: TypeAlias = "str | PathLike[str]"
 Data: TypeAlias = "File | DataFrame"
@@ -240,11 +240,11 @@ class Workspace:
             self.folder, formula, select=select, data=_source(data), date_order=date_order
         )
 
-    def models(self) -> Catalogue:
+    def models(self) -> Families:
         """The model families: the built-in ones, and the workspace's own."""
-        from stackbike.workflows.models import Catalogue
+        from stackbike.workflows.models import Families
 
-        return Catalogue.read(self.folder)
+        return Families.read(self.folder)
 
     def copy_space(self, name: str) -> Path:
         """Copy a built-in search space into the workspace, where it takes the original's place."""

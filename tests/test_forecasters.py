@@ -12,7 +12,7 @@ from stackbike.features.timeline import Timeline
 from stackbike.models.families.chronos import cached_model
 from stackbike.models.problem import Problem
 from stackbike.models.registry import load_family
-from stackbike.models.series.panel import profile
+from stackbike.models.series.departures import profile
 from stackbike.models.series.prompts import make_prompts
 from stackbike.models.spaces.files import read_space
 from stackbike.task.frequency import Frequency
@@ -127,8 +127,8 @@ def test_one_step_ahead_beats_the_profile_and_the_last_value(family):
     frame = demand()
     held = last(frame, "5D")
     problem = make_problem(frame, held, one_step=True)
-    rivals = profile(problem)[len(problem.demand) :], forecast("naive", problem, season="none")
-    best = min(error(values, frame[held]) for values in rivals)
+    others = profile(problem)[len(problem.demand) :], forecast("naive", problem, season="none")
+    best = min(error(values, frame[held]) for values in others)
     assert error(forecast(family, problem), frame[held]) < best
 
 

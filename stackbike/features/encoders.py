@@ -7,6 +7,7 @@ import numpy as np
 Encoder = Callable[[np.ndarray, np.ndarray], np.ndarray]
 BINS = 127
 USUAL_RANGE = (0.002, 0.998)  # quantiles: a typing error must not flatten the column
+MARGIN = 0.25  # of that range, by which a value may still lie outside it
 MOST_DEVIATIONS = 5
 
 
@@ -23,7 +24,7 @@ def standardised(values: np.ndarray, known: np.ndarray) -> np.ndarray:
     """Mean 0 and variance 1 for smooth models, with missing values at the mean."""
     low, high = np.quantile(known, USUAL_RANGE)
     if high > low:
-        margin = (high - low) / 4
+        margin = MARGIN * (high - low)
         values, known = (np.clip(x, low - margin, high + margin) for x in (values, known))
     scores = np.nan_to_num((values - known.mean()) / known.std())
     return np.clip(scores, -MOST_DEVIATIONS, MOST_DEVIATIONS).astype(np.float32)

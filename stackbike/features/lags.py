@@ -5,6 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
+from stackbike.features.arithmetic import cell_means
+
 
 @dataclass(frozen=True, eq=False)
 class Cases:
@@ -77,10 +79,8 @@ class Lags:
 
 def lay(series: np.ndarray, step: np.ndarray, values: np.ndarray, shape: tuple[int, int]) -> Lags:
     """Rows that share a cell are averaged."""
-    known = ~np.isnan(values)
-    cell = (series * np.int64(shape[1]) + step)[known]
-    total, count = (np.bincount(cell, x, shape[0] * shape[1]) for x in (values[known], None))
-    return Lags((total / np.where(count, count, np.nan)).reshape(shape))
+    cell = series * np.int64(shape[1]) + step
+    return Lags(cell_means(cell, values, shape[0] * shape[1]).reshape(shape))
 
 
 def mean_of(columns: list[np.ndarray] | np.ndarray) -> np.ndarray:

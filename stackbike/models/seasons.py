@@ -9,6 +9,8 @@ from stackbike.models.problem import Problem
 MOST_SERIES, MOST_STEPS, MOST_CELLS = 48, 4000, 40_000  # of the sample that is searched
 LONGEST, LEAST_CYCLES, MOST_FOUND = 400, 3, 2
 SHORTLIST = 6
+HALF_MONTHS = 24  # in a year. With no more steps than this, each has a season of its own
+LONG_SERIES = 0.75  # the quantile of length from which series are sampled
 LEAST_WINDOW = 8  # steps behind a trend: a shorter mean would follow the noise
 FALSE_FINDS = 1e-3  # the chance that noise passes at any length
 LEAST_SHARE = 0.1  # of the variation around the trend: a weaker season is not worth its lags
@@ -23,9 +25,9 @@ def season_lengths(problem: Problem) -> tuple[int, ...]:
     frequency, table = problem.timeline.frequency, _sample(problem)
     lengths, longest = list(frequency.seasons), min(LONGEST, len(table) // LEAST_CYCLES)
     known = [length for length in lengths if length <= len(table) / 2]
-    if frequency.dated and frequency.periods_per_year > 24:
+    if frequency.dated and frequency.periods_per_year > HALF_MONTHS:
         # A year of weeks or days stays in, or it would take a fortnight's cycle out with it.
-        longest = min(longest, lengths[-1] // 3)
+        longest = min(longest, lengths[-1] // LEAST_CYCLES)
         known = [length for length in known if length < lengths[-1]]
     for length in known:
         table = table - _phase_means(_around_trend(table, length), length)
@@ -43,7 +45,7 @@ def _sample(problem: Problem) -> np.ndarray:
     timeline, past = problem.timeline, problem.split.past
     series = timeline.series[past]
     count = np.bincount(series)
-    steps = int(min(MOST_STEPS, np.quantile(count[count > 0], 0.75, method="higher")))
+    steps = int(min(MOST_STEPS, np.quantile(count[count > 0], LONG_SERIES, method="higher")))
     long = np.flatnonzero(count >= steps)
     chosen = long[:: -(-len(long) // min(MOST_SERIES, MOST_CELLS // steps))]
     rows = np.flatnonzero(np.isin(series, chosen))

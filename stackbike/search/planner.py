@@ -16,7 +16,7 @@ from stackbike.evaluation.actuals import Actuals
 from stackbike.models.family import Params
 from stackbike.models.registry import load_family
 from stackbike.models.spaces.space import Space
-from stackbike.models.structural.seasons import YEARS_FOR_SEASON
+from stackbike.models.structural.yearly import YEARS_FOR_SEASON
 from stackbike.search.racing import Trial
 from stackbike.store.project import Project
 from stackbike.store.records import Candidate, Member

@@ -12,12 +12,12 @@ from stackbike.text import table
 
 
 @dataclass(frozen=True, repr=False)
-class Catalogue:
+class Families:
     spaces: list[Space]
     own_files: dict[str, str]  # for the families that the workspace defines or edits
 
     @classmethod
-    def read(cls, workspace: Path) -> "Catalogue":
+    def read(cls, workspace: Path) -> "Families":
         builtin, files = space_files(), space_files(workspace)
         own = {n: f"{FOLDER}/{path.name}" for n, path in files.items() if path != builtin.get(n)}
         return cls([read_space(workspace, name) for name in family_names(workspace)], own)

@@ -59,9 +59,8 @@ def tune(
     fresh = []
     with closing(Progress(stored, trials, deadline, project.task.metric.label)) as progress:
         for trial, result in run_jobs(workers, planner.trials(trials), deadline):
-            candidate, oof = (
-                (trial.failed(result), None) if isinstance(result, WorkerLost) else result
-            )
+            lost = isinstance(result, WorkerLost)
+            candidate, oof = (trial.failed(result), None) if lost else result
             project.add(candidate, oof)
             planner.tell(trial, candidate)
             progress.update(candidate)

@@ -9,7 +9,7 @@ import numpy as np
 from stackbike.errors import StackbikeError, require_extra
 from stackbike.models.family import Distribution, Family, Params
 from stackbike.models.problem import Problem
-from stackbike.models.series.history import completed, why_no_history
+from stackbike.models.series.batches import completed, why_irregular
 from stackbike.models.series.prompts import Prompts, make_prompts
 from stackbike.task.task import Task
 
@@ -88,7 +88,7 @@ def why_unsuited(task: Task) -> str | None:
     require_extra("neural", "chronos", "The chronos family")
     if task.settings.one_step:
         return "one-step evaluation would take a pass of the whole network for every step"
-    return why_no_history(task)
+    return why_irregular(task)
 
 
 def cost(params: Params) -> float:

@@ -6,7 +6,7 @@ import numpy as np
 
 from stackbike.models.family import Params
 from stackbike.models.problem import Problem
-from stackbike.models.series.history import forecast_each, why_no_history
+from stackbike.models.series.batches import forecast_each, why_irregular
 from stackbike.models.series.smoothing import ALPHAS, Smoother, smooth
 from stackbike.models.structural.adjustments import structural_family
 
@@ -23,7 +23,7 @@ def predict(problem: Problem, params: Params, seed: int) -> np.ndarray:
     if params["trend"] == "any":
         smoothers += [Smoother(alpha, drift=drift) for alpha, drift in product(ALPHAS, DRIFTS)]
     seasons = params["season_half_life"], params["pooled"]
-    return forecast_each(problem, lambda history: smooth(history, smoothers, *seasons))
+    return forecast_each(problem, lambda batch: smooth(batch, smoothers, *seasons))
 
 
-FAMILY = structural_family(predict, cost=lambda params: 0.06, why_unsuited=why_no_history)
+FAMILY = structural_family(predict, cost=lambda params: 0.06, why_unsuited=why_irregular)

@@ -11,6 +11,7 @@ from stackbike.models.structural.adjustments import structural_family
 from stackbike.models.structural.baseline import chosen_covariates
 from stackbike.models.tabular.residual_features import feature_matrix
 from stackbike.models.tabular.residuals import residual_training_set
+from stackbike.models.tabular.training import chunks
 
 CHUNK_ROWS = 10_000
 MOST_INTERACTING = 60
@@ -23,9 +24,8 @@ def predict(problem: Problem, params: Params, seed: int) -> np.ndarray:
     chosen = chosen_covariates(problem)
     rows, known = problem.split.design_rows, len(training.target)
     expected = feature_matrix(problem, ("baseline",), standardised)[:, :2]
-    modifiers = (
-        np.hstack([_waves(problem, rows, params["harmonics"]), expected]) * params["interactions"]
-    )
+    waves = _waves(problem, rows, params["harmonics"])
+    modifiers = np.hstack([waves, expected]) * params["interactions"]
 
     def design(features: np.ndarray, chunk: np.ndarray) -> np.ndarray:
         splines = spline_basis(
@@ -41,26 +41,21 @@ def predict(problem: Problem, params: Params, seed: int) -> np.ndarray:
         return np.hstack(blocks, dtype=np.float32)
 
     gram, moment = np.zeros(()), np.zeros(())
-    for chunk in _chunks(known):
+    for chunk in chunks(np.arange(known), CHUNK_ROWS):
         root = np.sqrt(training.weights[chunk])
         table = design(training.features[chunk], chunk)
         table *= root[:, None]
         gram = gram + table.T @ table
         moment = moment + table.T @ (root * training.target[chunk])
     # Rows of one period share their luck, so the penalty grows with their number.
-    penalty = params["alpha"] * np.sqrt(
-        known / len(np.unique(problem.timeline.period[rows[:known]]))
-    )
+    periods = len(np.unique(problem.timeline.period[rows[:known]]))
+    penalty = params["alpha"] * np.sqrt(known / periods)
     slopes = solve(gram + penalty * np.eye(len(moment)), moment, assume_a="sym").astype(np.float32)
     future = [
         design(training.future[chunk], known + chunk) @ slopes
-        for chunk in _chunks(len(training.future))
+        for chunk in chunks(np.arange(len(training.future)), CHUNK_ROWS)
     ]
     return training.to_forecast(np.concatenate(future))
-
-
-def _chunks(count: int) -> list[np.ndarray]:
-    return np.array_split(np.arange(count), count // CHUNK_ROWS + 1)
 
 
 def _waves(problem: Problem, rows: np.ndarray, harmonics: int) -> np.ndarray:

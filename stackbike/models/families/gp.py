@@ -9,12 +9,13 @@ from scipy.linalg import solve_toeplitz
 
 from stackbike.models.family import Params
 from stackbike.models.problem import Problem
-from stackbike.models.series.panel import Panel, departures, why_no_panel
+from stackbike.models.series.departures import Panel, departures, why_no_panel
 from stackbike.models.structural.adjustments import structural_family
 
 WINDOW_CYCLES = 10
 WINDOW_STEPS = (100, 4_100)
 SPELL_STEPS = 4
+LONG_MEMORY = 3  # times the short cycle's, since the long one comes round less often
 
 
 def predict(problem: Problem, params: Params, seed: int) -> np.ndarray:
@@ -39,7 +40,7 @@ def _covariance(params: Params, lags: int, panel: Panel) -> np.ndarray:
         + params["daily"] * ExpSineSquared(1 / sharpness, short) * fading(params["cycle_days"])
         + params["weekly"]
         * ExpSineSquared(short / long / sharpness, long)
-        * fading(3 * params["cycle_days"])
+        * fading(LONG_MEMORY * params["cycle_days"])
     )
     days = step_days * np.arange(lags + 1)[:, None]
     covariance = kernel(days, days[:1]).ravel()

@@ -4,7 +4,7 @@ import numpy as np
 
 from stackbike.models.family import Params
 from stackbike.models.problem import Problem
-from stackbike.models.series.history import History, forecast_each, why_no_history
+from stackbike.models.series.batches import Batch, forecast_each, why_irregular
 from stackbike.models.series.indices import fit_seasons
 from stackbike.models.series.points import best_point
 from stackbike.models.series.sales import smooth_sales
@@ -14,13 +14,13 @@ SEASON_HALF_LIFE = 20  # cycles: rare sales need many
 
 
 def predict(problem: Problem, params: Params, seed: int) -> np.ndarray:
-    return forecast_each(problem, lambda history: _forecast(history, params))
+    return forecast_each(problem, lambda batch: _forecast(batch, params))
 
 
-def _forecast(history: History, params: Params) -> np.ndarray:
-    season, future = fit_seasons(history, SEASON_HALF_LIFE, pooled=True)
-    sales = smooth_sales(history, season, params["half_life"], params["size_half_life"])
-    return best_point(history, season, future.restore(sales.mean), sales)
+def _forecast(batch: Batch, params: Params) -> np.ndarray:
+    season, future = fit_seasons(batch, SEASON_HALF_LIFE, pooled=True)
+    sales = smooth_sales(batch, season, params["half_life"], params["size_half_life"])
+    return best_point(batch, season, future.restore(sales.mean), sales)
 
 
-FAMILY = structural_family(predict, cost=lambda params: 0.03, why_unsuited=why_no_history)
+FAMILY = structural_family(predict, cost=lambda params: 0.03, why_unsuited=why_irregular)

@@ -11,7 +11,7 @@ from stackbike.models.tabular.residuals import residual_family
 from stackbike.models.tabular.training import Model, TrainingSet
 
 LEAST_BATCH, MOST_BATCHES = 128, 200
-SNAPSHOTS = 6
+LEAST_EPOCHS, SNAPSHOTS = 3, 6
 FULL_EPOCH_ROWS, EPOCH_DECAY = 10_000, 0.7  # larger tables need fewer passes
 
 
@@ -27,8 +27,9 @@ def fit(training: TrainingSet, params: Params, seed: int) -> Model:
         batch_size=min(max(LEAST_BATCH, rows // MOST_BATCHES), rows),
         random_state=np.random.RandomState(seed),
     )
+    share = min(1, FULL_EPOCH_ROWS / rows) ** EPOCH_DECAY
+    epochs = max(LEAST_EPOCHS, round(params["epochs"] * share))
     # The last passes are averaged, which cancels the noise of the gradient steps at no cost.
-    epochs = max(3, round(params["epochs"] * min(1, FULL_EPOCH_ROWS / rows) ** EPOCH_DECAY))
     snapshots, weights = [], training.weights
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
         for remaining in reversed(range(epochs)):

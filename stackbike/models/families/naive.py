@@ -2,11 +2,7 @@
 
 import numpy as np
 
-from stackbike.models.family import Params
-from stackbike.models.problem import Problem
-from stackbike.models.seasons import season_lengths
-from stackbike.models.series.history import History, forecast_each, why_no_history
-from stackbike.models.series.tables import (
+from stackbike.features.arithmetic import (
     by_cycle,
     divide,
     fading_mean,
@@ -15,6 +11,10 @@ from stackbike.models.series.tables import (
     quantiles,
     trailing_mean,
 )
+from stackbike.models.family import Params
+from stackbike.models.problem import Problem
+from stackbike.models.seasons import season_lengths
+from stackbike.models.series.batches import Batch, forecast_each, why_irregular
 from stackbike.models.structural.adjustments import structural_family
 from stackbike.task.frequency import WEEK
 
@@ -22,11 +22,11 @@ MOST_GROWTH = 1.0  # in one cycle, as a share: a series that starts from nothing
 
 
 def predict(problem: Problem, params: Params, seed: int) -> np.ndarray:
-    def forecast(history: History) -> np.ndarray:
-        values = np.full(len(history.rows), np.nan)
+    def forecast(batch: Batch) -> np.ndarray:
+        values = np.full(len(batch.rows), np.nan)
         for length in _lengths(problem, params["season"]):
-            if length <= len(history.observed) and np.isnan(values).any():
-                values = np.where(np.isnan(values), _repeated(history, length, params), values)
+            if length <= len(batch.observed) and np.isnan(values).any():
+                values = np.where(np.isnan(values), _repeated(batch, length, params), values)
         return values
 
     return forecast_each(problem, forecast)
@@ -40,37 +40,36 @@ def _lengths(problem: Problem, season: str) -> list[int]:
     return [length, *(other for other in lengths[::-1] if other < length and length % other == 0)]
 
 
-def _repeated(history: History, length: int, params: Params) -> np.ndarray:
-    observed, width = history.observed, len(history.series)
-    cycles = by_cycle(
-        np.pad(observed, ((0, length), (0, 0)), constant_values=np.nan), length, np.nan
-    )
+def _repeated(batch: Batch, length: int, params: Params) -> np.ndarray:
+    observed, width = batch.observed, len(batch.series)
+    padded = np.pad(observed, ((0, length), (0, 0)), constant_values=np.nan)
+    cycles = by_cycle(padded, length, np.nan)
     if params["median"]:
         usual = _trailing_median(cycles, round(2 / params["latest"] - 1))
     else:
         usual = trailing_mean(cycles, params["latest"])
     usual = usual.reshape(-1, width)
-    cycles_ahead = -(-history.ahead // length)
-    values = usual[history.step - (cycles_ahead - 1) * length, history.column]
+    cycles_ahead = -(-batch.ahead // length)
+    values = usual[batch.step - (cycles_ahead - 1) * length, batch.column]
     if not params["growth"]:
         return values
 
-    metric = history.problem.metric
-    half_life = params["growth_half_life"] * history.problem.timeline.frequency.slots
+    metric = batch.problem.metric
+    half_life = params["growth_half_life"] * batch.problem.timeline.frequency.slots
     actual, expected = metric.from_scale(observed), metric.from_scale(usual[: len(observed)])
     # A value that follows a gap has grown for longer than a cycle.
     errors = np.where(np.isnan(lagged(observed, length)), np.nan, actual - expected)
     change, size = (
-        np.nan_to_num(fading_mean(x, half_life))[history.origin, history.column]
+        np.nan_to_num(fading_mean(x, half_life))[batch.origin, batch.column]
         for x in (errors, actual - errors)
     )
     raw = metric.from_scale(values)
     if length > 1:
-        scales = history.multiplies[history.column] | history.logged
+        scales = batch.multiplies[batch.column] | batch.logged
         change = np.where(scales, raw * np.minimum(divide(change, size), MOST_GROWTH), change)
     lasting = np.cumsum(params["damping"] ** np.arange(cycles_ahead.max()))[cycles_ahead - 1]
     raw += params["growth"] * change * lasting
-    return metric.to_scale(np.maximum(raw, 0) if history.logged else raw)
+    return metric.to_scale(np.maximum(raw, 0) if batch.logged else raw)
 
 
 def _trailing_median(table: np.ndarray, count: int) -> np.ndarray:
@@ -80,4 +79,4 @@ def _trailing_median(table: np.ndarray, count: int) -> np.ndarray:
     return filled(quantiles(np.moveaxis(windows, -1, 0), np.array([0.5]))[0])
 
 
-FAMILY = structural_family(predict, 2, cost=lambda params: 0.01, why_unsuited=why_no_history)
+FAMILY = structural_family(predict, 2, cost=lambda params: 0.01, why_unsuited=why_irregular)

@@ -4,17 +4,19 @@ from math import ceil
 
 import numpy as np
 
+from stackbike.features.arithmetic import cell_means
 from stackbike.features.calendar import calendar_fields
 from stackbike.features.covariates import spline_basis
 from stackbike.models.family import Params
 from stackbike.models.problem import Problem
-from stackbike.models.series.panel import Panel, why_no_panel
+from stackbike.models.series.departures import Panel, why_no_panel
 from stackbike.models.structural.adjustments import structural_family
 from stackbike.models.structural.baseline import Recipe, chosen_covariates, fit_baseline
 from stackbike.task.task import Task
 
 LEAST_PRECISION = 1e-3  # one-hot fields overlap, so even maximum likelihood needs a tie-break
-LEAST_RATE = 0.02
+LEAST_RATE = 0.02  # so that a cell that never sold has a logarithm
+MOST_RECORDS = 3  # times the largest value, since a log link can run away
 STRETCH_PERIODS, MOST_STRETCHES = 30, 60
 CYCLE_PARTS = 24
 PIECES = 3  # of each covariate's effect
@@ -30,7 +32,7 @@ def predict(problem: Problem, params: Params, seed: int) -> np.ndarray:
     columns = [
         *_calendar(problem),
         spline_basis(split, split.design_rows, True, PIECES, chosen_covariates(problem)),
-        *_lags(problem, baseline.profile + baseline.covariates, params["lags"]),
+        *_lags(problem, baseline.without_level, params["lags"]),
     ]
     if problem.timeline.series_count > 1:  # one column in place of a field for each series and slot
         usual = problem.link.inverse((baseline.profile + baseline.level)[split.design])
@@ -40,7 +42,7 @@ def predict(problem: Problem, params: Params, seed: int) -> np.ndarray:
     alpha = max(params["precision"], LEAST_PRECISION) / known
     model = PoissonRegressor(alpha=alpha, solver="newton-cholesky")
     model.fit(table[:known], problem.demand[split.sample] + 1e-6)
-    rate = np.minimum(model.predict(table[known:]), 3 * problem.demand.max())
+    rate = np.minimum(model.predict(table[known:]), MOST_RECORDS * problem.demand.max())
     return problem.metric.point_of_count(rate)
 
 
@@ -55,9 +57,7 @@ def _calendar(problem: Problem) -> list[np.ndarray]:
         """From the part of the cycle with the least demand; half a cycle is 1."""
         phase = cycles % 1
         part = (CYCLE_PARTS * phase[:known]).astype(int)
-        count = np.bincount(part)
-        total = np.bincount(part, problem.demand[problem.split.sample])
-        low = np.nanargmin(total / np.where(count, count, np.nan))
+        low = np.nanargmin(cell_means(part, problem.demand[problem.split.sample], CYCLE_PARTS))
         return 2 * np.abs((phase - (low + 0.5) / CYCLE_PARTS + 0.5) % 1 - 0.5)
 
     # Each stretch has its own level, and one that the past lacks takes the latest.

@@ -7,7 +7,7 @@ import numpy as np
 from stackbike.errors import require_extra
 from stackbike.models.family import Params
 from stackbike.models.problem import Problem
-from stackbike.models.series.panel import departures, why_no_panel
+from stackbike.models.series.departures import departures, why_no_panel
 from stackbike.models.structural.adjustments import structural_family
 from stackbike.task.task import Task
 

@@ -9,14 +9,14 @@ from itertools import product
 
 import numpy as np
 
+from stackbike.features.arithmetic import by_cycle
 from stackbike.models.family import Params
 from stackbike.models.problem import Problem
-from stackbike.models.series.panel import departures, why_no_panel
-from stackbike.models.series.tables import by_cycle
+from stackbike.models.series.departures import departures, why_no_panel
 from stackbike.models.structural.adjustments import structural_family
 
 FITTED_SERIES = 8
-FITTED_CELLS = 16_000
+FITTED_CELLS, FITTED_CYCLES = 16_000, 4  # whichever is more
 MOST_WINDOW_STEPS = 4_100
 LEAST_CYCLES_TO_TEST = 12
 MOST_ROOT = 0.999
@@ -40,7 +40,8 @@ def predict(problem: Problem, params: Params, seed: int) -> np.ndarray:
     panel = history.panel
     table = history.past[:, panel.busiest(FITTED_SERIES)]
     steps = np.flatnonzero(np.isfinite(table).any(axis=1))
-    table = table[steps[0] : steps[-1] + 1][-max(FITTED_CELLS // table.shape[1], 4 * panel.long) :]
+    length = max(FITTED_CELLS // table.shape[1], FITTED_CYCLES * panel.long)
+    table = table[steps[0] : steps[-1] + 1][-length:]
 
     periods = {"day": {panel.short}, "week": {panel.long}, "both": {panel.short, panel.long}}
     # The profile has seen the whole past, so left alone the fit would never move away from it.

@@ -8,9 +8,7 @@ from stackbike.models.problem import Problem
 from stackbike.models.structural.adjustments import structural_family
 from stackbike.models.tabular.elimination import Term, eliminate_backward
 from stackbike.models.tabular.residuals import residual_training_set
-from stackbike.models.tabular.training import TrainingSet
-
-CHUNK_ROWS = 20_000
+from stackbike.models.tabular.training import TrainingSet, chunks
 
 
 def predict(problem: Problem, params: Params, seed: int) -> np.ndarray:
@@ -36,8 +34,7 @@ def predict(problem: Problem, params: Params, seed: int) -> np.ndarray:
 
     # Products run away on rows unlike any in the past, so inputs and outputs keep to its range.
     future = np.clip(training.future, training.features.min(axis=0), training.features.max(axis=0))
-    chunks = np.array_split(future, len(future) // CHUNK_ROWS + 1)
-    predicted = np.concatenate([design(chunk)[:, kept] @ slopes for chunk in chunks])
+    predicted = np.concatenate([design(chunk)[:, kept] @ slopes for chunk in chunks(future)])
     return training.to_forecast(np.clip(predicted, training.target.min(), training.target.max()))
 
 

@@ -13,7 +13,7 @@ from stackbike.models.lagged.panel import cells_of
 from stackbike.models.lagged.regressor import Method, Regressor
 from stackbike.models.lagged.target import TargetLags, View
 from stackbike.models.problem import Problem
-from stackbike.models.series.panel import why_no_panel
+from stackbike.models.series.departures import why_no_panel
 from stackbike.models.structural.adjustments import structural_family
 
 VERSION = 1

@@ -4,20 +4,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from stackbike.models.series.history import History
+from stackbike.features.arithmetic import centred_sum, divide, fading, quantiles, weighted_mean
+from stackbike.models.series.batches import Batch
 from stackbike.models.series.pooling import common_part
 from stackbike.models.series.shrinking import shrunk_cycle
-from stackbike.models.series.tables import (
-    centred_sum,
-    divide,
-    fading,
-    mean_of,
-    quantiles,
-)
 from stackbike.task.frequency import DAY, YEAR_DAYS
 
 LEAST_FACTOR = 0.05  # out of season, a value says nothing about the level
 LONG_CYCLE = 50  # phases
+USUAL_PHASES = np.array([0.1, 0.9])  # quantiles of their effects, far outside which one is a spike
 OUTLYING = 3.5  # standard deviations from the other cycles, beyond which a value counts less
 # Multiples of their noise that cycles give up. A series' own has more luck in it than it shows,
 # whereas the common one is also scaled back by each series' fit to it.
@@ -33,7 +28,7 @@ class Season:
     shift: np.ndarray
 
     def remove(self, table: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Ordinary values, and how far to trust each: a small factor magnifies the noise."""
+        """Ordinary values, and their reliability: a small factor magnifies the noise."""
         factor, shift = self.factor[: len(table)], self.shift[: len(table)]
         ordinary = divide(table - shift, factor * (factor > LEAST_FACTOR), np.nan)
         return ordinary, np.where(np.isnan(ordinary), 0, np.minimum(factor, 1))
@@ -47,26 +42,27 @@ class Season:
         return Season(self.factor * factor, self.shift + np.nan_to_num(unit) * effect)
 
 
-def fit_seasons(history: History, half_life: float, pooled: bool) -> tuple[Season, Season]:
+def fit_seasons(batch: Batch, half_life: float, pooled: bool) -> tuple[Season, Season]:
     """For the observed table, and for the rows to forecast. `half_life` counts cycles."""
-    steps, columns = np.arange(len(history.observed))[:, None], np.arange(len(history.series))
-    shapes = history.observed.shape, history.step.shape
+    steps, columns = np.arange(len(batch.observed))[:, None], np.arange(len(batch.series))
+    shapes = batch.observed.shape, batch.step.shape
     table, future = (Season(np.ones(shape), np.zeros(shape)) for shape in shapes)
-    unit = np.where(history.multiplies, np.nan, np.nanstd(history.past, axis=0))
-    for length in history.seasons:
-        ordinary, trust = table.remove(history.past)
-        trend = _trend(ordinary, trust, length)
-        size = np.where(history.multiplies, trend, unit)
-        trust *= np.isfinite(trend) & (size > 0)
-        trust *= np.nan_to_num(divide(size, mean_of(size, trust)).clip(0, 1))
+    unit = np.where(batch.multiplies, np.nan, np.nanstd(batch.past, axis=0))
+    for length in batch.seasons:
+        ordinary, reliability = table.remove(batch.past)
+        trend = _trend(ordinary, reliability, length)
+        size = np.where(batch.multiplies, trend, unit)
+        reliability *= np.isfinite(trend) & (size > 0)
+        reliability *= np.nan_to_num(divide(size, weighted_mean(size, reliability)).clip(0, 1))
         departures = np.nan_to_num(divide(ordinary - trend, size))
 
-        clock = _Clock.of(history, length)
-        cycles, weights = clock.fold(departures, trust * fading(len(trust), half_life * length))
-        effects = _effects(history, cycles, weights, pooled)
+        clock = _Clock.of(batch, length)
+        recency = fading(len(ordinary), half_life * length)
+        cycles, weights = clock.fold(departures, reliability * recency)
+        effects = _effects(batch, cycles, weights, pooled)
         table = table.with_effect(effects[clock.phase(steps, columns), columns], unit)
-        wanted = clock.phase(history.step, history.column), history.column
-        future = future.with_effect(effects[wanted], unit[history.column])
+        wanted = clock.phase(batch.step, batch.column), batch.column
+        future = future.with_effect(effects[wanted], unit[batch.column])
     return table, future
 
 
@@ -87,15 +83,15 @@ def _trend(table: np.ndarray, weights: np.ndarray, length: int) -> np.ndarray:
     return np.where(whole, carried, np.nan)
 
 
-def _effects(history: History, cycles: np.ndarray, weights: np.ndarray, pooled: bool) -> np.ndarray:
+def _effects(batch: Batch, cycles: np.ndarray, weights: np.ndarray, pooled: bool) -> np.ndarray:
     """Phases by series."""
-    left = cycles - mean_of(cycles, weights)
-    spread = np.sqrt(mean_of(left**2, weights, axis=(0, 1)))
+    left = cycles - weighted_mean(cycles, weights)
+    spread = np.sqrt(weighted_mean(left**2, weights, axis=(0, 1)))
     weights = weights / np.maximum(divide(np.abs(left), OUTLYING * spread), 1) ** 2
-    doubt = OWN_DOUBT + SPORADIC_DOUBT * history.sporadic
+    doubt = OWN_DOUBT + SPORADIC_DOUBT * batch.sporadic
     if not pooled:
         return shrunk_cycle(_without_one_offs(cycles, weights), weights, doubt)
-    static = history.problem.timeline.static.iloc[history.series]
+    static = batch.problem.timeline.static.iloc[batch.series]
     common, support = common_part(cycles, weights, static)
     own = shrunk_cycle(_without_one_offs(cycles - common, weights), weights, doubt)
     return own + shrunk_cycle(common, support, COMMON_DOUBT)
@@ -106,7 +102,7 @@ def _without_one_offs(cycles: np.ndarray, weights: np.ndarray) -> np.ndarray:
     if cycles.shape[1] < LONG_CYCLE:
         return cycles
     seen = (weights > 0).sum(axis=0)
-    low, high = quantiles(np.where(seen, mean_of(cycles, weights), np.nan), np.array([0.1, 0.9]))
+    low, high = quantiles(np.where(seen, weighted_mean(cycles, weights), np.nan), USUAL_PHASES)
     margin = (high - low) / 2
     return np.where(seen == 1, cycles.clip(low - margin, high + margin), cycles)
 
@@ -120,9 +116,9 @@ class _Clock:
     offset: np.ndarray  # from the latest step of any series to each series' first row
 
     @classmethod
-    def of(cls, history: History, length: int) -> "_Clock":
-        frequency = history.problem.timeline.frequency
-        offset = history.start - history.start.max() - len(history.past) + 1
+    def of(cls, batch: Batch, length: int) -> "_Clock":
+        frequency = batch.problem.timeline.frequency
+        offset = batch.start - batch.start.max() - len(batch.past) + 1
         if length in frequency.seasons[-1:] and "month" not in frequency.unit:
             # Whole weeks would slip against the year, and its hours need no index each.
             year = YEAR_DAYS * DAY / frequency.seconds

@@ -2,51 +2,46 @@
 
 import numpy as np
 
-from stackbike.models.series.history import STEADY, History
+from stackbike.features.arithmetic import centred_sum, divide, quantiles, weighted_mean
+from stackbike.models.series.batches import STEADY, Batch
 from stackbike.models.series.indices import Season
 from stackbike.models.series.sales import Sales, smooth_sales
-from stackbike.models.series.tables import (
-    centred_sum,
-    divide,
-    mean_of,
-    quantiles,
-)
 
 RECENT_STEPS = 200  # that give the distribution's shape
 NEIGHBOURS = 13  # a value's size is measured against the mean of these
 PANEL_VALUES = 30  # the panel's shape counts as this many of a series' own values
+LEVELS = np.linspace(0, 0.5, 11)  # at which that shape is measured
 HALF_LIVES = 12, 10  # of the chance of a sale, in periods, and of its size, in sales
 
 
 def best_point(
-    history: History, season: Season, mean: np.ndarray, sales: Sales | None = None
+    batch: Batch, season: Season, mean: np.ndarray, sales: Sales | None = None
 ) -> np.ndarray:
-    if history.problem.metric.point != "median":
+    if batch.problem.metric.point != "median":
         return mean
     chance = np.ones(len(mean))
     # Where zeros come in spells, a series that is selling will go on selling.
-    doubtful = history.sporadic[history.column] > STEADY
-    doubtful |= history.observed[history.origin, history.column] == 0
+    doubtful = batch.sporadic[batch.column] > STEADY
+    doubtful |= batch.observed[batch.origin, batch.column] == 0
     if doubtful.any():
-        sales = sales or smooth_sales(history, season, *HALF_LIVES)
+        sales = sales or smooth_sales(batch, season, *HALF_LIVES)
         chance = np.where(doubtful, sales.chance_at(mean), 1)
-    ordinary = season.remove(history.past)[0]
-    sizes = _relative_sizes(np.where(history.past > 0, ordinary, np.nan)[-RECENT_STEPS:])
-    count = np.isfinite(sizes).sum(axis=0) * history.multiplies
+    ordinary = season.remove(batch.past)[0]
+    sizes = _relative_sizes(np.where(batch.past > 0, ordinary, np.nan)[-RECENT_STEPS:])
+    count = np.isfinite(sizes).sum(axis=0) * batch.multiplies
     if not count.any():
         return mean
     # The zeros take up the lowest levels, so the median is a lower quantile of the other values.
-    levels = np.linspace(0, 0.5, 11)
-    shape = quantiles(sizes, levels)
+    shape = quantiles(sizes, LEVELS)
     usual = np.median(shape[:, count > 0], axis=1, keepdims=True)
     shape = usual + np.nan_to_num(shape - usual) * count / (count + PANEL_VALUES)
-    level = np.rint((1 - divide(0.5, chance)).clip(0, 0.5) / levels[1]).astype(int)
-    median = np.where(chance > 0.5, divide(mean, chance) * shape[level, history.column], 0)
-    return np.where(history.multiplies[history.column], median, mean)
+    level = np.rint((1 - divide(0.5, chance)).clip(0, 0.5) / LEVELS[1]).astype(int)
+    median = np.where(chance > 0.5, divide(mean, chance) * shape[level, batch.column], 0)
+    return np.where(batch.multiplies[batch.column], median, mean)
 
 
 def _relative_sizes(values: np.ndarray) -> np.ndarray:
     seen = np.isfinite(values)
     total, count = (centred_sum(x, NEIGHBOURS) for x in (np.nan_to_num(values), seen))
     sizes = divide(values * count, total, np.nan)
-    return divide(sizes, mean_of(sizes, seen), np.nan)
+    return divide(sizes, weighted_mean(sizes, seen), np.nan)

@@ -3,10 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from stackbike.models.series.tables import (
-    divide,
-    mean_of,
-)
+from stackbike.features.arithmetic import divide, weighted_mean
 
 MOST_GROUPINGS = 8
 DOUBT = 4  # multiplies the variance of a series' own slope on the common cycle
@@ -23,7 +20,7 @@ def common_part(
     """
     from scipy.optimize import nnls
 
-    spread = mean_of(cycles**2, weights, axis=(0, 1))
+    spread = weighted_mean(cycles**2, weights, axis=(0, 1))
     if len(static) == 1 or not spread.any():
         return np.zeros_like(cycles), weights
     precision = 1 / (spread + np.median(spread[spread > 0]))
@@ -31,13 +28,13 @@ def common_part(
     means, supports = [], [_over_others(votes, codes) for codes in groupings]
     for codes, support in zip(groupings, supports, strict=True):
         mean = divide(_over_others(cycles * votes, codes), support)
-        means.append(np.where(support > 0, mean, mean_of(mean, support)))
-    own, root = mean_of(cycles, weights), np.sqrt(votes.sum(axis=0))
-    design = np.column_stack([(root * mean_of(each, weights)).ravel() for each in means])
+        means.append(np.where(support > 0, mean, weighted_mean(mean, support)))
+    own, root = weighted_mean(cycles, weights), np.sqrt(votes.sum(axis=0))
+    design = np.column_stack([(root * weighted_mean(each, weights)).ravel() for each in means])
     shares = nnls(design, (root * own).ravel())[0]
     common = np.tensordot(shares, means, 1)
     support = np.tensordot(shares, [divide(x, x.max(axis=(0, 1))) for x in supports], 1)
-    return common * _slopes(own, mean_of(common, weights), weights.sum(axis=0)), support
+    return common * _slopes(own, weighted_mean(common, weights), weights.sum(axis=0)), support
 
 
 def _groupings(static: pd.DataFrame) -> np.ndarray:
@@ -56,7 +53,7 @@ def _over_others(values: np.ndarray, codes: np.ndarray) -> np.ndarray:
 
 def _slopes(own: np.ndarray, common: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """How strongly each series follows the common cycle: 1, unless it shows otherwise."""
-    variance, covariance = mean_of(common**2, weights), mean_of(common * own, weights)
-    left = mean_of((own - divide(covariance, variance) * common) ** 2, weights)
+    variance, covariance = weighted_mean(common**2, weights), weighted_mean(common * own, weights)
+    left = weighted_mean((own - divide(covariance, variance) * common) ** 2, weights)
     noise = DOUBT * left / min(len(own), FREE_PHASES)
     return divide(covariance + noise, variance + noise, 1).clip(0)

@@ -10,10 +10,10 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from stackbike.features.arithmetic import cell_means, divide
 from stackbike.features.covariates import Columns, category_flags
 from stackbike.models.problem import Problem
 from stackbike.models.seasons import season_lengths
-from stackbike.models.series.tables import divide
 
 PATCH = 16  # steps
 BUDGET = 12_000  # patches for one fit: at most a minute on one core
@@ -92,9 +92,7 @@ class _Cells:
 
     def means(self, values: np.ndarray) -> np.ndarray:
         """From the first rows' values, to one for each cell."""
-        cell, seen = self.of_row[: len(values)], np.isfinite(values)
-        total, count = (np.bincount(cell[seen], x, len(self.keys)) for x in (values[seen], None))
-        return divide(total, count, np.nan).astype(np.float32)
+        return cell_means(self.of_row[: len(values)], values, len(self.keys)).astype(np.float32)
 
     def window(self, values: np.ndarray, origins: np.ndarray, offsets: np.ndarray) -> np.ndarray:
         keys = origins[..., None] + offsets

@@ -4,13 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from stackbike.models.series.history import DISTANCES, History
+from stackbike.features.arithmetic import divide, fading, fading_mean
+from stackbike.models.series.batches import DISTANCES, Batch
 from stackbike.models.series.indices import Season
-from stackbike.models.series.tables import divide, fading, fading_mean
 
 SPANS = (0.5, 2)  # half-lives are averaged, as IMAPA averages over sizes of bucket
 KNOTS = 11  # chances at which the record is checked
-TRUSTED_CASES = 50  # near a knot, from which the record counts as much as the smoothed chance
+AMPLE_CASES = 50  # near a knot, from which the record counts as much as the smoothed chance
 RECORD_HALF_LIFE = 2  # in half-lives of the chance
 
 
@@ -30,23 +30,23 @@ class Sales:
         return 1 - (1 - self.chance).clip(0) ** divide(np.maximum(mean, 0), self.mean, 1)
 
 
-def smooth_sales(history: History, season: Season, periods: float, sales: float) -> Sales:
+def smooth_sales(batch: Batch, season: Season, periods: float, sales: float) -> Sales:
     """The half-life of the chance counts periods, and that of the size counts sales."""
-    half_life = periods * history.problem.timeline.frequency.slots
+    half_life = periods * batch.problem.timeline.frequency.slots
 
     def chances(table: np.ndarray) -> np.ndarray:
         return _smoothed(table != 0, season.remove(table)[1], half_life)
 
-    past, cells = chances(history.past), (history.origin, history.column)
-    latest = (past if history.observed is history.past else chances(history.observed))[cells]
-    record = season.remove(history.past)[1] * fading(len(past), RECORD_HALF_LIFE * half_life)
+    past, cells = chances(batch.past), (batch.origin, batch.column)
+    latest = (past if batch.observed is batch.past else chances(batch.observed))[cells]
+    record = season.remove(batch.past)[1] * fading(len(past), RECORD_HALF_LIFE * half_life)
     chance = latest.copy()
-    for share, ahead in zip(history.nearness, DISTANCES, strict=True):
+    for share, ahead in zip(batch.nearness, DISTANCES, strict=True):
         ahead = min(ahead, len(past) // 2 + 1)
-        misses = _misses(past[:-ahead], history.past[ahead:] != 0, record[ahead:])
+        misses = _misses(past[:-ahead], batch.past[ahead:] != 0, record[ahead:])
         chance += share * np.interp(latest, np.linspace(0, 1, KNOTS), misses)
-    ordinary, trust = season.remove(history.observed)
-    size = _smoothed(ordinary, trust * (history.observed != 0), sales)[cells]
+    ordinary, reliability = season.remove(batch.observed)
+    size = _smoothed(ordinary, reliability * (batch.observed != 0), sales)[cells]
     return Sales(np.nan_to_num(chance).clip(0, 1), np.nan_to_num(size))
 
 
@@ -65,4 +65,4 @@ def _misses(chance: np.ndarray, sold: np.ndarray, weights: np.ndarray) -> np.nda
     chance, sold, weights = chance[cases], sold[cases], weights[cases]
     knot = np.rint(chance * (KNOTS - 1)).astype(int)
     total, count = (np.bincount(knot, x, KNOTS) for x in (weights * (sold - chance), weights))
-    return total / (count + TRUSTED_CASES)
+    return total / (count + AMPLE_CASES)

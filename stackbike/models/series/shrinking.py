@@ -6,10 +6,7 @@ fast ones, so a smooth season survives noise, and a sharp one survives a random 
 
 import numpy as np
 
-from stackbike.models.series.tables import (
-    divide,
-    mean_of,
-)
+from stackbike.features.arithmetic import divide, weighted_mean
 
 # An octave's evidence is thin, so it leans on the series' other octaves, and on the other series,
 # as if they were this many more harmonics.
@@ -19,7 +16,7 @@ LEAST_RATIO, MOST_RATIO = 1e-2, 1e6  # of power to noise, so that no single octa
 
 def shrunk_cycle(cycles: np.ndarray, weights: np.ndarray, doubt: np.ndarray | float) -> np.ndarray:
     """From cycles by phases by series, to phases by series. Zero where no phase was seen twice."""
-    mean, total = mean_of(cycles, weights), weights.sum(axis=0)
+    mean, total = weighted_mean(cycles, weights), weights.sum(axis=0)
     luck = divide((weights**2).sum(axis=0), total**2)  # one over the count of cycles
     repeats = (total * (1 - luck)).mean(axis=0)
     if not (tested := repeats > 1e-9).any():
@@ -33,7 +30,7 @@ def shrunk_cycle(cycles: np.ndarray, weights: np.ndarray, doubt: np.ndarray | fl
     power, noise = (np.add.reduceat(x[1:], edges) for x in (np.abs(harmonics) ** 2, noise))
     ratio = np.log(divide(power, noise + power / MOST_RATIO, 1).clip(LEAST_RATIO))
     usual = ratio[:, tested].mean(axis=1, keepdims=True)
-    strength = mean_of(ratio - usual, count)
+    strength = weighted_mean(ratio - usual, count)
     evidence = count.sum() * divide(repeats, (total * luck).mean(axis=0))
     ratio += (usual + strength - ratio) * OTHER_OCTAVES / (count + OTHER_OCTAVES)
     ratio -= strength * OTHER_SERIES / (evidence + OTHER_SERIES)

@@ -11,17 +11,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from stackbike.models.series.history import DISTANCES, STEADY, History
+from stackbike.features.arithmetic import divide, fading, fading_mean, filled, lagged, weighted_mean
+from stackbike.models.series.batches import DISTANCES, STEADY, Batch
 from stackbike.models.series.indices import Season, fit_seasons
 from stackbike.models.series.points import best_point
-from stackbike.models.series.tables import (
-    divide,
-    fading,
-    fading_mean,
-    filled,
-    lagged,
-    mean_of,
-)
 
 ALPHAS = (0.02, 0.05, 0.1, 0.2, 0.35, 0.55, 0.8, 1.0)
 FITTED_STEPS, FIT_HALF_LIFE = 600, 200
@@ -31,6 +24,7 @@ CHANGE_HALF_LIFE = 12
 SLOPE_STEPS = 20  # a history this long keeps half of its slope, unless the line is straight
 TREND_PENALTY = 1.0  # in log likelihood, as AIC charges for a parameter
 POOLING_ROUNDS = 15
+POOLING_PRIOR = 0.5  # series that each smoother is taken to suit, so that none is ruled out
 
 
 class Smoother(NamedTuple):
@@ -53,7 +47,7 @@ class _Inputs:
     """Steps by series. Each cell is known by its own step, apart from the first level."""
 
     values: np.ndarray  # without seasons, and 0 in gaps
-    trust: np.ndarray
+    reliability: np.ndarray
     count: np.ndarray  # of values so far
     change: np.ndarray  # the usual one from step to step, before this step
     limit: np.ndarray  # an error beyond it is odd
@@ -61,47 +55,47 @@ class _Inputs:
     first_level: np.ndarray
 
     @classmethod
-    def of(cls, history: History, season: Season, table: np.ndarray, start: int) -> "_Inputs":
-        ordinary, trust = season.remove(table)
-        slope = _slopes(history, ordinary, trust)[start:]
-        ordinary, trust = ordinary[start:], trust[start:]
-        count = np.cumsum(trust > 0, axis=0)
+    def of(cls, batch: Batch, season: Season, table: np.ndarray, start: int) -> "_Inputs":
+        ordinary, reliability = season.remove(table)
+        slope = _slopes(batch, ordinary, reliability)[start:]
+        ordinary, reliability = ordinary[start:], reliability[start:]
+        count = np.cumsum(reliability > 0, axis=0)
         changes = np.abs(ordinary - lagged(filled(ordinary)))
         change = np.nan_to_num(lagged(fading_mean(changes, CHANGE_HALF_LIFE)))
-        dense = history.sporadic <= STEADY  # elsewhere, large values are the demand
+        dense = batch.sporadic <= STEADY  # elsewhere, large values are the demand
         limit = np.where(dense & (count > FIRST_VALUES), ODD * change, np.finfo(np.float32).max)
-        fitted, known = (x[start:] for x in season.remove(history.past))
-        first = mean_of(fitted, known * (np.cumsum(known > 0, axis=0) <= FIRST_VALUES))
-        inputs = np.nan_to_num(ordinary), trust, count, change, limit, slope, first
+        fitted, known = (x[start:] for x in season.remove(batch.past))
+        first = weighted_mean(fitted, known * (np.cumsum(known > 0, axis=0) <= FIRST_VALUES))
+        inputs = np.nan_to_num(ordinary), reliability, count, change, limit, slope, first
         return cls(*(x.astype(np.float32) for x in inputs))
 
 
 def smooth(
-    history: History, smoothers: Sequence[Smoother], season_half_life: float, pooled: bool
+    batch: Batch, smoothers: Sequence[Smoother], season_half_life: float, pooled: bool
 ) -> np.ndarray:
     """The metric's best point for each row to forecast."""
-    season, future = fit_seasons(history, season_half_life, pooled)
+    season, future = fit_seasons(batch, season_half_life, pooled)
     grid = np.array(smoothers, np.float32).T[:, :, None]
-    start = max(0, min(history.origin.min(), len(history.past) - 1) - FITTED_STEPS)
-    inputs = _Inputs.of(history, season, history.past, start)
+    start = max(0, min(batch.origin.min(), len(batch.past) - 1) - FITTED_STEPS)
+    inputs = _Inputs.of(batch, season, batch.past, start)
     weights, last = _judge(inputs, grid)
-    width = len(history.series)
-    cells, cell = np.unique((history.origin - start) * width + history.column, return_inverse=True)
-    if history.observed is history.past and (history.origin == len(history.past) - 1).all():
+    width = len(batch.series)
+    cells, cell = np.unique((batch.origin - start) * width + batch.column, return_inverse=True)
+    if batch.observed is batch.past and (batch.origin == len(batch.past) - 1).all():
         state = _State(*(x[:, cells % width] for x in last))
     else:
-        observed = _Inputs.of(history, season, history.observed, start)
+        observed = _Inputs.of(batch, season, batch.observed, start)
         state = _states_at(observed, grid, *np.divmod(cells, width))
 
     mean, phi = np.zeros(len(cell)), grid[2]
-    for share, weight in zip(history.nearness, weights[:, :, cells % width], strict=True):
+    for share, weight in zip(batch.nearness, weights[:, :, cells % width], strict=True):
         level, drift = ((weight * x).sum(axis=0)[cell] for x in (state.level, state.drift))
-        growth = drift * history.ahead
+        growth = drift * batch.ahead
         for each in np.unique(phi[phi > 0]):
             trend = (weight * state.trend * (phi == each)).sum(axis=0)[cell]
-            growth += trend * _lasting(each, history.ahead)
-        mean += share * history.grown(level, growth)
-    return best_point(history, season, future.restore(mean))
+            growth += trend * _lasting(each, batch.ahead)
+        mean += share * batch.grown(level, growth)
+    return best_point(batch, season, future.restore(mean))
 
 
 def _lasting(phi: np.ndarray, ahead: np.ndarray | int) -> np.ndarray:
@@ -109,15 +103,15 @@ def _lasting(phi: np.ndarray, ahead: np.ndarray | int) -> np.ndarray:
     return phi * (1 - phi**ahead) / (1 - phi)
 
 
-def _slopes(history: History, ordinary: np.ndarray, trust: np.ndarray) -> np.ndarray:
+def _slopes(batch: Batch, ordinary: np.ndarray, reliability: np.ndarray) -> np.ndarray:
     """For each cell, the slope of a straight line through the raw values up to its own."""
-    raw = history.problem.metric.from_scale(ordinary)
+    raw = batch.problem.metric.from_scale(ordinary)
     x, y = np.arange(len(raw))[:, None], np.nan_to_num(raw)
-    n, sx, sy, sxx, sxy, syy = ((trust * v).cumsum(0) for v in (1, x, y, x * x, x * y, y * y))
+    n, sx, sy, sxx, sxy, syy = ((reliability * v).cumsum(0) for v in (1, x, y, x * x, x * y, y * y))
     xx, xy, yy = sxx - divide(sx * sx, n), sxy - divide(sx * sy, n), syy - divide(sy * sy, n)
     unexplained = divide((1 - divide(xy**2, xx * yy)) * n, n - 2, 1).clip(0, 1)
     slope = divide(xy, xx + unexplained * SLOPE_STEPS**3 / 12)
-    if history.logged:
+    if batch.logged:
         slope /= 1 + np.nan_to_num(fading_mean(raw, 1)).clip(0)
     return slope
 
@@ -129,15 +123,15 @@ def _run(inputs: _Inputs, grid: np.ndarray) -> Iterator[tuple[_State, np.ndarray
     trend = drift = previous = np.zeros_like(level)
     # Until a slow smoother has seen enough, it keeps the mean of all that it has seen.
     least_alpha = 1 / (inputs.count + FIRST_VALUES / 2)
-    for step, (value, trust) in enumerate(zip(inputs.values, inputs.trust, strict=True)):
-        trend = phi * trend
+    for step, value in enumerate(inputs.values):
+        reliability, trend = inputs.reliability[step], phi * trend
         level = level + trend + drift
-        error = (value - level) * (trust > 0)
+        error = (value - level) * (reliability > 0)
         # An odd value is all but ignored, until the next one bears it out.
         limit = inputs.limit[step] + 2 * np.maximum(previous * np.sign(error), 0) + 1e-20
         believed = limit / np.maximum(np.abs(error), limit)
-        previous, error = error * trust, error * believed
-        move = error * believed**2 * np.maximum(alpha, least_alpha[step]) * trust
+        previous, error = error * reliability, error * believed
+        move = error * believed**2 * np.maximum(alpha, least_alpha[step]) * reliability
         level, trend, drift = level + move, trend + beta * move, share * inputs.slope[step]
         yield _State(level, trend, drift), error
 
@@ -145,8 +139,8 @@ def _run(inputs: _Inputs, grid: np.ndarray) -> Iterator[tuple[_State, np.ndarray
 def _judge(inputs: _Inputs, grid: np.ndarray) -> tuple[np.ndarray, _State]:
     """Weights, as distances by smoothers by series; and the last state."""
     _, beta, phi, _ = grid
-    counted = inputs.trust * (inputs.count > 1) * fading(len(inputs.trust), FIT_HALF_LIFE)
-    scale = inputs.change + mean_of(inputs.change, counted)
+    counted = inputs.reliability * (inputs.count > 1) * fading(len(inputs.values), FIT_HALF_LIFE)
+    scale = inputs.change + weighted_mean(inputs.change, counted)
     root = divide(np.sqrt(counted), scale).astype(np.float32)
     losses = np.full((len(DISTANCES), len(beta), root.shape[1]), 1e-9, np.float32)
     pending = [(ahead, _lasting(phi, ahead), deque[np.ndarray]()) for ahead in DISTANCES[1:]]
@@ -164,7 +158,7 @@ def _judge(inputs: _Inputs, grid: np.ndarray) -> tuple[np.ndarray, _State]:
     weights = likelihood = np.exp(fit - fit.max(axis=1, keepdims=True))
     for _ in range(POOLING_ROUNDS):  # what suits the other series is likelier to suit this one
         shares = weights / weights.sum(axis=1, keepdims=True)
-        weights = likelihood * (shares.sum(axis=2, keepdims=True) + 0.5)
+        weights = likelihood * (shares.sum(axis=2, keepdims=True) + POOLING_PRIOR)
     return weights / weights.sum(axis=1, keepdims=True), state
 
 

@@ -76,12 +76,9 @@ class Parameter:
     @property
     def edges(self) -> list[Any]:
         """Every choice, or both ends of the range."""
-        kind = int if self.whole else float
-        return (
-            self.choices
-            if self.low is None or self.high is None
-            else [kind(self.low), kind(self.high)]
-        )
+        if self.low is None or self.high is None:
+            return self.choices
+        return [self.low, self.high] if self.whole else [float(self.low), float(self.high)]
 
     def allows(self, value: Any) -> bool:
         if self.low is None or self.high is None:

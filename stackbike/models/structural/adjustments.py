@@ -25,11 +25,6 @@ PLAIN_PEAK = 0.1  # in logs: a day that the history moves this much needs no pri
 MOST_LIFT = 8  # times the ordinary forecast, where that also breaks the series' record
 
 
-def versioned(version: int) -> str:
-    """The version of a family that uses anything in this package."""
-    return f"{version}+baseline.{VERSION}"
-
-
 def structural_family(predict: Predictor, version: int = 1, **traits: Any) -> Family:
     """Parameters switch each adjustment, so that a blend can do without it.
 
@@ -49,7 +44,8 @@ def structural_family(predict: Predictor, version: int = 1, **traits: Any) -> Fa
     def uses_priors(problem: Problem, params: Params) -> bool:
         return adjust(problem, params).used_priors
 
-    return Family(adjusted, version=versioned(version), uses_priors=uses_priors, **traits)
+    both = f"{version}+baseline.{VERSION}"
+    return Family(adjusted, version=both, uses_priors=uses_priors, **traits)
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,9 +92,8 @@ def _without_events(problem: Problem, events: bool, holidays: bool) -> Adjustmen
     calm, peaks = _calm(problem) if events else (problem, np.zeros(len(problem.split.rows)))
     effect = peaks.copy()
     if holidays:
-        found = event_effects(calm, learned=np.abs(peaks) > PLAIN_PEAK)
-        effect += np.concatenate([found.past, found.future])
-        used_priors = found.used_priors
+        found, used_priors = event_effects(calm, learned=np.abs(peaks) > PLAIN_PEAK)
+        effect += found
     if events and problem.revealed is None:
         # An incomplete last month would mislead every model that starts from the last value.
         odd = outages(problem).odd_end
@@ -125,16 +120,15 @@ def _without_covariates(problem: Problem) -> tuple[Problem, np.ndarray]:
 
 def _put_back(problem: Problem, raw: np.ndarray, effect: np.ndarray) -> np.ndarray:
     """A spike beside a level near zero looks like a vast factor, which no higher level can bear."""
-    shifted, (timeline, split) = problem.link.shift(raw, effect), (problem.timeline, problem.split)
+    shifted, series = problem.link.shift(raw, effect), problem.timeline.series
     if not problem.link.multiplicative:
         return shifted
     if problem.metric.point == "median":  # a factor cannot make a sale out of none
         shifted = np.where(raw == 0, 0, shifted)
-    record = np.zeros(timeline.series_count)
-    np.maximum.at(record, timeline.series[split.past], problem.demand)
-    return np.minimum(
-        shifted, np.maximum(record[timeline.series[split.future]], MOST_LIFT * (1 + raw))
-    )
+    record = np.zeros(problem.timeline.series_count)
+    np.maximum.at(record, series[problem.split.past], problem.demand)
+    limit = np.maximum(record[series[problem.split.future]], MOST_LIFT * (1 + raw))
+    return np.minimum(shifted, limit)
 
 
 def _without(problem: Problem, effect: np.ndarray) -> Problem:

@@ -10,12 +10,13 @@ import numpy as np
 from stackbike.features.cache import shared
 from stackbike.features.covariates import Names
 from stackbike.models.problem import Problem
+from stackbike.models.seasons import HALF_MONTHS
 from stackbike.models.structural.grid import Grid
 from stackbike.models.structural.growth import carried_on, grown, growth_line
 from stackbike.models.structural.levels import own_slopes, shape_drift, shared_slopes, slow_level
 from stackbike.models.structural.outages import Outages, find_outages
 from stackbike.models.structural.regression import covariate_effect, useful_covariates
-from stackbike.models.structural.seasons import own_season, yearly_waves
+from stackbike.models.structural.yearly import own_season, yearly_waves
 
 VERSION = 2  # of this whole package. Raise it when a change here alters any prediction
 
@@ -46,8 +47,12 @@ class Baseline:
     usual: np.ndarray  # the profile as a table: series, working or off, slot
 
     @property
+    def without_level(self) -> np.ndarray:
+        return self.profile + self.covariates
+
+    @property
     def total(self) -> np.ndarray:
-        return self.profile + self.covariates + self.level
+        return self.without_level + self.level
 
 
 @shared
@@ -83,7 +88,7 @@ def outage_weights(problem: Problem) -> np.ndarray:
 @shared
 def outages(problem: Problem) -> Outages:
     # In monthly data a season moves faster than a level, and December would pass for an outage.
-    recipe = Recipe(yearly=problem.timeline.frequency.periods_per_year <= 24)
+    recipe = Recipe(yearly=problem.timeline.frequency.periods_per_year <= HALF_MONTHS)
     # A first look without covariates, which would bend to explain an outage.
     grid = Grid(problem, np.ones(len(problem.demand)))
     first = _backfit(grid, np.zeros(len(grid.period)), recipe)

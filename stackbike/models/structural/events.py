@@ -4,14 +4,12 @@ Models learn from a past with these effects taken out, and the effects are put b
 predictions. So one Christmas in the train file, or none, serves every family alike.
 """
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from stackbike.models.problem import Problem
 from stackbike.models.structural.baseline import Recipe, fit_baseline
+from stackbike.models.structural.estimators import TINY, totals
 from stackbike.models.structural.priors import likeness, measure_habits, prior
-from stackbike.models.structural.smoothing import TINY, totals
 
 PARTS_OF_DAY = 8
 ORDINARY = -1
@@ -19,21 +17,15 @@ MEAN_TO_DEVIATION = 1.25  # from the mean absolute value of normal noise
 CAUTION = 2  # an effect counts only as far as its square exceeds this many times its variance
 
 
-@dataclass(frozen=True, eq=False)
-class EventEffects:
-    """Effects in the link scale."""
+def event_effects(problem: Problem, learned: np.ndarray) -> tuple[np.ndarray, bool]:
+    """In the link scale, for the past rows and then the future ones; and whether priors helped.
 
-    past: np.ndarray
-    future: np.ndarray
-    used_priors: bool
-
-
-def event_effects(problem: Problem, learned: np.ndarray) -> EventEffects:
-    """`learned` marks the rows, past and future, whose peak the history has shown already."""
+    `learned` marks the rows whose peak the history has shown already.
+    """
     timeline, rows, known = problem.timeline, problem.split.rows, len(problem.demand)
     effect, used_priors = np.zeros(len(rows), np.float32), False
     if not timeline.frequency.has_weekdays:
-        return EventEffects(effect[:known], effect[known:], used_priors)
+        return effect, used_priors
 
     # A date that falls on a working day one year and on a day off the next is two events.
     named = timeline.event[rows]
@@ -60,7 +52,7 @@ def event_effects(problem: Problem, learned: np.ndarray) -> EventEffects:
         borrowed = _borrowed(problem, rows[unseen], gain[unseen])
         effect[unseen] += borrowed
         used_priors = bool(borrowed.any())
-    return EventEffects(effect[:known], effect[known:], used_priors)
+    return effect, used_priors
 
 
 def _to_other_day_type(problem: Problem, rows: np.ndarray) -> np.ndarray:
@@ -81,9 +73,8 @@ def _share(
     weight = totals(cell, pattern[:known] ** 2, shape)
     daily, seen = totals(cell, pattern[:known] * residual, shape) / (weight + TINY), weight > TINY
     # The mean absolute value gives a standard deviation that one storm cannot inflate.
-    noise = (
-        MEAN_TO_DEVIATION * np.abs(daily * seen).sum(axis=0) / np.maximum(seen.sum(axis=0), 1)
-    ) ** 2
+    deviations = MEAN_TO_DEVIATION * np.abs(daily * seen).sum(axis=0)
+    noise = (deviations / np.maximum(seen.sum(axis=0), 1)) ** 2
 
     group_of_day = np.full(len(daily), ORDINARY)
     group_of_day[day] = group[:known]

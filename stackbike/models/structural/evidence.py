@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from stackbike.models.structural.smoothing import TINY
+from stackbike.models.structural.estimators import TINY
 
 SURPRISE = 3  # noise passes a bar less than exp(-3) of the time, and in practice far less
 MOST_WITNESSES = 100  # real noise is too unruly for a bar any closer to 1

@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from stackbike.models.structural.estimators import TINY
 from stackbike.models.structural.evidence import across, alone
 from stackbike.models.structural.feasts import Feast, days_from
-from stackbike.models.structural.smoothing import TINY
 
 # Days from a feast over which it may act: itself, the week or month before, and the weeks after.
 SPANS = ((0, 0), (-7, 0), (-29, -1), (0, 6), (-7, 14))

@@ -6,7 +6,7 @@ import numpy as np
 
 from stackbike.models.problem import Problem
 from stackbike.models.seasons import season_lengths
-from stackbike.models.structural.smoothing import TINY, shrunk_means, totals
+from stackbike.models.structural.estimators import TINY, shrunk_means, totals
 
 WEEKDAYS = 7
 LEAST_LEVEL = 0.01  # in log1p, so that a cell that never sold still has a gain to divide by

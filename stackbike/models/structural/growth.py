@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from stackbike.models.structural.estimators import TINY
 from stackbike.models.structural.grid import Grid
-from stackbike.models.structural.smoothing import TINY
 
-STEADY = (0.8, 0.95)  # of recent variance that a line explains: from no trust in it to all
+STEADY = (0.8, 0.95)  # of recent variance that a line explains: from ignoring it to following it
 LEAST_WIDTH = 6  # periods behind a recent slope
 LEAST_PERIODS = 8
 
@@ -38,12 +38,13 @@ def carried_on(
         # Growth goes on by the same amount a period, and does not compound.
         change = np.minimum(change, np.log1p(np.abs(change)))
 
-    trust, end, slope = (each[series] for each in _recent_lines(grid, left, width))
+    straightness, end, slope = (each[series] for each in _recent_lines(grid, left, width))
     straight = end + slope * ahead
     if grid.link.multiplicative:
         straight = np.log(np.maximum(straight, TINY))
     added = np.zeros(len(level))
-    added[rows] = (1 - trust) * grid.gain[rows] * change + trust * (straight - level[rows])
+    added[rows] = (1 - straightness) * grid.gain[rows] * change
+    added[rows] += straightness * (straight - level[rows])
     return added
 
 
@@ -65,8 +66,8 @@ def _recent_lines(grid: Grid, left: np.ndarray, width: float) -> tuple[np.ndarra
     time, off = mean_age[series] - age, values - mean[series]
     spread, product, variance = means(widths, time**2, time * off, off**2)
     slope = product / (spread + TINY)
-    trust = np.interp(slope * product / (variance + TINY), STEADY, [0, 1])
-    trust = np.maximum(trust, running)
-    trust *= np.bincount(series, minlength=count) >= LEAST_PERIODS * grid.slots
+    straightness = np.interp(slope * product / (variance + TINY), STEADY, [0, 1])
+    straightness = np.maximum(straightness, running)
+    straightness *= np.bincount(series, minlength=count) >= LEAST_PERIODS * grid.slots
     (end,) = means(widths / LEAST_WIDTH, values + slope[series] * age)
-    return trust, end, slope
+    return straightness, end, slope

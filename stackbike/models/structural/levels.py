@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from stackbike.models.structural.estimators import SHORT_WIDTH, TINY, random_walk
 from stackbike.models.structural.grid import Grid
-from stackbike.models.structural.smoothing import SHORT_WIDTH, TINY, random_walk
 
 RIDGE = 0.05  # on the shared seasons and growth
 OWN_RIDGE = 1  # on the growth of one series

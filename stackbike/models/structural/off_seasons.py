@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from stackbike.models.structural.smoothing import TINY
+from stackbike.models.structural.estimators import TINY
 from stackbike.models.structural.spells import LEAST_DAYS, Spells
 from stackbike.task.frequency import YEAR_DAYS
 

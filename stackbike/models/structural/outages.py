@@ -6,11 +6,13 @@ import numpy as np
 from scipy.ndimage import median_filter
 
 from stackbike.models.problem import Problem
+from stackbike.models.structural.estimators import TINY, totals
 from stackbike.models.structural.grid import Grid
-from stackbike.models.structural.smoothing import TINY, totals
 
 WINDOW = 15  # periods: a departure that fills most of this is a new level, not an outage
-TOLERANCE = 2  # times the departure that a series exceeds in one period of ten
+TOLERANCE = 2  # times the departure that a series keeps within for USUAL_PERCENT of its periods
+USUAL_PERCENT = 90
+LEAST_UNLIKE = 2 / 3  # of an odd end: how far it lies from the period before, and from last year's
 LEAST_WEIGHT = 0.01  # before it is squared
 WILD = 2  # times the tolerance, for a last period to be mended
 LEAST_WILD = 0.2  # in logs: a smaller jump may well last, however smooth the series
@@ -35,16 +37,15 @@ def find_outages(problem: Problem, grid: Grid, expected: np.ndarray) -> Outages:
         seen = np.flatnonzero(count[series])
         own = departure[series, seen]
         departure[series, seen] = own = own - median_filter(own, WINDOW, mode="mirror")
-        limit[series] += TOLERANCE * np.sort(np.abs(own))[len(own) * 9 // 10]
+        limit[series] += TOLERANCE * np.sort(np.abs(own))[len(own) * USUAL_PERCENT // 100]
         # An end is not odd where the period before led up to it, or where last year did the same.
         alike = np.append(own[-2:-1], own[np.abs(seen[-1] - seen - year) <= 0.5])
-        if len(alike) and np.abs(own[-1] - alike).min() > abs(own[-1]) * 2 / 3:
+        if len(alike) and np.abs(own[-1] - alike).min() > LEAST_UNLIKE * abs(own[-1]):
             odd_end[series, seen[-1]] = own[-1]
     if problem.link.multiplicative:
         # Where counts are small, a sale in one period and none in the next is only chance.
-        limit = np.maximum(
-            limit, 2 / np.sqrt(1 + totals(past, problem.link.inverse(expected), shape))
-        )
+        sales = totals(past, problem.link.inverse(expected), shape)
+        limit = np.maximum(limit, TOLERANCE / np.sqrt(1 + sales))
     odd_end *= np.abs(odd_end) > np.maximum(WILD * limit, LEAST_WILD * problem.link.multiplicative)
     weights = np.clip(limit / (np.abs(departure) + TINY), LEAST_WEIGHT, 1).astype(np.float32) ** 2
     return Outages(weights.ravel()[past], odd_end.ravel()[past])

@@ -4,12 +4,12 @@ import numpy as np
 
 from stackbike.models.problem import Problem
 from stackbike.models.structural.baseline import Recipe, fit_baseline, foundation
+from stackbike.models.structural.estimators import TINY, local_levels, totals
 from stackbike.models.structural.feast_months import feast_month_effects
 from stackbike.models.structural.feasts import Feast, feasts_by_calendar
 from stackbike.models.structural.grid import Grid
 from stackbike.models.structural.occasions import daily_occasions, weekly_occasions
 from stackbike.models.structural.recurrence import Recurrence
-from stackbike.models.structural.smoothing import TINY, local_levels, totals
 from stackbike.task.frequency import DAY, YEAR_DAYS
 
 LEVEL_DAYS = 91  # a median over these is not moved by a month of fasting or of gift buying
@@ -64,9 +64,9 @@ def _learn(
 
 def _departures(problem: Problem, grid: Grid) -> tuple[np.ndarray, np.ndarray]:
     """From the profile, the covariates and a local level, as periods by series. And where seen."""
-    baseline, known = fit_baseline(problem, Recipe()), grid.known
+    known = grid.known
     by_period, shape = grid.by_period(grid.series, grid.series_count)
-    residual = grid.linked - (baseline.profile + baseline.covariates)[:known]
+    residual = grid.linked - fit_baseline(problem, Recipe()).without_level[:known]
     # Not the grid's own precision, which takes a peak for an outage.
     weight = grid.gain[:known] / grid.noise
     sums = totals(by_period[:known], weight * residual, shape)

@@ -9,7 +9,7 @@ import numpy as np
 
 from stackbike.models.problem import Problem
 from stackbike.models.structural.baseline import Recipe, fit_baseline
-from stackbike.models.structural.smoothing import TINY
+from stackbike.models.structural.estimators import TINY
 
 MORNING_RUSH = (6, 9)  # hours
 COMMUTING = (0.35, 0.7)  # of the sources' drop on days off: from no prior to all of it

@@ -4,9 +4,9 @@ import numpy as np
 from scipy.ndimage import uniform_filter1d
 from scipy.sparse import csr_array
 
+from stackbike.models.structural.estimators import TINY
 from stackbike.models.structural.evidence import across, alone, bar, together
 from stackbike.models.structural.occasions import NONE, Occasions
-from stackbike.models.structural.smoothing import TINY
 
 PASSES = 2  # in the second, each kind of occasion sees the history without the others' peaks
 BETTER = 1.05  # times the likeliest reading's gain, for another to replace it
@@ -16,7 +16,7 @@ MOST_TAIL = 2  # times the ordinary variance: storms count as noise, but other p
 LEAST_NOISE = 0.1  # of the average variance, so that no quiet series speaks for all
 
 
-class Noise:
+class _Variation:
     """The ordinary departures in a table of periods by series."""
 
     def __init__(self, table: np.ndarray, seen: np.ndarray) -> None:
@@ -31,13 +31,13 @@ class Recurrence:
     """`table` has the departures from a local level, as periods by series, and 0 where unseen."""
 
     def __init__(self, table: np.ndarray, seen: np.ndarray, steady: np.ndarray) -> None:
-        self.table, self.seen, self.noise = table, seen, Noise(table, seen)
+        self.table, self.seen, self.noise = table, seen, _Variation(table, seen)
         self.steady = steady  # the series that sell often enough to show peaks of their own
         variance = self.noise.variance
         self.say = seen / (variance + LEAST_NOISE * variance.mean()).astype(np.float32)
         self.say /= self.say.sum(axis=1, keepdims=True) + TINY
         self.any_seen = seen.max(axis=1, keepdims=True)
-        self.shared_noise = Noise(self.shared(table), self.any_seen)
+        self.shared_noise = _Variation(self.shared(table), self.any_seen)
         # Series that share their luck are worth fewer witnesses than their number.
         alike = self.shared_noise.variance[0] / (self.say @ variance)[self.any_seen[:, 0]].mean()
         self.series_worth = min(1, 1 / (alike**2 * table.shape[1] + TINY))
@@ -108,7 +108,7 @@ class _Means:
         table: np.ndarray,
         seen: np.ndarray,
         least: np.ndarray,
-        noise: Noise,
+        noise: _Variation,
     ) -> None:
         self.count = count = by_label @ seen.astype(np.float32)
         self.enough, self.period_worth = count >= least, noise.period_worth

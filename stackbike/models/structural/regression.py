@@ -4,9 +4,9 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from stackbike.features.covariates import Names, spline_basis, spline_owners
+from stackbike.models.structural.estimators import SHORT_WIDTH, TINY, random_walk
 from stackbike.models.structural.grid import Grid
 from stackbike.models.structural.screening import screen
-from stackbike.models.structural.smoothing import SHORT_WIDTH, TINY, random_walk
 
 PIECES = 8
 PENALTIES = (0.1, 0.3, 1, 3, 10, 30, 100)

@@ -2,10 +2,11 @@
 
 import numpy as np
 
-from stackbike.models.structural.smoothing import TINY
+from stackbike.models.structural.estimators import TINY
 
 MOST_CHOSEN = 24
 FALSE_PICKS = 0.2  # the chance that noise gets one more covariate in
+LEAST_VARIANCE = 0.01  # what a chosen column leaves of its copies is too small to divide by
 
 
 def screen(columns: np.ndarray, owners: np.ndarray, target: np.ndarray, worth: float) -> list[int]:
@@ -17,10 +18,8 @@ def screen(columns: np.ndarray, owners: np.ndarray, target: np.ndarray, worth: f
     columns = columns / (np.linalg.norm(columns, axis=0) + TINY)
     left, chosen = target.copy(), []
     for _ in range(2 * MOST_CHOSEN):
-        # What a chosen column has left of its copies is too small to divide by.
-        explained = (left @ columns) ** 2 / np.maximum(
-            np.einsum("ij,ij->j", columns, columns), 0.01
-        )
+        variance = np.einsum("ij,ij->j", columns, columns)
+        explained = (left @ columns) ** 2 / np.maximum(variance, LEAST_VARIANCE)
         best, total = int(explained.argmax()), left @ left + TINY
         if -worth * np.log(max(1 - explained[best] / total, TINY)) < bar:
             break

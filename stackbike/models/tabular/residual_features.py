@@ -18,6 +18,7 @@ from stackbike.models.structural.baseline import Recipe, chosen_covariates, fit_
 from stackbike.models.tabular.residual_lags import lag_columns
 
 FLAGGED_CATEGORIES = 12
+SHAPES = 3  # principal components of the series' profiles, which stand in for their names
 
 
 def _covariates(problem: Problem) -> Columns:
@@ -34,11 +35,8 @@ def _covariates(problem: Problem) -> Columns:
 
 
 def _context(problem: Problem) -> Columns:
-    rows = problem.split.design_rows
-    return {
-        name: values[rows]
-        for name, values in context_columns(problem.split, chosen_covariates(problem)).items()
-    }
+    columns = context_columns(problem.split, chosen_covariates(problem))
+    return {name: values[problem.split.design_rows] for name, values in columns.items()}
 
 
 def _baseline(problem: Problem) -> Columns:
@@ -49,7 +47,7 @@ def _baseline(problem: Problem) -> Columns:
         series = problem.timeline.series[problem.split.design_rows]
         size = baseline.usual.mean(axis=(1, 2))
         shapes = baseline.usual.reshape(len(size), -1) - size[:, None]
-        directions = np.linalg.svd(shapes, full_matrices=False)[2][:3]
+        directions = np.linalg.svd(shapes, full_matrices=False)[2][:SHAPES]
         columns["series size"] = size[series]
         for number, direction in enumerate(directions, start=1):
             columns[f"series shape {number}"] = (shapes @ direction)[series]
@@ -57,8 +55,7 @@ def _baseline(problem: Problem) -> Columns:
 
 
 def _lags(problem: Problem) -> Columns:
-    baseline, known = fit_baseline(problem, Recipe()), len(problem.demand)
-    expected = (baseline.profile + baseline.covariates)[:known]
+    expected = fit_baseline(problem, Recipe()).without_level[: len(problem.demand)]
     return lag_columns(problem.split, problem.link(problem.demand) - expected)
 
 

@@ -6,8 +6,10 @@ just as a future row sees only the periods before the forecast.
 
 import numpy as np
 
+from stackbike.features.arithmetic import divide
 from stackbike.features.covariates import Columns
 from stackbike.features.split import Split
+from stackbike.models.structural.grid import WEEKDAYS
 
 SHORT, LONG = 7, 28  # periods: whole weeks, where a period is a day
 
@@ -30,16 +32,9 @@ def lag_columns(split: Split, values: np.ndarray) -> Columns:
         key, running = key[order], np.concatenate([[0], np.cumsum(values[order])])
         means = {}
         for name, span in spans.items():
-            start, stop = (
-                np.searchsorted(
-                    key,
-                    group[rows] * stride + np.clip(edge, first, np.maximum(origin, first)) - first,
-                )
-                for edge in span
-            )
-            means[name] = (running[stop] - running[start]) / np.where(
-                stop > start, stop - start, np.nan
-            )
+            edges = np.clip(span, first, np.maximum(origin, first)) - first
+            start, stop = np.searchsorted(key, group[rows] * stride + edges)
+            means[name] = divide(running[stop] - running[start], stop - start, np.nan)
         return means
 
     def last(periods: int) -> tuple[np.ndarray, np.ndarray]:
@@ -47,17 +42,16 @@ def lag_columns(split: Split, values: np.ndarray) -> Columns:
 
     frequency = timeline.frequency
     year = frequency.seasons[-1] // frequency.slots if frequency.seasons else end - first
-    by_slot = timeline.series * timeline.frequency.slots + timeline.slot
+    by_slot = timeline.series * frequency.slots + timeline.slot
     spans = {"short mean": last(SHORT), "long mean": last(LONG)}
     if end - first > year:
         around = int(SHORT / frequency.period_days) // 2
         spans["a year ago"] = (period - year - around, period - year + around + 1)
         spans["long mean a year ago"] = (origin - year - LONG, origin - year)
     columns = mean_by(timeline.series, spans) | {"periods ahead": period - origin}
-    columns |= mean_by(
-        by_slot * 7 + timeline.weekday, {"last alike": last(SHORT), "mean of alike": last(LONG)}
-    )
-    if timeline.frequency.slots > 1:
+    alike = by_slot * WEEKDAYS + timeline.weekday
+    columns |= mean_by(alike, {"last alike": last(SHORT), "mean of alike": last(LONG)})
+    if frequency.slots > 1:
         columns |= mean_by(by_slot, {"short mean of slot": last(SHORT)})
     if "a year ago" in columns:
         growth = columns["long mean"] - columns.pop("long mean a year ago")

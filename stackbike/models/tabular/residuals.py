@@ -10,7 +10,7 @@ from stackbike.models.family import Family, Params
 from stackbike.models.problem import Problem
 from stackbike.models.structural.adjustments import structural_family
 from stackbike.models.structural.baseline import Recipe, fit_baseline, noise_weights, outage_weights
-from stackbike.models.structural.smoothing import TINY
+from stackbike.models.structural.estimators import TINY
 from stackbike.models.tabular.residual_features import feature_matrix
 from stackbike.models.tabular.training import LEAST_RECENCY, Learner, TrainingSet
 
@@ -44,8 +44,7 @@ def baseline_values(problem: Problem, params: Params) -> np.ndarray:
     if kind == "none":
         return np.full(len(problem.split.rows), problem.values.mean())
     if kind == "profile":
-        baseline = fit_baseline(problem, Recipe())
-        linked = baseline.profile + baseline.covariates
+        linked = fit_baseline(problem, Recipe()).without_level
     else:
         recipe = Recipe(
             params["width"], kind == "full", params["yearly"], params["trend"], params["drift"]

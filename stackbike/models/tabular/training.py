@@ -38,3 +38,8 @@ class TrainingSet:
 
 
 Learner = Callable[[TrainingSet, Params, int], Model]
+
+
+def chunks(table: np.ndarray, rows: int = 20_000) -> list[np.ndarray]:
+    """So that a model which widens its features needs little memory."""
+    return np.array_split(table, len(table) // rows + 1)

@@ -77,9 +77,8 @@ def shrunk_means(
 
     common = np.zeros(shape)
     if seen.any(axis=1).sum() >= LEAST_SERIES_TO_SHARE:
-        scale = np.sqrt(
-            np.where(seen, noise / np.maximum(count, 1), 0).sum(1, keepdims=True) / cells
-        )
+        errors = np.where(seen, noise / np.maximum(count, 1), 0)
+        scale = np.sqrt(errors.sum(axis=1, keepdims=True) / cells)
         scale += LEAST_SCALE * scale.mean()
         common = scale * _low_rank(mean / scale)
     own = np.where(seen, mean - common, 0)

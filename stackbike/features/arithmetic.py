@@ -1,7 +1,14 @@
-"""Arithmetic down the columns of a table of steps by series, which has NaN in its gaps."""
+"""Arithmetic on tables with NaN in their gaps. It runs down the columns, as steps do."""
 
 import numpy as np
 import pandas as pd
+
+
+def cell_means(cell: np.ndarray, values: np.ndarray, size: int) -> np.ndarray:
+    """Of the known values that fall in each of `size` cells, or NaN."""
+    known = ~np.isnan(values)
+    total, count = (np.bincount(cell[known], x, size) for x in (values[known], None))
+    return divide(total, count, np.nan)
 
 
 def latest_rows(table: np.ndarray) -> np.ndarray:
@@ -35,7 +42,9 @@ def fading(steps: int, half_life: float) -> np.ndarray:
     return 0.5 ** (np.arange(steps)[::-1, None] / half_life)
 
 
-def mean_of(table: np.ndarray, weights: np.ndarray, axis: int | tuple[int, ...] = 0) -> np.ndarray:
+def weighted_mean(
+    table: np.ndarray, weights: np.ndarray, axis: int | tuple[int, ...] = 0
+) -> np.ndarray:
     """A weighted mean that skips gaps, and is 0 where nothing has weight."""
     weights = weights * np.isfinite(table)
     return divide(np.nansum(table * weights, axis=axis), weights.sum(axis=axis))

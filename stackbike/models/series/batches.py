@@ -7,9 +7,9 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from stackbike.features.arithmetic import cell_means, filled, lagged, latest_rows, weighted_mean
 from stackbike.models.problem import Problem
 from stackbike.models.seasons import season_lengths
-from stackbike.models.series.tables import divide, filled, lagged, latest_rows, mean_of
 from stackbike.task.task import Task
 
 BATCH_CELLS = 1_000_000
@@ -21,7 +21,7 @@ STEADY = 0.2  # the most `sporadic` that a series can be, and still sell steadil
 STRAY_RETURNS = 0.01  # of a series' volume: with less below zero, its effects still multiply
 
 
-def why_no_history(task: Task) -> str | None:
+def why_irregular(task: Task) -> str | None:
     steps = np.unique(task.frequency.steps(task.train.time))
     if (span := int(np.ptp(steps)) + 1) > MOST_STEPS_PER_TIME * len(steps):
         return f"it needs regular times, and only {len(steps):,} of {span:,} steps have a row"
@@ -29,7 +29,7 @@ def why_no_history(task: Task) -> str | None:
 
 
 @dataclass(frozen=True, eq=False)
-class History:
+class Batch:
     """Tables of steps by series in the metric's scale: means where a time repeats, NaN in gaps."""
 
     problem: Problem
@@ -71,18 +71,18 @@ class History:
     @cached_property
     def sporadic(self) -> np.ndarray:
         """For each series, the share of its sales that follow a zero."""
-        return mean_of(lagged(filled(self.past)) == 0, np.nan_to_num(self.past) != 0)
+        return weighted_mean(lagged(filled(self.past)) == 0, np.nan_to_num(self.past) != 0)
 
     def grown(self, level: np.ndarray, growth: np.ndarray) -> np.ndarray:
         """Growth in logarithms goes on in a straight raw line, since compounding would explode."""
         return level + (np.log(np.maximum(1 + growth, 1e-9)) if self.logged else growth)
 
 
-def forecast_each(problem: Problem, model: Callable[[History], np.ndarray]) -> np.ndarray:
+def forecast_each(problem: Problem, model: Callable[[Batch], np.ndarray]) -> np.ndarray:
     """Run a model on batches of series."""
     values = np.full(len(problem.split.future), np.nan)
-    for history in _histories(problem):
-        values[history.rows] = model(history)
+    for batch in _batches(problem):
+        values[batch.rows] = model(batch)
     return completed(problem, values)
 
 
@@ -95,8 +95,8 @@ def completed(problem: Problem, values: np.ndarray) -> np.ndarray:
     return np.where(signed, values, np.maximum(values, 0))
 
 
-def _histories(problem: Problem) -> Iterator[History]:
-    """Batches of series. Keys are sorted, so related series tend to share one."""
+def _batches(problem: Problem) -> Iterator[Batch]:
+    """Keys are sorted, so related series tend to share a batch."""
     timeline, split, known = problem.timeline, problem.split, len(problem.demand)
     memory = max(MEMORY_STEPS, MEMORY_CYCLES * max(season_lengths(problem), default=1))
     values = problem.values
@@ -129,13 +129,11 @@ def _histories(problem: Problem) -> Iterator[History]:
         origin = latest_rows(observed)[np.clip(at - 1, 0, len(observed) - 1), among]
         if (served := (origin >= 0) & (at > 0)).any():
             wanted = (x[served] for x in (rows, among, at, origin))
-            yield History(problem, present[own], last[own] + 1 - length, fitted, observed, *wanted)
+            yield Batch(problem, present[own], last[own] + 1 - length, fitted, observed, *wanted)
 
 
 def _lay(step: np.ndarray, column: np.ndarray, values: np.ndarray, width: int) -> np.ndarray:
-    cell, size = step * width + column, (step.max() + 1) * width
-    total, count = (np.bincount(cell, x, size) for x in (values, None))
-    return divide(total, count, np.nan).reshape(-1, width)
+    return cell_means(step * width + column, values, (step.max() + 1) * width).reshape(-1, width)
 
 
 def _typical(problem: Problem, wanted: np.ndarray) -> np.ndarray:

@@ -2,8 +2,9 @@
 
 import numpy as np
 
+from stackbike.models.structural.estimators import TINY, random_walk
 from stackbike.models.structural.grid import Grid
-from stackbike.models.structural.smoothing import TINY, random_walk
+from stackbike.models.structural.growth import growth_line
 
 YEARS_FOR_SEASON = 0.7  # from here on, a season may be plain enough to tell from a trend
 YEARS_TO_REPEAT, YEARS_FOR_DETAIL = 1.1, 1.9
@@ -14,6 +15,7 @@ MOST_LEFT = 0.08  # of the slow change that a line leaves. One random walk in tw
 SLOW = 1 / 24  # of a year: the width of those changes
 LEAST_SPARE = 4  # periods beyond a fit's terms, to measure its noise by
 MOST_MEMORY = 0.95
+TIE_BREAK = 1e-3  # a ridge, for a series with fewer periods than terms
 MOST_SCORE = 25  # squared, so that a few strong seasons do not vouch for a whole panel
 PANEL_SAY = 0.25  # in how seasonal a series is taken to be
 
@@ -32,15 +34,13 @@ def own_season(grid: Grid, residual: np.ndarray, waves: np.ndarray) -> np.ndarra
     """Each series' departure from the shared season, as far as its own wandering allows."""
     by_period, shape = grid.by_period(grid.series, grid.series_count)
     mean, weight = grid.period_means(residual, by_period, shape)
-    line = np.arange(grid.periods) / grid.span
-    terms = np.column_stack(
-        [np.ones(grid.periods), line, waves / np.abs(waves[: grid.span]).max(0)]
-    )
+    waves = waves / np.abs(waves[: grid.span]).max(0)
+    terms = np.column_stack([np.ones(grid.periods), growth_line(grid), waves])
     size = terms.shape[1]
     products = (terms[:, :, None] * terms[:, None]).reshape(grid.periods, -1)
     gram, sums = (weight @ products).reshape(-1, size, size), (weight * mean) @ terms
 
-    inverse = np.linalg.inv(gram + 1e-3 * np.eye(size))
+    inverse = np.linalg.inv(gram + TIE_BREAK * np.eye(size))
     slopes = np.einsum("sij,sj->si", inverse, sums)
     spare = np.count_nonzero(weight, axis=1) - size
     noise = _noise_by_wave(grid, (mean - slopes @ terms.T) * np.sqrt(weight), spare, size // 2 - 1)
@@ -49,7 +49,7 @@ def own_season(grid: Grid, residual: np.ndarray, waves: np.ndarray) -> np.ndarra
     signal = _signal_to_noise(score, usable)
 
     information = np.diagonal(gram, axis1=1, axis2=2)[:, 2:] + TINY
-    penalty = np.column_stack([np.full((len(gram), 2), 1e-3), information / (signal + TINY)])
+    penalty = np.column_stack([np.full((len(gram), 2), TIE_BREAK), information / (signal + TINY)])
     slopes = np.linalg.solve(gram + penalty[:, None] * np.eye(size), sums[..., None])[..., 0]
     return grid.gain * (slopes[:, 2:] @ terms[:, 2:].T).ravel()[by_period]
 
@@ -75,7 +75,7 @@ def _is_plain(grid: Grid, residual: np.ndarray) -> bool:
         stiffness = (SLOW * grid.frequency.periods_per_year) ** 2
         return float(weight[0] @ random_walk(weight, weight[0] * left, stiffness) ** 2)
 
-    return slow_left(wave) < MOST_LEFT * slow_left(np.arange(grid.periods) / grid.span)
+    return slow_left(wave) < MOST_LEFT * slow_left(growth_line(grid))
 
 
 def _noise_by_wave(grid: Grid, left: np.ndarray, spare: np.ndarray, harmonics: int) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""What forecasting families share: a regular grid of steps by series, and a walk along it.
+"""Departures from the profile on a regular grid of steps by series, and a walk along it.
 
 Coefficients are fitted on the whole past, but a step is forecast from earlier steps alone. Where
 there are none, as at the start of an interleaved fold or in a new series, the profile answers.
@@ -9,8 +9,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from stackbike.features.arithmetic import cell_means, trailing_mean
 from stackbike.models.problem import Problem
-from stackbike.models.series.tables import trailing_mean
 from stackbike.models.structural.baseline import Recipe, fit_baseline
 from stackbike.task.frequency import WEEK
 from stackbike.task.task import Task
@@ -50,8 +50,7 @@ class Panel:
     def lay(self, values: np.ndarray) -> np.ndarray:
         """A table of the first rows' values: means where a time repeats, NaN in gaps."""
         cell = (self.step * self.shape[1] + self.series)[: len(values)]
-        total, count = (np.bincount(cell, x, self.shape[0] * self.shape[1]) for x in (values, None))
-        return (total / np.where(count, count, np.nan)).reshape(self.shape)
+        return cell_means(cell, values, self.shape[0] * self.shape[1]).reshape(self.shape)
 
     def at_future(self, table: np.ndarray) -> np.ndarray:
         return table[self.step[self.known :], self.series[self.known :]]
@@ -70,8 +69,7 @@ class Panel:
 
 def profile(problem: Problem, covariates: bool = False) -> np.ndarray:
     """The baseline's profile for all rows, in the metric's scale."""
-    baseline = fit_baseline(problem, Recipe(covariates=covariates))
-    linked = (baseline.profile + baseline.covariates).astype(float)
+    linked = fit_baseline(problem, Recipe(covariates=covariates)).without_level.astype(float)
     return problem.metric.to_scale(problem.link.inverse(linked))
 
 
