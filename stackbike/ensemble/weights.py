@@ -40,7 +40,7 @@ def equal_weights(predictions: np.ndarray) -> np.ndarray:
 class Blender:
     allow_negative: bool = False
     searched: np.ndarray | bool = False  # members that were picked for doing well on these rows
-    free: bool = False  # trust the folds in full, and do without the prior
+    free: bool = False  # go by the folds alone, and do without the prior
 
     def fit(self, predictions: np.ndarray, actuals: Actuals) -> np.ndarray:
         """Weights as members by targets. With no rows to go by, they are equal."""

@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from stackbike.task.settings import Settings
 
 TINY = 1e-6
+MOST_EMPHASIS = 10  # times that of a row which turns out as expected
 SMALL_ERROR = 0.1  # of the mean error: smaller ones count as squared, or they would take all weight
 
 REGISTRY: dict[str, "Metric"] = {}
@@ -68,6 +69,11 @@ class Metric:
     def emphasis(self, actual: np.ndarray, forecast: np.ndarray) -> np.ndarray:
         """The weight that turns the training loss into this metric's."""
         return np.ones_like(actual, dtype=float)
+
+    def training_weights(self, actual: np.ndarray, expected: np.ndarray) -> np.ndarray:
+        """The emphasis, capped: under a percentage error, one value near zero could rule."""
+        usual = self.emphasis(expected, expected)
+        return np.minimum(self.emphasis(actual, expected), MOST_EMPHASIS * usual)
 
     def penalty(self, error: np.ndarray) -> np.ndarray:
         """The training loss of an error."""

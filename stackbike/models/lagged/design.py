@@ -6,8 +6,8 @@ import numpy as np
 
 from stackbike.features.cache import shared
 from stackbike.features.lags import Cases
-from stackbike.models.lagged.drivers import driver_columns
-from stackbike.models.lagged.panel import cells_of
+from stackbike.models.lagged.cells import cells_of
+from stackbike.models.lagged.drivers import driver_columns, own_effects
 from stackbike.models.lagged.target import TargetLags, View
 from stackbike.models.problem import Problem
 
@@ -30,7 +30,7 @@ class Design:
 
 def make_design(target: TargetLags, rows: np.ndarray, cases: Cases) -> Design:
     def matrix(columns: dict[str, np.ndarray]) -> np.ndarray:
-        return np.array(list(columns.values()), np.float32).reshape(-1, len(rows)).T
+        return np.array(list(columns.values()), np.float32).reshape(len(columns), len(rows)).T
 
     unit, (causes, covariates) = target.unit(cases), driver_columns(target, cases)
     divisor = np.where(unit > 0, unit, np.nan)
@@ -41,7 +41,7 @@ def make_design(target: TargetLags, rows: np.ndarray, cases: Cases) -> Design:
         target.level(cases),
         unit,
         target.size(cases),
-        changes=matrix(target.changes(cases)) / divisor[:, None],
+        changes=matrix(target.changes(cases) | own_effects(target, cases)) / divisor[:, None],
         causes=matrix(causes),
         facts=matrix(target.facts(cases, divisor) | covariates),
         has_year=cases.origin - first >= target.year,

@@ -8,11 +8,13 @@ import numpy as np
 from stackbike.features.cache import shared
 from stackbike.features.covariates import Columns, category_flags
 from stackbike.features.lags import Cases, Lags, mean_of
-from stackbike.models.lagged.panel import Cells, surprises
+from stackbike.models.lagged.cells import Cells, surprises
 from stackbike.models.lagged.target import CYCLES, LONG_WINDOWS, TargetLags
 
 MOST_KNOWN, MOST_PAST = 8, 4  # covariates, the strongest first: each costs several columns
 DELAYS = tuple(range(1, 15))  # steps after which a cause may act
+MOST_OWN_EFFECTS = 3
+LEAST_VARIATION = 0.1  # of a covariate's variance: one that has hardly moved has shown little
 KEPT_DELAYS = 2
 SCREENED_SERIES = 200
 
@@ -51,6 +53,25 @@ def driver_columns(target: TargetLags, cases: Cases) -> tuple[Columns, Columns]:
         changes[f"{name}, delayed"] = values.at(series, delayed) - usual
         changes[f"{name}, level"] = values.mean(series, origin, window) - usual
     return changes, plain
+
+
+def own_effects(target: TargetLags, cases: Cases) -> Columns:
+    """What each change in a covariate is worth in this series, going by its earlier changes."""
+    season, series, columns = max(target.short_seasons, default=1), cases.series, {}
+
+    def differences(values: Lags) -> np.ndarray:
+        return values.table - values.at(values.cells[0], values.cells[1] - season)
+
+    for driver in _known_drivers(target.cells)[:MOST_OWN_EFFECTS]:
+        response, cause = differences(target.values), differences(driver.values)
+        products, squares = (
+            Lags(cause * x).mean(series, cases.origin, cases.origin + 1)
+            for x in (response, np.where(np.isnan(response), np.nan, cause))
+        )
+        alike = [driver.values.at(series, step) for step in cases.latest(season, CYCLES // 2)]
+        change = driver.values.at(series, cases.step) - mean_of(alike)
+        columns[f"{driver.name}, own effect"] = change * products / (squares + LEAST_VARIATION)
+    return columns
 
 
 @shared

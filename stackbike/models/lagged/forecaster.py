@@ -8,16 +8,18 @@ import pandas as pd
 
 from stackbike.features.lags import Cases
 from stackbike.models.family import Family, Params
+from stackbike.models.lagged.cells import cells_of
 from stackbike.models.lagged.design import make_design, metric_scale, working_scale
-from stackbike.models.lagged.panel import cells_of
 from stackbike.models.lagged.regressor import Method, Regressor
 from stackbike.models.lagged.target import TargetLags, View
 from stackbike.models.problem import Problem
 from stackbike.models.series.departures import why_no_panel
 from stackbike.models.structural.adjustments import structural_family
+from stackbike.models.structural.baseline import foundation
 
 VERSION = 1
 CHUNK_ROWS = 100_000
+RATE_STEPS, MOST_ACCELERATION = 7, 2  # a running total keeps within twice its latest rate
 USUAL_ROWS = 10_000  # that a learner's own cost is stated for
 FEATURE_COST = 0.1  # seconds for that many rows
 
@@ -41,8 +43,10 @@ def _forecast(problem: Problem, method: Method, params: Params, seed: int) -> np
     observed = working_scale(problem, view, np.concatenate([problem.demand, revealed]))
     target = TargetLags(cells, observed, view)
     cases, forecasts = cells.future_cases(target.values), np.full(len(problem.split.future), np.nan)
-    recursive = params["stages"] > 1 and problem.revealed is None
-    stage = np.where(cases.origin < 0, -1, recursive * ((cases.ahead - 1) // reach))
+    recursive = problem.revealed is None
+    # A series that stopped long ago must not add stages of its own.
+    stage = np.minimum((cases.ahead - 1) // reach, params["stages"] - 1)
+    stage = np.where(cases.origin < 0, -1, recursive * stage)
     for number in np.unique(stage[stage >= 0]):
         if number:
             target = TargetLags(cells, np.concatenate([observed, forecasts]), view)
@@ -54,7 +58,22 @@ def _forecast(problem: Problem, method: Method, params: Params, seed: int) -> np
             )
         if problem.link.multiplicative:
             np.maximum(forecasts, 0, out=forecasts)
-    return _with_newcomers(metric_scale(problem, view, forecasts), cases.step, problem)
+    forecasts = np.minimum(metric_scale(problem, view, forecasts), _ceiling(problem, cases))
+    return _with_newcomers(forecasts, cases.step, problem)
+
+
+def _ceiling(problem: Problem, cases: Cases) -> np.ndarray:
+    """A running total compounds in its early days, and a learner would carry that on for ever."""
+    running = foundation(problem)[0].running_totals
+    if not running.any() or problem.revealed is not None:
+        return np.full(len(cases.step), np.inf)
+    past, series = cells_of(problem).lay(problem.demand), cases.series
+    last = past.at(series, cases.origin)
+    rate = (last - past.at(series, cases.origin - RATE_STEPS)) / RATE_STEPS
+    ceiling = problem.metric.to_scale(last + MOST_ACCELERATION * np.maximum(rate, 0) * cases.ahead)
+    # Among running totals, a series that has hardly begun to rise is one too.
+    bounded = (running[series] | (running.mean() > 0.5)) & np.isfinite(ceiling)
+    return np.where(bounded, ceiling, np.inf)
 
 
 def _with_newcomers(forecasts: np.ndarray, step: np.ndarray, problem: Problem) -> np.ndarray:

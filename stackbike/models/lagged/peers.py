@@ -5,7 +5,7 @@ import pandas as pd
 from scipy.sparse import csr_array
 
 from stackbike.features.cache import shared
-from stackbike.models.lagged.panel import Cells
+from stackbike.models.lagged.cells import Cells
 
 MOST_GROUPINGS = 2
 LEAST_GROUP = 3  # series, on average

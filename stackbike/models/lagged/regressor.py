@@ -45,6 +45,9 @@ class Regressor:
             self.counts = False
             return
         training = self._training_set(design, view, positions)
+        if not training.target.any():  # every case stayed at its level, or at zero
+            self.limit = 0.0
+            return
         if (method.learner is None or params["linear"]) and not self.counts:
             self.years_differ = bool(np.ptp(design.has_year * 1))
             linear = replace(training, features=self._terms(design))
@@ -86,7 +89,7 @@ class Regressor:
         if view.scaling == "log":
             unit = unit * problem.unit(expected)
         weights = problem.weights[positions] * metric.penalty(unit)
-        weights *= metric.emphasis(problem.values[positions], expected)
+        weights *= metric.training_weights(problem.values[positions], expected)
         weights = weights ** self.params["fidelity"] * design.maturity
         if memory := self.params["memory"]:
             weights *= LEAST_RECENCY + 0.5 ** ((step[-1] - step) / (memory * (np.ptp(step) + 1)))

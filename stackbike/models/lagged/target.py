@@ -9,7 +9,7 @@ from scipy.signal import lfilter
 
 from stackbike.features.covariates import Columns
 from stackbike.features.lags import Cases, Lags, mean_of, median_of
-from stackbike.models.lagged.panel import Cells
+from stackbike.models.lagged.cells import Cells
 from stackbike.models.lagged.peers import group_means, groupings
 from stackbike.models.seasons import season_lengths
 

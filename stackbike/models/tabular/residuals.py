@@ -70,7 +70,7 @@ def residual_training_set(problem: Problem, params: Params, encode: Encoder) -> 
     actual = problem.values[sample]
     target = (actual - offset[:known]) / unit[:known]
 
-    weights = metric.emphasis(actual, offset[:known]) * metric.penalty(unit[:known])
+    weights = metric.training_weights(actual, offset[:known]) * metric.penalty(unit[:known])
     weights = weights * problem.weights[sample] + TINY
     if metric.point == "geometric mean":  # in logs, quiet rows are mostly noise
         weights *= noise_weights(problem)[sample]
