@@ -15,9 +15,9 @@ def predictions(folder, frame, held_out, settings="", **flags):
     return pd.Series(fit_and_predict(task, folder), task.test.time)
 
 
-def with_and_without_priors(tmp_path, frame):
+def with_and_without_priors(tmp_path, frame, days=21):
     return [
-        predictions(tmp_path / str(on), frame, last_days(21), priors=on) for on in (True, False)
+        predictions(tmp_path / str(on), frame, last_days(days), priors=on) for on in (True, False)
     ]
 
 
@@ -88,3 +88,10 @@ def test_a_holiday_flag_is_known_by_its_days_whatever_its_name(tmp_path):
     settings = load_task(tmp_path).settings
     assert (settings.holiday_flag, settings.country) == ("jf", "US")
     assert "sale" in settings.covariates
+
+
+def test_priors_for_the_hours_of_a_day_are_not_laid_on_the_minutes_of_an_hour(tmp_path):
+    time = pd.date_range("2022-12-17", "2022-12-23 23:55", freq="5min")
+    frame = pd.DataFrame({"time": time, "rides": np.where(time.day_of_week < 5, 90, 20)})
+    forecasts = with_and_without_priors(tmp_path, frame, days=1)
+    pd.testing.assert_series_equal(*forecasts)

@@ -10,6 +10,7 @@ from stackbike.models.problem import Problem
 from stackbike.models.structural.baseline import Recipe, fit_baseline
 from stackbike.models.structural.estimators import TINY, totals
 from stackbike.models.structural.priors import likeness, measure_habits, prior
+from stackbike.task.frequency import DAY
 
 PARTS_OF_DAY = 8
 ORDINARY = -1
@@ -48,7 +49,8 @@ def event_effects(problem: Problem, learned: np.ndarray) -> tuple[np.ndarray, bo
         effect[:] += gain * learn(event, gain, parts_of_day)
 
     unseen = np.flatnonzero((event != ORDINARY) & ~np.isin(event, event[:known]) & ~learned)
-    if timeline.settings.priors and problem.link.multiplicative and len(unseen):
+    by_day = timeline.frequency.cycle == DAY  # priors are for the hours of a whole day
+    if timeline.settings.priors and by_day and problem.link.multiplicative and len(unseen):
         borrowed = _borrowed(problem, rows[unseen], gain[unseen])
         effect[unseen] += borrowed
         used_priors = bool(borrowed.any())
