@@ -78,6 +78,7 @@ def test_a_stored_blend_goes_on_working_without_tuning(name, tmp_path, later_rel
     entry = workspace.refit(jobs=1)
     assert entry.weights.tolist() == list(before["weights"].values())
     assert EARLIER in str(entry) and "data changed" in str(entry)
+    assert "was refitted" in str(workspace.status())
     ahead = workspace.forecast("2d", quantiles=[0.1, 0.9], jobs=1)
     assert (ahead["rides_q10"] < ahead["rides_q90"]).all()
 

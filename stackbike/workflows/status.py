@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 
 STATES = ("complete", "pruned", "failed")
 SHOWN = 10
+REFITTED = "No trials yet on this data. The last blend was refitted on it, and can forecast."
 
 
 @dataclass(frozen=True, repr=False)
@@ -20,13 +21,15 @@ class Status:
     run: dict[str, Any]
     candidates: list[Candidate]  # best first
     other_runs: int
+    blended: bool = False  # without trials, by `refit`
 
     @classmethod
     def read(cls, workspace: Path) -> "Status":
         if (run := Run.pointed_at(workspace, "latest")) is None:
             return cls({}, [], 0)
         ranked = sorted(run.candidates(), key=lambda each: (each.score is None, each.score or 0))
-        return cls(vars(run.description), ranked, len(Run.all(workspace)) - 1)
+        blended = run == Run.pointed_at(workspace, "blended")
+        return cls(vars(run.description), ranked, len(Run.all(workspace)) - 1, blended)
 
     @property
     def trials(self) -> dict[str, int]:
@@ -54,7 +57,8 @@ class Status:
 
     def __repr__(self) -> str:
         others = f"Other runs kept, from other data or settings: {self.other_runs}."
-        sections = self._tables() if self.candidates else ["No trials yet. Run `stackbike tune`."]
+        empty = REFITTED if self.blended else "No trials yet. Run `stackbike tune`."
+        sections = self._tables() if self.candidates else [empty]
         if failed := [each for each in self.candidates if each.error]:
             sections.append(
                 "Failures\n" + table((each.name, each.error) for each in failed[:SHOWN])
