@@ -222,3 +222,11 @@ def test_past_only_predictions_ignore_everything_later(tmp_path):
     earlier = (frame["time"][frame["time"].dt.day >= 22] <= moment).to_numpy()
     np.testing.assert_array_equal(before[earlier], after[earlier])
     assert (before[~earlier] != after[~earlier]).mean() > 0.9
+
+
+def test_an_entry_says_when_a_member_reads_the_next_days_covariates(tmp_path):
+    workspace = workspace_of(tmp_path, city(90, step="1D"), last_days(7))
+    workspace.tune(2, models="profile,linear_lags", jobs=1)
+    assert workspace.blend(weights="profile=1", jobs=1).record["used_later_data"] is False
+    later = workspace.blend(weights="linear_lags=1", jobs=1).record["later_data"]
+    assert later == "covariates from later rows"

@@ -31,4 +31,5 @@ class Family:
     version: str = "1"  # change it when, and only when, the predictions change
     why_unsuited: Callable[[Task], str | None] = lambda task: None
     uses_priors: Callable[[Problem, Params], bool] = lambda problem, params: False
+    reads_ahead: bool = False  # whether a row sees later rows' covariates, unless `past_only`
     distribution: Callable[[Problem, Params], Distribution] | None = None  # for final fits

@@ -10,6 +10,7 @@ import pandas as pd
 
 from stackbike.files.atomic import replacing
 from stackbike.files.records import write_record
+from stackbike.models.registry import load_family
 from stackbike.outputs.novelty import unfamiliar_periods
 from stackbike.outputs.summary import summarise
 from stackbike.stacking.final_fits import Blended
@@ -79,7 +80,7 @@ def _record(task: Task, stack: Stack, prediction: Blended) -> dict[str, Any]:
     family = {member.name: member.family for member in stack.members}
     families = pd.Series(weights).groupby(family).sum().sort_values(ascending=False, kind="stable")
     score = f"{task.metric.label} {stack.facts['cv']:.5f}"
-    later = _later_data(task)
+    later = _later_data(task, stack)
     record = {
         "weights": weights,
         "weights_by_family": families.round(8).to_dict(),
@@ -106,7 +107,7 @@ def _record(task: Task, stack: Stack, prediction: Blended) -> dict[str, Any]:
     return record | {"members": [asdict(m) for m in stack.members if m.name in weights]}
 
 
-def _later_data(task: Task) -> str | None:
+def _later_data(task: Task, stack: Stack) -> str | None:
     """What a test row's prediction saw from after that row's time."""
     if task.settings.past_only:
         return None
@@ -114,4 +115,7 @@ def _later_data(task: Task) -> str | None:
         return "train rows that follow test rows"
     if task.frequency.slots > 1 and task.train.covariates.select_dtypes("number").size:
         return f"covariates from later in the {task.frequency.period_name}"
+    own = (load_family(m.family, m.estimator) for m in stack.members if m.family != IMPORTED)
+    if task.train.covariates.size and any(family.reads_ahead for family in own):
+        return "covariates from later rows"
     return None

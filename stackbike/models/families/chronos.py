@@ -97,4 +97,11 @@ def cost(params: Params) -> float:
     return 3 * channels * min(1, params["context"] / 2048) ** 0.5
 
 
-FAMILY = Family(predict, cost, why_unsuited=why_unsuited, version="2", distribution=distribution)
+FAMILY = Family(
+    predict,
+    cost,
+    why_unsuited=why_unsuited,
+    version="2",
+    reads_ahead=True,
+    distribution=distribution,
+)

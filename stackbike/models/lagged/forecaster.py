@@ -31,7 +31,9 @@ def lag_family(method: Method, cost: Callable[[Params], float]) -> Family:
     def predict(problem: Problem, params: Params, seed: int) -> np.ndarray:
         return _forecast(problem, method, params, seed)
 
-    return structural_family(predict, VERSION, cost=total_cost, why_unsuited=why_no_panel)
+    return structural_family(
+        predict, VERSION, cost=total_cost, why_unsuited=why_no_panel, reads_ahead=True
+    )
 
 
 def _forecast(problem: Problem, method: Method, params: Params, seed: int) -> np.ndarray:
