@@ -254,6 +254,17 @@ def test_every_test_row_gets_a_finite_prediction(space, kind):
     assert values.min() >= 0 and values.max() > 0
 
 
+@pytest.mark.parametrize("sold", [[], [0], [-1]], ids=["never", "first", "last"])
+def test_a_target_that_has_hardly_sold_stays_near_zero(space, sold):
+    context = served(space, "monthly")
+    outcomes = context.task.outcomes * 0
+    outcomes.iloc[sold] = 5
+    quiet = FitContext(replace(context.task, outcomes=outcomes), context.folds)
+    for start in space.portfolio(traits("monthly") | {"sparse"}) or [space.defaults]:
+        values = predict(member(space, start | least_effort(space)), quiet.test_problems(0))
+        assert np.median(values) < 0.1
+
+
 def test_every_declared_parameter_reaches_the_model(space):
     @cache
     def fit(kind, *changes):
