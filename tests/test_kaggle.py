@@ -15,7 +15,7 @@ from stackbike.competition.submit import submit
 from stackbike.errors import StackbikeError
 from stackbike.simulation import simulate_city, write_competition
 from stackbike.store.entries import weights_path
-from stackbike.store.uploads import Ledger
+from stackbike.store.uploads import UploadLog
 
 SUBMIT = ("submit", "--competition", SLUG, "--yes")
 FIRST_PAUSE = next(pauses())
@@ -219,7 +219,7 @@ def test_a_manual_score_follows_the_content(cli, kaggle, entry):
 
 
 def test_two_submits_cannot_run_at_once(cli, kaggle, entry):
-    with Ledger.locked(Path()), ThreadPoolExecutor(1) as other:
+    with UploadLog.locked(Path()), ThreadPoolExecutor(1) as other:
         refusal = other.submit(cli, *SUBMIT, fails=True).result()
     assert "Another `stackbike submit`" in refusal.stderr
 
@@ -242,7 +242,7 @@ def test_download_unpacks_remembers_and_replaces_nothing(kaggle, tmp_path):
     folder = tmp_path / "workspace"
     data = download(f"https://www.kaggle.com/competitions/{SLUG}/data", folder)
     assert (data / "train.csv").read_bytes() == (source / "train.csv").read_bytes()
-    assert Ledger(folder).competition == SLUG
+    assert UploadLog(folder).competition == SLUG
 
     (data / "train.csv").write_text("mine")
     with pytest.raises(StackbikeError, match=r"train\.csv exists and differs"):

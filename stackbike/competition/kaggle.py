@@ -17,7 +17,7 @@ from typing import Any
 
 from stackbike.errors import StackbikeError, require_extra
 from stackbike.files.folders import unpack
-from stackbike.store.uploads import Ledger, Status, Upload
+from stackbike.store.uploads import Status, Upload, UploadLog
 
 TIMEOUT_SECONDS = 120.0
 DOWNLOAD_SECONDS = 900.0
@@ -47,9 +47,9 @@ def pauses() -> Iterator[float]:
 def download(slug: str, folder: Path) -> Path:
     """Unpack a competition to `folder/data`, which is returned, and remember it for `submit`."""
     kaggle = Kaggle(slug)
-    with Ledger.locked(folder) as ledger, TemporaryDirectory() as scratch:
+    with UploadLog.locked(folder) as log, TemporaryDirectory() as scratch:
         data = unpack(kaggle.fetch_data(Path(scratch)), folder / "data")
-        ledger.remember(kaggle.slug)
+        log.remember(kaggle.slug)
     return data
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from stackbike.competition.kaggle import TIMEOUT_SECONDS, Kaggle
 from stackbike.errors import StackbikeError
 from stackbike.store.entries import entries
-from stackbike.store.uploads import Ledger, Upload, content_hash
+from stackbike.store.uploads import Upload, UploadLog, content_hash
 from stackbike.text import table
 
 HEADER = ("file", "metric", "cv", "public", "private", "ref", "status")
@@ -17,7 +17,7 @@ OPEN = ("unconfirmed", "pending")
 def submissions(folder: Path, *, refresh: bool = False, timeout: float = TIMEOUT_SECONDS) -> str:
     """List the entries, oldest first. Kaggle is asked only about open uploads, unless `refresh`."""
     note = ""
-    if refresh or any(upload.status in OPEN for upload in Ledger(folder).uploads.values()):
+    if refresh or any(upload.status in OPEN for upload in UploadLog(folder).uploads.values()):
         try:
             _fetch_scores(folder, timeout)
         except StackbikeError as error:
@@ -25,7 +25,7 @@ def submissions(folder: Path, *, refresh: bool = False, timeout: float = TIMEOUT
                 raise
             note = f"The scores may be out of date. {error}"
 
-    uploads = Ledger(folder).uploads
+    uploads = UploadLog(folder).uploads
     blends = [Upload.of(folder, csv, None) for csv in entries(folder)]
     listed = {blend.digest for blend in blends}
     others = [
@@ -49,23 +49,23 @@ def add_score(folder: Path, file: Path, score: float) -> None:
     """Record the public score of a file that was uploaded by hand."""
     if not math.isfinite(score):
         raise StackbikeError(f"The score must be a number as on the leaderboard, not {score}.")
-    with Ledger.locked(folder) as ledger:
-        upload = Upload.of(folder, file, ledger.competition)
-        known = ledger.uploads.get(upload.digest)
+    with UploadLog.locked(folder) as log:
+        upload = Upload.of(folder, file, log.competition)
+        known = log.uploads.get(upload.digest)
         if known and known.status == "scored" and known.public:
             raise StackbikeError(
                 f"Kaggle itself scored {upload.file}: {known.public}. Name another file."
             )
-        ledger.put(replace(known or upload, status="added by hand", public=str(score)))
+        log.put(replace(known or upload, status="added by hand", public=str(score)))
 
 
 def _fetch_scores(folder: Path, timeout: float) -> None:
-    with Ledger.locked(folder) as ledger:
-        sent = [upload for upload in ledger.uploads.values() if upload.status != "added by hand"]
+    with UploadLog.locked(folder) as log:
+        sent = [upload for upload in log.uploads.values() if upload.status != "added by hand"]
         for slug in {upload.competition for upload in sent if upload.competition}:
             own = [upload for upload in sent if upload.competition == slug]
             for upload in Kaggle(slug, timeout).look_up(*own).values():
-                ledger.put(upload)
+                log.put(upload)
 
 
 def _name_today(folder: Path, upload: Upload) -> str:

@@ -11,7 +11,7 @@ from typing import Any
 from stackbike.competition.kaggle import TIMEOUT_SECONDS, Kaggle, Refused, pauses
 from stackbike.errors import StackbikeError
 from stackbike.store.entries import entry_facts, latest_entry
-from stackbike.store.uploads import Ledger, Upload, content_hash
+from stackbike.store.uploads import Upload, UploadLog, content_hash
 from stackbike.task.inference.infer import load_or_infer
 from stackbike.task.submission import check_submission
 
@@ -41,21 +41,21 @@ def submit(
     if file is None:
         raise StackbikeError("There is no entry to submit. Run `stackbike blend`, or name a file.")
     check_submission(load_or_infer(folder), file)
-    with Ledger.locked(folder) as ledger:
-        slug = competition or ledger.competition
+    with UploadLog.locked(folder) as log:
+        slug = competition or log.competition
         if slug is None:
             raise StackbikeError("This workspace names no competition. Add --competition SLUG.")
         kaggle = Kaggle(slug, timeout)
         upload = Upload.of(folder, file, kaggle.slug)
-        earlier = None if again else _sent_before(kaggle, ledger, upload)
+        earlier = None if again else _sent_before(kaggle, log, upload)
         if earlier is None:
             facts = entry_facts(file)
             if not confirm(_summary(upload, facts, kaggle.require_quota())):
                 raise StackbikeError("Nothing was submitted. Answer y, or pass --yes, to submit.")
             description = message or facts.get("description") or file.name
-            upload = _send(kaggle, ledger, upload, file, description)
-        ledger.remember(kaggle.slug)
-        upload = _await_score(kaggle, ledger, ledger.put(earlier or upload))
+            upload = _send(kaggle, log, upload, file, description)
+        log.remember(kaggle.slug)
+        upload = _await_score(kaggle, log, log.put(earlier or upload))
     return _outcome(upload, "was already submitted" if earlier else "was submitted")
 
 
@@ -73,8 +73,8 @@ def _outcome(upload: Upload, verb: str) -> str:
     return f"{head}\nPublic score {upload.public or 'not published'}{private}{local}."
 
 
-def _sent_before(kaggle: Kaggle, ledger: Ledger, upload: Upload) -> Upload | None:
-    known = ledger.uploads.get(upload.digest)
+def _sent_before(kaggle: Kaggle, log: UploadLog, upload: Upload) -> Upload | None:
+    known = log.uploads.get(upload.digest)
     if known is None or known.competition not in (None, kaggle.slug):
         return kaggle.look_up(upload).get(upload.digest)
     found = kaggle.look_up(replace(upload, ref=known.ref))
@@ -99,7 +99,7 @@ def _summary(upload: Upload, facts: dict[str, Any], quota: int) -> str:
     return "\n".join(lines)
 
 
-def _send(kaggle: Kaggle, ledger: Ledger, upload: Upload, file: Path, description: str) -> Upload:
+def _send(kaggle: Kaggle, log: UploadLog, upload: Upload, file: Path, description: str) -> Upload:
     with TemporaryDirectory() as scratch:
         copy = Path(shutil.copy(file, scratch))
         if content_hash(copy) != upload.digest:
@@ -107,31 +107,31 @@ def _send(kaggle: Kaggle, ledger: Ledger, upload: Upload, file: Path, descriptio
         token = kaggle.send_file(copy)
 
     # Written first, so that a rerun after a kill knows that a submission may have been spent.
-    previous = ledger.uploads.get(upload.digest)
-    ledger.put(upload)
+    previous = log.uploads.get(upload.digest)
+    log.put(upload)
     try:
         ref = kaggle.create_submission(upload, token, description)
     except Refused:
-        ledger.drop(upload)
+        log.drop(upload)
         if previous:
-            ledger.put(previous)
+            log.put(previous)
         raise
     except StackbikeError as error:
         raise StackbikeError(
             f"{error}\n{upload.file} may have arrived. "
             "`stackbike submit` will look for it, and will not send it twice."
         ) from None
-    return ledger.put(replace(upload, ref=ref, status="pending"))
+    return log.put(replace(upload, ref=ref, status="pending"))
 
 
-def _await_score(kaggle: Kaggle, ledger: Ledger, upload: Upload) -> Upload:
+def _await_score(kaggle: Kaggle, log: UploadLog, upload: Upload) -> Upload:
     deadline = time.monotonic() + kaggle.timeout
     for pause in pauses():
         if upload.status != "pending" or time.monotonic() + pause > deadline:
             break
         time.sleep(pause)
         try:
-            upload = ledger.put(kaggle.look_up(upload).get(upload.digest, upload))
+            upload = log.put(kaggle.look_up(upload).get(upload.digest, upload))
         except StackbikeError as error:
             raise StackbikeError(
                 f"{upload.file} was submitted (ref {upload.ref}), but its score is unknown. {error}"

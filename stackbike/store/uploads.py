@@ -11,7 +11,7 @@ from stackbike.files.records import read_record, write_record
 from stackbike.store.entries import entry_facts, entry_name
 from stackbike.store.lock import exclusive
 
-LEDGER = Path("runs", "uploads.json")
+LOG = Path("runs", "uploads.json")
 
 # An unconfirmed upload was sent but never answered, so it may or may not have counted.
 Status = Literal["unconfirmed", "pending", "scored", "rejected", "added by hand"]
@@ -41,23 +41,23 @@ def content_hash(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-class _LedgerFile(TypedDict, total=False):
+class _LogFile(TypedDict, total=False):
     competition: str | None
     uploads: list[Upload]
 
 
-class Ledger:
-    """The workspace's competition and uploads. Change it only inside `Ledger.locked`."""
+class UploadLog:
+    """The workspace's competition and uploads. Change it only inside `UploadLog.locked`."""
 
     def __init__(self, folder: Path) -> None:
-        self._path = folder / LEDGER
-        record = read_record(self._path, _LedgerFile) or _LedgerFile()
+        self._path = folder / LOG
+        record = read_record(self._path, _LogFile) or _LogFile()
         self.competition = record.get("competition")
         self.uploads = {upload.digest: upload for upload in record.get("uploads", [])}
 
     @classmethod
     @contextmanager
-    def locked(cls, folder: Path) -> Iterator["Ledger"]:
+    def locked(cls, folder: Path) -> Iterator["UploadLog"]:
         with exclusive(folder, "submit"):
             yield cls(folder)
 
