@@ -13,7 +13,7 @@ from stackbike.features.timeline import Timeline
 from stackbike.models.problem import Problem
 from stackbike.models.registry import load_family
 from stackbike.models.seasons import season_lengths
-from stackbike.models.series import history
+from stackbike.models.series import batches
 from stackbike.models.spaces.files import read_space
 from stackbike.task.frequency import DAY, WEEK, Frequency
 from stackbike.task.settings import Settings
@@ -210,7 +210,7 @@ def test_a_row_does_not_depend_on_the_other_rows_asked_for(family, seed):
 
 @pytest.mark.parametrize("family", LOCAL)
 def test_each_series_goes_on_from_its_own_end_in_any_batch(family, monkeypatch):
-    monkeypatch.setattr(history, "BATCH_CELLS", 100)
+    monkeypatch.setattr(batches, "BATCH_CELLS", 100)
     table = np.resize(MONTHS, 70)[:, None] * np.arange(10, 80, 10)
     table[np.arange(70)[:, None] > 69 - 5 * np.arange(7)] = np.nan
     problem = problem_of(table, 4, "MS")
