@@ -36,7 +36,7 @@ def problem_of(table, horizon, step="D", metric="rmse", group=None):
     at, series = np.nonzero(np.isfinite(table))
     held = at > pd.Series(at).groupby(series).transform("max").to_numpy() - horizon
     times, blank = dates.to_numpy("datetime64[s]")[at], pd.DataFrame(index=range(len(at)))
-    train, test = (Rows(times[:n], series[:n], blank[:n], at[:n] < 0) for n in (len(at), 0))
+    train, test = (Rows(times[:n], series[:n], blank[:n], at[:n] < 0) for n in (len(at), 1))
     keys = pd.DataFrame({"item": range(table.shape[1]), "group": group}).astype(str)
     settings = Settings("train.csv", targets=("y",), metric=metric)
     y = table[at, series]
