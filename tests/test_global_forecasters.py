@@ -1,0 +1,112 @@
+"""What the families that learn from lags must pick up, each on a history made to show it."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from cities import fit_and_predict
+
+from stackbike import Workspace
+
+LIGHT = {"rounds": 60, "rows": 6000}
+
+
+def days(count):
+    return pd.date_range("2021-03-01", periods=count)
+
+
+def forecast(folder, frame, steps, family="lightgbm_lags", hidden=(), metric="rmse", **params):
+    """The last `steps` of every series, with the prediction in a column beside them."""
+    frame = frame.sort_values([name for name in ("date", "shop") if name in frame])
+    later = frame["date"] > frame["date"].drop_duplicates().iloc[-steps - 1]
+    test = frame[later].drop(columns=["sales", *hidden])
+    task = Workspace(folder).init(frame[~later], test, target="sales", metric=metric).task
+    light = LIGHT if family == "lightgbm_lags" else {}
+    return frame[later].assign(forecast=fit_and_predict(task, folder, family, **light | params))
+
+
+def error(result):
+    return (result["forecast"] - result["sales"]).abs().sum() / result["sales"].sum()
+
+
+@pytest.mark.parametrize("family", ["linear_lags", "lightgbm_lags"])
+@pytest.mark.parametrize("delay", [5, -1])
+def test_a_cause_that_acts_later_or_a_step_earlier(tmp_path, family, delay):
+    advert = np.random.default_rng(3).random(400) < 0.25
+    frame = pd.DataFrame({"date": days(400), "advert": advert * 1})
+    frame["sales"] = 80 + 120 * np.roll(advert, delay) + np.arange(400) % 3
+    assert error(forecast(tmp_path, frame, 20, family)[:-1]) < 0.08
+
+
+def test_what_is_known_only_afterwards_serves_as_a_lag(tmp_path):
+    quotes = np.random.default_rng(5).uniform(20, 100, 400).round(1)
+    frame = pd.DataFrame({"date": days(400), "quotes": quotes, "sales": 3 * np.roll(quotes, 6)})
+    assert error(forecast(tmp_path, frame, 5, "linear_lags", hidden=["quotes"])) < 0.05
+
+
+def test_each_series_has_its_own_response(tmp_path):
+    random, frames = np.random.default_rng(1), []
+    for number, lift in enumerate(np.linspace(-0.5, 2, 8)):
+        offer = random.random(200) < 0.3
+        sales = 100 * (1 + lift * offer) + random.normal(0, 2, 200)
+        frames.append(
+            pd.DataFrame(
+                {"date": days(200), "shop": f"s{number}", "offer": offer * 1, "sales": sales}
+            )
+        )
+    assert error(forecast(tmp_path, pd.concat(frames), 14, "linear_lags")) < 0.08
+
+
+def test_a_young_series_takes_its_season_from_its_peers(tmp_path):
+    random, months = np.random.default_rng(2), pd.date_range("2015-01-01", periods=54, freq="MS")
+    shapes, frames = random.uniform(0.5, 1.5, (2, 12)), []
+    for number in range(40):
+        sales = 50 * shapes[number % 2][months.month - 1] * random.normal(1, 0.03, 54)
+        own = pd.DataFrame(
+            {"date": months, "shop": f"s{number}", "kind": "ab"[number % 2], "sales": sales}
+        )
+        frames.append(own[42 if number < 4 else random.integers(30) :])
+    alone, together = (
+        forecast(tmp_path / str(peers), pd.concat(frames), 6, "linear_lags", peers=peers)
+        for peers in (False, True)
+    )
+    young = alone["shop"].isin(["s0", "s1", "s2", "s3"]).to_numpy()
+    assert error(together[young]) < 0.6 * error(alone[young])
+
+
+def test_stages_carry_a_cycle_on(tmp_path):
+    frame = pd.DataFrame({"date": days(300), "sales": 90 + 40 * np.sin(np.arange(300) / 3.7)})
+    assert error(forecast(tmp_path, frame, 24, "linear_lags", stages=8)) < 0.05
+
+
+@pytest.mark.parametrize("loss", ["metric", "poisson", "tweedie"])
+def test_rare_sales_add_up(tmp_path, loss):
+    sales = np.random.default_rng(6).poisson(0.25, (40, 150))
+    frame = pd.concat(
+        pd.DataFrame({"date": days(150), "shop": f"s{n}", "sales": row})
+        for n, row in enumerate(sales)
+    )
+    result = forecast(tmp_path, frame, 10, loss=loss, scaling="size")
+    assert result["forecast"].mean() == pytest.approx(0.25, rel=0.15)
+
+
+def test_a_running_total_does_not_compound_for_ever(tmp_path):
+    frame = pd.DataFrame({"date": days(90), "sales": np.round(5 * 1.2 ** np.arange(90))})
+    result = forecast(tmp_path, frame, 30, "linear_lags", metric="rmsle", scaling="log")
+    last, week_before = frame["sales"][59], frame["sales"][52]
+    assert last < result["forecast"].iloc[-1] <= 1.01 * (last + 2 * 30 * (last - week_before) / 7)
+
+
+@pytest.mark.parametrize("loss", ["metric", "tweedie"])
+def test_a_history_with_nothing_to_learn_from(tmp_path, loss):
+    frame = pd.DataFrame({"date": days(60), "sales": np.where(np.arange(60) == 54, 4, 0)})
+    assert forecast(tmp_path, frame, 5, loss=loss)["forecast"].between(0, 4).all()
+
+
+def test_a_peak_beside_a_level_near_zero_stays_in_bounds(tmp_path):
+    random, weeks = np.random.default_rng(8), pd.date_range("2019-01-04", periods=110, freq="7D")
+    frames = []
+    for number in range(30):
+        level = np.where(np.arange(110) < 62, 0.02, 30) * random.random(110)
+        spikes = 3000 * (weeks.month == 12) * (weeks.day > 17)
+        frames.append(pd.DataFrame({"date": weeks, "shop": f"s{number}", "sales": level + spikes}))
+    assert forecast(tmp_path, pd.concat(frames), 20, "profile")["forecast"].max() < 4000
