@@ -57,6 +57,6 @@ def test_the_blend_is_compared_with_the_best_simple_forecast(tmp_path):
     months = pd.date_range("2014-01-01", periods=72, freq="MS")
     sales = np.random.default_rng(3).poisson(200 * (1.5 + np.sin(months.month)))
     entry = blended(tmp_path, pd.DataFrame({"month": months, "sales": sales}), "6").blend(jobs=1)
-    assert entry.record["naive"] == "seasonal naive, 12 months"
+    assert entry.record["naive"] == "seasonal naive, 1 year"
     assert entry.record["folds"] == "the last 3 of 4 forward folds"
     assert entry.cv < entry.record["naive_cv"]

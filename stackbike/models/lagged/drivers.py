@@ -59,17 +59,20 @@ def own_effects(target: TargetLags, cases: Cases) -> Columns:
     """What each change in a covariate is worth in this series, going by its earlier changes."""
     season, series, columns = max(target.short_seasons, default=1), cases.series, {}
 
-    def differences(values: Lags) -> np.ndarray:
-        return values.table - values.at(values.cells[0], values.cells[1] - season)
+    (every, step), alike = target.values.cells, cases.latest(season, CYCLES // 2)
+
+    def differences(values: Lags, delay: int = 0) -> np.ndarray:
+        return values.at(every, step - delay) - values.at(every, step - delay - season)
 
     for driver in _known_drivers(target.cells)[:MOST_OWN_EFFECTS]:
-        response, cause = differences(target.values), differences(driver.values)
+        values, delay = driver.values, max(driver.delays[0], 0)
+        response, cause = differences(target.values), differences(values, delay)
         products, squares = (
             Lags(cause * x).mean(series, cases.origin, cases.origin + 1)
             for x in (response, np.where(np.isnan(response), np.nan, cause))
         )
-        alike = [driver.values.at(series, step) for step in cases.latest(season, CYCLES // 2)]
-        change = driver.values.at(series, cases.step) - mean_of(alike)
+        usual = mean_of([values.at(series, each - delay) for each in alike])
+        change = values.at(series, cases.step - delay) - usual
         columns[f"{driver.name}, own effect"] = change * products / (squares + LEAST_VARIATION)
     return columns
 

@@ -88,7 +88,7 @@ class Regressor:
         expected, unit = metric_scale(problem, view, design.level), self._frame(design)[1]
         if view.scaling == "log":
             unit = unit * problem.unit(expected)
-        weights = problem.weights[positions] * metric.penalty(unit)
+        weights = problem.weights[positions] * (unit if self.counts else metric.penalty(unit))
         weights *= metric.training_weights(problem.values[positions], expected)
         weights = weights ** self.params["fidelity"] * design.maturity
         if memory := self.params["memory"]:

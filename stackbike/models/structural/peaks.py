@@ -1,6 +1,7 @@
 """Peaks and dips that come round with the calendar, learned from the history."""
 
 import numpy as np
+import pandas as pd
 
 from stackbike.models.problem import Problem
 from stackbike.models.structural.baseline import Recipe, fit_baseline, foundation
@@ -13,6 +14,8 @@ from stackbike.models.structural.recurrence import Recurrence
 from stackbike.task.frequency import DAY, YEAR_DAYS
 
 LEVEL_DAYS = 91  # a median over these is not moved by a month of fasting or of gift buying
+WANDERING = 0.6  # noise has steps of 1.4 times its departures, and a random walk of about 0.35
+NIMBLE_PERIODS, SPIKE = 9, 8  # such a series keeps only what is this many steps off a quick level
 LEAST_DAYS = 56  # of history: nothing here comes round twice in less
 LEAST_SELLING = 0.5  # of its periods, for a series to show peaks of its own
 MOST_WEEKLY_DAYS = 14  # a longer step has its month's season, and only moving feasts are left
@@ -75,8 +78,19 @@ def _departures(problem: Problem, grid: Grid) -> tuple[np.ndarray, np.ndarray]:
     frequency = grid.frequency
     monthly = frequency.period_days > MOST_WEEKLY_DAYS
     window = frequency.periods_per_year if monthly else LEVEL_DAYS / frequency.period_days
-    table = seen * (table - local_levels(table, seen, round(window) | 1))
+    left = table - local_levels(table, seen, round(window) | 1)
+    # A level that wanders, as a price does, would pass for a peak on whatever dates it strayed.
+    step = _usual(np.diff(np.where(seen, left, np.nan)))
+    if (wanders := step < WANDERING * _usual(np.where(seen, left, np.nan))).any():
+        spikes = table[wanders] - local_levels(table[wanders], seen[wanders], NIMBLE_PERIODS)
+        left[wanders] = spikes * (np.abs(spikes) > SPIKE * step[wanders, None])
+    table = seen * left
     return np.ascontiguousarray(table.T, np.float32), np.ascontiguousarray(seen.T)
+
+
+def _usual(table: np.ndarray) -> np.ndarray:
+    """The median size of each row's known values, which peaks do not move."""
+    return pd.DataFrame(np.abs(table)).median(axis=1).to_numpy()
 
 
 def _days(grid: Grid) -> np.ndarray:
