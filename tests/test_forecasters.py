@@ -47,7 +47,7 @@ def make_task(frame, step="1h", **settings):
         Settings("train.csv", targets=("y",), **settings),
         rows(frame),
         frame[["y"]],
-        rows(frame[:0]),
+        rows(frame[:1]),
         None,
         pd.DataFrame({"series": range(frame["series"].max() + 1)}, dtype=str),
         Frequency(int(pd.Timedelta(step).total_seconds())),
