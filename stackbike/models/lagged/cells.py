@@ -8,7 +8,8 @@ from stackbike.features.cache import shared
 from stackbike.features.lags import Cases, Lags, lay
 from stackbike.models.problem import Problem
 
-MOST_ORIGINS = 10  # for a row, on average: more only repeat its target
+# More origins for a row only repeat its target, which is worth it only while cases are few.
+USUAL_ORIGINS, MOST_ORIGINS, FEW_CASES = 3, 10, 12_000
 NEARBY = 15  # steps, over which a level is taken out to leave the surprises
 
 
@@ -29,8 +30,9 @@ class Cells:
     def draw(self, count: int, horizon: int, past: Lags) -> tuple[np.ndarray, Cases]:
         """Past rows to learn from, each with an origin up to `horizon` steps before it."""
         pairs = self.known * horizon
+        useful = max(USUAL_ORIGINS * self.known, min(MOST_ORIGINS * self.known, FEW_CASES))
         drawn = np.random.default_rng(0).choice(
-            pairs, min(count, pairs, MOST_ORIGINS * self.known), False, shuffle=False
+            pairs, min(count, pairs, useful), False, shuffle=False
         )
         rows, ahead = np.divmod(np.sort(drawn), horizon)
         cases = Cases(self.series[rows], self.step[rows], self.step[rows] - ahead - 1)

@@ -21,12 +21,13 @@ VERSION = 1
 CHUNK_ROWS = 100_000
 RATE_STEPS, MOST_ACCELERATION = 7, 2  # a running total keeps within twice its latest rate
 USUAL_ROWS = 10_000  # that a learner's own cost is stated for
+WIDTH = 3  # times as many features as a learner on the baseline has
 FEATURE_COST = 0.1  # seconds for that many rows
 
 
 def lag_family(method: Method, cost: Callable[[Params], float]) -> Family:
     def total_cost(params: Params) -> float:
-        return (FEATURE_COST + cost(params)) * (params["rows"] / USUAL_ROWS) ** 0.5
+        return (FEATURE_COST + WIDTH * cost(params)) * params["rows"] / USUAL_ROWS
 
     def predict(problem: Problem, params: Params, seed: int) -> np.ndarray:
         return _forecast(problem, method, params, seed)
