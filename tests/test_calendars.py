@@ -59,3 +59,24 @@ def test_several_countries_are_paired_with_series_or_refused(cli, tmp_path):
     cli("init", "--metric", "mae")
     assert load_task(tmp_path).countries == ("PL", "IT", "PT")
     assert "no series key" in cli("init", "--country", "north=PL", fails=True).stderr
+
+
+def test_products_that_are_named_after_countries_have_no_calendar(tmp_path):
+    frame = places("coffee", ["Kenya", "Brazil", "Colombia"])
+    assert set(initialise(save(tmp_path, frame)).task.countries) == {None}
+
+
+@pytest.mark.parametrize(("code", "first_day"), [("US", 0), ("JP", -6), (None, 0)])
+def test_a_weekly_flag_shows_the_calendar_whose_holidays_its_weeks_hold(tmp_path, code, first_day):
+    frame = places("shop", ["a"], end="2023-12-31")[1::7]
+    days = list(holidays.country_holidays(code, years=[2021, 2022, 2023])) if code else []
+    since = (pd.to_datetime(days).to_numpy()[:, None] - frame.date.to_numpy()).astype("m8[D]")
+    festive = np.isin(since.astype(int) - first_day, range(7)).any(axis=0)
+    frame["holiday"] = 1 * (festive & (frame.date.dt.month > 6) | (frame.index % 29 == 3))
+    assert initialise(save(tmp_path, frame)).task.countries == (code,)
+
+
+def test_sundays_are_no_holidays_in_sweden(tmp_path):
+    initialise(save(tmp_path, places("shop", ["a"])), country="se")
+    assert not marked(tmp_path, "holiday", "2021-10-10")
+    assert marked(tmp_path, "holiday", "2021-06-06")

@@ -8,7 +8,8 @@ import pandas as pd
 import pytest
 from task_files import append_settings, city, save, shops, split, task_contents
 
-from stackbike.task.holidays import holiday_names, match_calendar
+from stackbike.task.holidays import holiday_names
+from stackbike.task.inference.holiday_match import match_calendar
 from stackbike.task.settings_file import read_settings
 from stackbike.workflows.init import initialise
 

@@ -24,6 +24,10 @@ PLACE_OR_PRODUCT = _vocabulary(
 NUMBERING = _vocabulary(r"id no nr nbr num number code key")
 COUNTRY = _vocabulary(r"country\w* nation land pays pa[ií]s")
 REGION = _vocabulary(r"state province region canton bundesland territory prefecture")
+ANYWHERE = _vocabulary(
+    r"country\w* nation land pays pa[ií]s state region territory area zone market location place "
+    r"site geo\w* entity subsidiary store shop warehouse ^name$ ^(series|unique|item)?.?id$ series"
+)
 OUTCOME = _vocabulary(
     r"counts? demand trips rides sales sold orders traffic visits visitors bookings calls "
     r"customers transactions revenue turnover footfall returns actuals?"

@@ -9,18 +9,12 @@ import pandas as pd
 from stackbike.errors import StackbikeError
 from stackbike.files.tables import Table
 from stackbike.task.columns import holiday_flags, labels, times_of
-from stackbike.task.holidays import (
-    TRIED_FIRST,
-    Match,
-    country_named,
-    match_calendar,
-    region_named,
-    standard_code,
-)
+from stackbike.task.holidays import country_named, region_named, standard_code
+from stackbike.task.inference.holiday_match import TRIED_FIRST, Match, match_calendar, match_weeks
 from stackbike.task.keys import determines, joint_codes, number_labels
 from stackbike.task.settings import Settings
 from stackbike.task.sources import Sources
-from stackbike.task.vocabulary import COUNTRY, REGION, listed, some_of, suggests
+from stackbike.task.vocabulary import ANYWHERE, COUNTRY, REGION, listed, some_of, suggests
 
 MOST_NAMED = 0.75  # of a column's values must be places, for it to be a column of places
 LEAST_REGIONS = 3  # fewer codes, such as WA and NT, fit several countries
@@ -109,7 +103,8 @@ def _by_place_names(sources: Sources, settings: Settings, codes: list[str]) -> C
     within = codes
     for name in columns if len(codes) != 1 else ():
         named = {v: country_named(v, by_code=suggests(name, COUNTRY)) for v in values[name]}
-        if _mostly(named) and (suggests(name, COUNTRY) or len(named) > 1):
+        # Coffees and people have the names of countries too.
+        if _mostly(named) and suggests(name, ANYWHERE if len(named) > 1 else COUNTRY):
             regions = {code.partition("-")[0]: code for code in codes}
             named = {value: regions.get(code or "", code) for value, code in named.items()}
             if len(set(named.values())) > 1:
@@ -171,9 +166,12 @@ def _flags(tables: Sequence[Table], settings: Settings) -> tuple[np.ndarray, np.
 def _one_calendar(sources: Sources, settings: Settings, within: str | None) -> Choice:
     flag, why = settings.holiday_flag, "the files have no holiday flag"
     if flag:
-        tried = [within] if within else []
-        if matches := match_calendar(*_flags(sources.tables, settings), tried, anywhere=not within):
+        tried, marks = [within] if within else [], _flags(sources.tables, settings)
+        if matches := match_calendar(*marks, tried, anywhere=not within):
             return replace(settings, country=matches[0].country), _agreement(matches, flag)
+        if not (within or settings.country) and (match := match_weeks(*marks)):
+            why = f"has a holiday in {match.shared} of the {match.either} weeks that '{flag}' marks"
+            return replace(settings, country=match.country), f"{match.country}: {why}"
         why = f"no calendar clearly matches '{flag}', whose days still count as days off"
     if within:
         return replace(settings, country=within), f"{within}, as given" + f"; {why}" * bool(flag)

@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 
 from stackbike.task.columns import covariate, holiday_flags, is_numeric, labels
-from stackbike.task.holidays import match_calendar, standard_code
+from stackbike.task.holidays import standard_code
+from stackbike.task.inference.holiday_match import match_calendar
 from stackbike.task.inference.joins import Joins
 from stackbike.task.inference.ledger import GIVEN, Ledger
 from stackbike.task.keys import determines, joint_codes, number_labels
