@@ -1,7 +1,6 @@
-"""200 trials on the home case, against a plain Optuna loop and against stackbike unraced."""
+"""200 trials on the home case, raced and unraced, on one core and on two."""
 
 import argparse
-import subprocess
 import sys
 import time
 from pathlib import Path
@@ -15,12 +14,6 @@ from stackbike.search.racing import Trial
 from stackbike.store.project import Project
 
 TRIALS = 200
-
-
-def plain_loop(task: Competition, sample: int) -> float:
-    script = Path(__file__).with_name("plain_loop.py")
-    command = [sys.executable, script, task.data / "train.csv", str(sample)]
-    return float(subprocess.check_output(command, stderr=subprocess.DEVNULL)) * TRIALS / sample
 
 
 def unraced(folder: Path) -> float:
@@ -40,7 +33,6 @@ def quickest(folder: Path, *arguments: str) -> float:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--sample", type=int, default=12, help="plain trials to extrapolate from")
     options = parser.parse_args()
     (task,) = Competition.all(options.folder, ["dc-bikes"])
 
@@ -56,8 +48,6 @@ def main() -> None:
         row("tune and blend", f"{ours:.0f}", 1)
         serial = unraced(folder)
         row("the same trials, one at a time on all folds", f"{serial:.0f}", f"{serial / ours:.1f}")
-    plain = plain_loop(task, options.sample)
-    row(f"plain loop, from {options.sample} trials", f"{plain:.0f}", f"{plain / ours:.0f}")
     with task.workspace() as folder:
         single = stackbike(folder, "tune", "--trials", TRIALS, "--jobs", 1).seconds
     row(f"tune --jobs 1 (against {tuning:.0f} s)", f"{single:.0f}", f"{single / tuning:.2f}")

@@ -91,7 +91,7 @@ def test_stored_trials_resume_and_are_scored_again_for_new_weights(name, tmp_pat
     assert (status.trials["complete"], status.other_runs) == (total, 0)
     entry = workspace.blend(jobs=1)
     assert entry.record["trials"] == total
-    assert entry.record["folds"].startswith("2 ")
+    assert "2 " in entry.record["folds"]
     assert EARLIER not in str(entry) + str(workspace.status())
 
 

@@ -60,8 +60,8 @@ def measure_noise(
         if not mean.any():
             return np.full(count, 0 if known.any() else np.nan)
         own, evidence = mean / np.where(known, level, 1), evidence * known
-        typical, trust = np.median(own[known & (own > 0)]), evidence / (evidence + BORROWED)
-        return np.maximum(own, CALMEST * typical) ** trust * typical ** (1 - trust)
+        typical, weight = np.median(own[known & (own > 0)]), evidence / (evidence + BORROWED)
+        return np.maximum(own, CALMEST * typical) ** weight * typical ** (1 - weight)
 
     steps = _changes(grid, 1)
     misses = [steps, *(_changes(grid, season) for season in seasons)]

@@ -32,8 +32,8 @@ class Scores:
 def measure(
     metric: Metric,
     targets: tuple[str, ...],
-    truth: np.ndarray,
-    guess: np.ndarray,
+    actual: np.ndarray,
+    forecast: np.ndarray,
     weights: np.ndarray,
     scalings: dict[Metric, Scaling],
 ) -> Scores:
@@ -41,25 +41,25 @@ def measure(
 
     A metric that scales by series is left out unless it has its entry in `scalings`.
     """
-    has_negatives = min(truth.min(), guess.min()) < 0
+    has_negatives = min(actual.min(), forecast.min()) < 0
 
     def score(of: Metric, weights: np.ndarray, columns: slice = slice(None)) -> float:
-        actual, forecast = (of.to_scale(values[:, columns]) for values in (truth, guess))
+        scaled = [of.to_scale(values[:, columns]) for values in (actual, forecast)]
         scaling = scalings.get(of)
         scaling = scaling and Scaling(scaling.series, scaling.factor[:, columns])
-        return of.score(actual, forecast, weights[:, None], scaling)
+        return of.score(scaled[0], scaled[1], weights[:, None], scaling)
 
     measures = {
-        other.label: score(other, np.ones(len(truth)))
+        other.label: score(other, np.ones(len(actual)))
         for other in METRICS.values()
         if other not in (metric, METRICS["pinball"])  # which is half the MAE
         and (other.is_plain or other in scalings)
         and (other.allows_negative or not has_negatives)
     }
-    each = [_diagnostics(*pair) for pair in zip(truth.T, guess.T, strict=True)]
+    each = [_diagnostics(*pair) for pair in zip(actual.T, forecast.T, strict=True)]
     measures |= {label: float(np.mean([one[label] for one in each])) for label in each[0]}
     by_target = {name: score(metric, weights, slice(at, at + 1)) for at, name in enumerate(targets)}
-    return Scores(metric.label, score(metric, weights), len(truth), measures, by_target)
+    return Scores(metric.label, score(metric, weights), len(actual), measures, by_target)
 
 
 def pinball(miss: np.ndarray, levels: np.ndarray) -> np.ndarray:
@@ -69,39 +69,39 @@ def pinball(miss: np.ndarray, levels: np.ndarray) -> np.ndarray:
 
 def measure_quantiles(
     targets: tuple[str, ...],
-    truth: np.ndarray,
-    guess: np.ndarray,
+    actual: np.ndarray,
+    forecast: np.ndarray,
     levels: np.ndarray,
     weights: np.ndarray,
     scaling: Scaling,
 ) -> Scores:
     """Each row has one level. `scaling` is that of MASE."""
-    losses = pinball(truth - guess, levels[:, None])
+    losses = pinball(actual - forecast, levels[:, None])
     each = np.average(losses, axis=0, weights=weights)
     scaled = METRICS["mase"].score(losses, np.zeros_like(losses), weights[:, None], scaling)
     distinct = np.unique(levels)
     measures = {"scaled pinball loss": scaled} | {
-        f"share at or below q{100 * level:g}": float((truth <= guess)[levels == level].mean())
+        f"share at or below q{100 * level:g}": float((actual <= forecast)[levels == level].mean())
         for level in distinct[:: -(-len(distinct) // MOST_LEVELS_SHOWN)]
     }
     by_target = dict(zip(targets, each.tolist(), strict=True))
     return Scores(
-        "pinball loss", float(each.mean()), len(truth) // len(distinct), measures, by_target
+        "pinball loss", float(each.mean()), len(actual) // len(distinct), measures, by_target
     )
 
 
-def _diagnostics(truth: np.ndarray, guess: np.ndarray) -> dict[str, float]:
+def _diagnostics(actual: np.ndarray, forecast: np.ndarray) -> dict[str, float]:
     """Errors are predicted minus actual, so a positive mean is a forecast that runs high."""
-    error, counted = guess - truth, truth != 0
-    low, high = np.minimum(truth, guess), np.maximum(truth, guess)
+    error, counted = forecast - actual, actual != 0
+    low, high = np.minimum(actual, forecast), np.maximum(actual, forecast)
     overlap = np.divide(low, high, out=np.ones_like(low), where=high > 0)
-    covariance = np.mean((truth - truth.mean()) * (guess - guess.mean()))
+    covariance = np.mean((actual - actual.mean()) * (forecast - forecast.mean()))
     return {
         "median absolute error": float(np.median(np.abs(error))),
         "mean error": error.mean(),
-        "mean percentage error": _ratio((error[counted] / truth[counted]).sum(), counted.sum()),
-        "R²": 1 - _ratio(np.mean(error**2), truth.var()),
-        "correlation": _ratio(covariance, truth.std() * guess.std()),
+        "mean percentage error": _ratio((error[counted] / actual[counted]).sum(), counted.sum()),
+        "R²": 1 - _ratio(np.mean(error**2), actual.var()),
+        "correlation": _ratio(covariance, actual.std() * forecast.std()),
         "min-max error": 1 - overlap.mean() if low.min() >= 0 else np.nan,
     }
 

@@ -42,11 +42,11 @@ class OwnScore(Metric):
             return np.nan
         raw = [self.from_scale(np.asarray(values, float)).T for values in (actual, forecast)]
         argument, scores = self.weight_argument, []
-        for truth, guess, weight in zip(
+        for values, guess, weight in zip(
             *raw, np.broadcast_to(weights, actual.shape).T, strict=True
         ):
             extra = {argument: weight} if argument else {}
-            scores.append(_called(self.reference, self.function, truth, guess, **extra))
+            scores.append(_called(self.reference, self.function, values, guess, **extra))
         return float(np.mean(scores))
 
     def __reduce__(self) -> tuple[Any, ...]:

@@ -34,7 +34,7 @@ def score(folder: Path, file: Path | pd.DataFrame, solution: Path | pd.DataFrame
     ids = next(shared, choices[0])
     lines = match_rows(answers, entry, ids, settings) if ids else np.arange(len(answers))
     floor = -np.inf if task.metric.allows_negative else 0.0
-    truth, guess = (
+    actual, guess = (
         valid_numbers(table, _target_columns(table, task), floor).reshape(-1, len(targets))
         for table in (answers, entry.take(lines))
     )
@@ -45,13 +45,13 @@ def score(folder: Path, file: Path | pd.DataFrame, solution: Path | pd.DataFrame
             "has ids that the test file lacks. Add the time and series columns to it."
         )
     if rows is None:
-        return measure(task.metric, targets, truth, guess, np.ones(len(truth)), {})
+        return measure(task.metric, targets, actual, guess, np.ones(len(actual)), {})
     scalings = {
         metric: scaling_of(replace(task, own_metric=metric), slice(None), rows.series)
         for metric in (task.metric, *METRICS.values())
         if metric.weighs_series
     }
-    return measure(task.metric, targets, truth, guess, task.row_weights(rows), scalings)
+    return measure(task.metric, targets, actual, guess, task.row_weights(rows), scalings)
 
 
 def _target_columns(table: Table, task: Task) -> list[str]:

@@ -30,14 +30,14 @@ def score_quantiles(task: Task, levels: Levels, entry: Table, answers: Table) ->
     if settings.weight and answers.find(weight_column(settings.weight)):
         rows = replace(rows, weight=read_weights(answers, settings.weight)[found[scored]])
     if all(map(answers.find, settings.targets)):
-        truth = valid_numbers(answers, list(settings.targets), -np.inf)[found[scored]]
+        actual = valid_numbers(answers, list(settings.targets), -np.inf)[found[scored]]
     else:
-        truth = valid_numbers(answers, list(layout.target_columns), -np.inf)
-        truth = truth.reshape(len(answers), -1, len(settings.targets))
-        truth = truth[found[scored], scored % truth.shape[1]]
+        actual = valid_numbers(answers, list(layout.target_columns), -np.inf)
+        actual = actual.reshape(len(answers), -1, len(settings.targets))
+        actual = actual[found[scored], scored % actual.shape[1]]
     scaling = scaling_of(replace(task, own_metric=METRICS["mase"]), slice(None), rows.series)
     asked, weights = levels.asked.ravel()[scored], task.row_weights(rows)
-    return measure_quantiles(settings.targets, truth, guess[scored], asked, weights, scaling)
+    return measure_quantiles(settings.targets, actual, guess[scored], asked, weights, scaling)
 
 
 def _answer_lines(task: Task, levels: Levels, answers: Table) -> np.ndarray:
