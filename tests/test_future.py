@@ -75,7 +75,7 @@ def test_a_series_that_ended_is_named_but_a_late_or_seasonal_one_goes_on(tmp_pat
     task = load(tmp_path, frame, known=["offer"])
     assert [len(ahead(task, series)) for series in range(4)] == [7, 0, 7, 7]
     assert ahead(task, 2) == ahead(task, 0)
-    assert "ended long ago: 'gone' (2022-07-13)." in task.notes[0]
+    assert "ended long ago: depot 'gone' (2022-07-13)." in task.notes[0]
     plan = pd.DataFrame({"day": ahead(task), "depot": "gone", "offer": 1})
     assert len(ahead(load_task(tmp_path, covariates=plan), 1)) == 7
 

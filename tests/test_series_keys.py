@@ -61,7 +61,7 @@ def test_two_series_of_one_town_are_not_merged(tmp_path):
 def test_a_series_without_any_target_is_named(tmp_path):
     frame = kiosks(dict.fromkeys(["quay", "mill", "park"], DAYS[:30]))
     frame["sales"] = frame.sales.mask(frame.kiosk == "park")
-    assert "get no forecast: park" in repr(initialise(save(tmp_path, frame)))
+    assert "get no forecast: kiosk 'park'" in repr(initialise(save(tmp_path, frame)))
 
 
 def test_order_lines_need_a_choice(cli, tmp_path):

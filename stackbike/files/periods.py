@@ -3,8 +3,9 @@
 import calendar
 import re
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
-from datetime import date
+from datetime import date, timedelta
 
 import numpy as np
 import pandas as pd
@@ -30,17 +31,21 @@ class Spelling:
     start: Callable[[int, int], date]  # from the year and the number within it
     patterns: tuple[str, ...]
 
+    def __reduce__(self) -> str:
+        """Each is a constant, which travels to workers by its name."""
+        return next(name for name, value in globals().items() if value is self)
+
+    def match(self, label: str) -> re.Match[str] | None:
+        return next(filter(None, (re.fullmatch(each, label, re.I) for each in self.patterns)), None)
+
     def read(self, label: str) -> np.datetime64:
         """The period's first day, or NaT."""
-        for pattern in self.patterns:
-            if match := re.fullmatch(pattern, label):
-                fields = match.groupdict()
-                year, number = int(fields.get("year", 0)), fields.get("n", "1")
-                year += 0 if year >= 100 else 1900 if year >= CENTURY_TURN else 2000
-                try:
-                    return np.datetime64(self.start(year, MONTHS.get(number) or int(number)))
-                except (ValueError, OverflowError):
-                    break
+        if match := self.match(label):
+            fields = match.groupdict()
+            year, number = int(fields.get("year", 0)), fields.get("n", "1")
+            year += 0 if year >= 100 else 1900 if year >= CENTURY_TURN else 2000
+            with suppress(ValueError, OverflowError):
+                return np.datetime64(self.start(year, MONTHS.get(number.lower()) or int(number)))
         return np.datetime64("NaT", "D")
 
 
@@ -56,6 +61,19 @@ def _numbered(_: int, number: int) -> date:
     return date.fromordinal(date(1970, 1, 1).toordinal() + number)
 
 
+def _from_january(year: int, weeks: int) -> date:
+    day = date(year, 1, 1) + timedelta(weeks=weeks)
+    if day.year != year:
+        raise ValueError
+    return day
+
+
+def _split_year(year: int, following: int) -> date:
+    if following not in (year + 1, (year + 1) % 100):
+        raise ValueError
+    return date(year, 1, 1)
+
+
 _BARE = (rf"{_YEAR}(?:[-/._ ]|(?=\d\d))(?P<n>\d\d?)", rf"(?P<n>\d\d?)[-/. ]{_YEAR}")
 MONTH = Spelling(
     "month, such as 2024-01",
@@ -67,6 +85,9 @@ WEEK = Spelling(
     lambda year, week: date.fromisocalendar(year, week, 1),
     (*_BARE, *_marked("[ck]?w|wk|week")),
 )
+# Where ISO's weeks do not fit: there is a week 0, or a week 53 in any year.
+WEEK_FROM_1 = Spelling("week of its year", lambda y, n: _from_january(y, n - 1), WEEK.patterns)
+WEEK_FROM_0 = Spelling("week of its year", _from_january, WEEK.patterns)
 QUARTER = Spelling(
     "quarter, such as 2024Q1",
     lambda year, quarter: date(year, 3 * quarter - 2, 1),
@@ -74,6 +95,7 @@ QUARTER = Spelling(
 )
 HALF = Spelling("half year, such as 2024H1", lambda year, n: date(year, 6 * n - 5, 1), _marked("h"))
 YEAR = Spelling("year", lambda year, _: date(year, 1, 1), (_YEAR,))
+SPLIT_YEAR = Spelling("year, such as 2023/24", _split_year, (rf"{_YEAR}[-/](?P<n>\d\d|\d{{4}})",))
 NUMBER = Spelling("period's number", _numbered, (r"(?:[a-z]+[ _#]?)?(?P<n>\d+)",))
 
 
@@ -83,12 +105,16 @@ def find_spelling(table: Table, columns: Sequence[str]) -> Spelling | None:
     # 2024-03 may be a month, a week or a quarter: the name tells, or else the highest number.
     named = [each for word, each in (("week", WEEK), ("quarter", QUARTER)) if word in name]
     by_year = [] if _COUNTS_PERIODS.search(name) else [YEAR]
-    spellings = [*named, MONTH, WEEK, QUARTER, HALF, *by_year]
+    spellings = [SPLIT_YEAR, *named, MONTH, WEEK, QUARTER, HALF, *by_year]
     starts = {each: np.array([each.read(label) for label in labels]) for each in spellings}
     read = {each: np.mean(~np.isnat(days)) for each, days in starts.items()}
     best = max(spellings, key=read.__getitem__)
     if best is MONTH and read[QUARTER] == 1 and len(labels) > 4:
         return QUARTER
+    if best is WEEK and 0.9 < read[WEEK] < 1:
+        for counted in (WEEK_FROM_1, WEEK_FROM_0):
+            if not any(np.isnat(counted.read(label)) for label in labels):
+                return counted
     # Nearly all must fit where there are only digits, since a count passes through such values.
     if read[best] > (0.9 if all(label.isdigit() for label in labels[:9]) else 0.5):
         return None if best is MONTH and _lacks_years(labels, starts[MONTH]) else best
@@ -100,11 +126,21 @@ def find_spelling(table: Table, columns: Sequence[str]) -> Spelling | None:
 def read_periods(table: Table, columns: Sequence[str], spelling: Spelling) -> np.ndarray:
     """Each row's first moment."""
     codes, labels = _labels(table, columns)
-    days = np.array([spelling.read(label) for label in labels], "datetime64[s]")[codes]
+    starts = np.array([spelling.read(label) for label in labels], "datetime64[s]")
+    days = starts[codes]
     if np.isnat(days).any():
         problem = f"which is not a {spelling.name}. Correct it, or give the time as dates."
         raise table.fault(columns[-1], np.isnat(days), problem)
+    if spelling is MONTH and (fiscal := _after_december(starts)).any():
+        problem = "but the month before is December of that year. Give calendar years, not fiscal."
+        raise table.fault(columns[0], fiscal[codes], problem)
     return days
+
+
+def _after_december(months: np.ndarray) -> np.ndarray:
+    """In a file whose months run on in order, each January that keeps December's year."""
+    steps = np.diff(months.astype("datetime64[M]")).view(np.int64)
+    return np.r_[False, steps == -11] & bool((steps % 12 == 1).all())
 
 
 def _labels(table: Table, columns: Sequence[str]) -> tuple[np.ndarray, list[str]]:

@@ -67,7 +67,7 @@ def add_up(
     if settings.calendar_by not in by:
         settings = replace(settings, calendar_by=None, calendars={})
     outcomes = pd.DataFrame(_sums(train_cell, task.targets[counted]), columns=settings.targets)
-    layout = future_layout(test, keys, task.frequency, settings)
+    layout = future_layout(test, keys, task.frequency, settings, task.layout.labelling)
     summed = replace(
         task,
         settings=settings,

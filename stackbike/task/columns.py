@@ -13,8 +13,9 @@ from stackbike.files.times import read_times
 from stackbike.task.keys import folded, number_labels, tidy
 from stackbike.task.limits import MAX_COVARIATE
 from stackbike.task.settings import SETTINGS_FILE, Settings
-from stackbike.task.vocabulary import listed
+from stackbike.task.vocabulary import OUTCOME, PLANNED, listed, suggests
 
+MOST_CODES = 12  # a column with more distinct numbers measures something
 ORDINARY_DAY = re.compile(
     r"|0|-|n|f|false|na|n/a|nan|null|none|nein|no[nt]?([ _-]?(a )?holiday)?"
     r"|(work|working|week|regular|normal|ordinary)([ _-]?day)?|weekend"
@@ -49,6 +50,15 @@ def labels(table: Table, name: str) -> pd.Series:
 
 def is_numeric(values: pd.Series) -> bool:
     return values.dtype == np.float64
+
+
+def is_amount(values: pd.Series) -> bool:
+    return is_numeric(values) and values.nunique() > MOST_CODES
+
+
+def is_outcome(name: str, values: pd.Series) -> bool:
+    """Whether it is an amount that is named like a result of demand, such as revenue."""
+    return suggests(name, OUTCOME) and not suggests(name, PLANNED) and is_amount(values)
 
 
 def values_of(table: Table, name: str) -> pd.Series:

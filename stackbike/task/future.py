@@ -6,12 +6,11 @@ import pandas as pd
 from stackbike.errors import StackbikeError
 from stackbike.files.times import parse_duration
 from stackbike.task.frequency import DAY, WEEK, Frequency
-from stackbike.task.keys import series_names
+from stackbike.task.keys import series_in_words
 from stackbike.task.limits import MAX_ROWS, check_size, longest_gap
 from stackbike.task.opening import Opening
 from stackbike.task.schedule import Schedule
 from stackbike.task.task import Rows
-from stackbike.task.vocabulary import listed
 
 USUAL_STEPS, MOST_USUAL_STEPS = 6, 12  # of a default horizon: without a season, and with one
 SILENT_DAYS, SILENT_PERIODS = 28, 6  # a series has not ended until both have passed
@@ -122,10 +121,8 @@ def _share_an_end(last_steps: np.ndarray, ended: np.ndarray) -> bool:
 
 def _about_ended(series_keys: pd.DataFrame, schedule: Schedule, ended: np.ndarray) -> str:
     shown = ended[:SERIES_NAMED]
-    names, ends = (
-        series_names(series_keys.iloc[shown]),
-        schedule.frequency.written(schedule.ends[shown]),
-    )
-    named = ", ".join(f"{listed([name])} ({end})" for name, end in zip(names, ends, strict=True))
+    names = series_in_words(series_keys.iloc[shown])
+    ends = schedule.frequency.written(schedule.ends[shown])
+    named = "; ".join(f"{name} ({end})" for name, end in zip(names, ends, strict=True))
     more = f" and {len(ended) - len(shown):,} more" * (len(ended) > len(shown))
     return f"No forecast for series that ended long ago: {named}{more}."

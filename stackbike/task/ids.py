@@ -14,6 +14,7 @@ from stackbike.files.times import looks_like_time
 from stackbike.task.columns import is_numeric, labels, require
 
 ROW_NUMBER = "{row}"  # the format of ids that count the test file's rows
+SAME_ORDER = "{line}"  # of any ids, where the sample follows the test file line for line
 FIELD = re.compile(r"\{([^{}]+)\}")
 _MONTH = "|".join(calendar.month_abbr[1:])
 _TIME = rf"(?:(?:{_MONTH})[a-z]*[\W_]?)?\d(?:.*\d)?(?:\s?[ap]m|z)?"

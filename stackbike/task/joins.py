@@ -8,14 +8,18 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from stackbike.files.periods import NUMBER, SPLIT_YEAR, YEAR, Spelling, read_periods
 from stackbike.files.tables import Coded, Table
-from stackbike.files.times import looks_like_time, read_times
+from stackbike.files.times import looks_like_time, period_spelling, read_times
+from stackbike.task.clock import weekday_of
 from stackbike.task.columns import is_numeric, labels, require, times_of
-from stackbike.task.frequency import DAY, MONTH, WEEK
-from stackbike.task.matching import Key, label_key, look_up
+from stackbike.task.frequency import DAY, HOUR, MONTH, WEEK
+from stackbike.task.matching import Key, joint_key, label_key, look_up
 from stackbike.task.settings import Join, Settings
+from stackbike.task.vocabulary import ENDING, suggests
 
 EVEN_SPACING = 0.9  # the share of gaps that are the usual one, in a table of weeks or months
+LAST_DAYS_OF_WEEK = (4, 5)  # a week that is dated by its Friday or Saturday ends then
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,67 +51,120 @@ class SideTable:
 
     def rows_for(self, table: Table) -> np.ndarray:
         """Each row's place in the parts, laid end to end; -1 where it has none."""
-        found, start = np.full(len(table), -1), 0
-        for part in self.parts:
-            rows = look_up([self.key(table, part, *pair) for pair in self.join.on.items()])
-            found = np.where((found < 0) & (rows >= 0), rows + start, found)
-            start += len(part)
-        return found
+        return self._rows(table, self._joint_keys(table))
 
     def added_to(self, table: Table) -> Table:
         """The table keeps any column that it has itself, and gets nothing if it lacks a key."""
         if table is not self.train and not all(map(table.find, self.join.on)):
             return table
-        rows = self.rows_for(table)
-        added = {new: self._cells(name, rows) for name, new in self.columns.items()}
+        keys = self._joint_keys(table)
+        rows = self._rows(table, keys)
+        added = {new: self._cells(name, keys, rows) for name, new in self.columns.items()}
         if self.join.flag:
             added[self.join.flag] = (rows >= 0).astype(np.int8), pa.array([0, 1])
         return table.with_columns({name: x for name, x in added.items() if not table.find(name)})
 
-    def _cells(self, name: str, rows: np.ndarray) -> Coded:
-        having = [part for part in self.parts if part.find(name)] or self.parts
-        numeric = all(is_numeric(part.values(require(part, name))) for part in having)
-        read = Table.numbers if numeric else Table.text
-        values = [
-            read(part, require(part, name))
-            if part in having
-            else pd.Series(np.nan, range(len(part)))
+    def key(self, table: Table, part: Table, ours: str, theirs: str, *, pool: bool = False) -> Key:
+        """With `pool`, the side table's rows within one step of the train file share a key."""
+        their_time = self.times_in(part, ours, theirs)
+        if their_time is None:
+            return label_key(labels(table, ours), labels(part, theirs))
+        steps, our_time = times_of([self._times, table], self.settings)
+        if not pool or not self.is_finer:
+            return _within(our_time, their_time, _grain(their_time), suggests(theirs, ENDING))
+        ends = suggests(ours, ENDING) or np.isin(weekday_of(steps), LAST_DAYS_OF_WEEK).all()
+        fine, coarse = _within(their_time, np.append(our_time, steps), _grain(steps), bool(ends))
+        return coarse[: len(table)], fine
+
+    def times_in(self, part: Table, ours: str, theirs: str) -> np.ndarray | None:
+        """The part's times, if this pair of keys is the time and is not a mere label."""
+        column, own, time = require(part, theirs), self.train.find(ours), self.settings.time
+        if own is None or own != self.train.find(time[0]):
+            return None
+        dated = [self._times] * looks_like_time(self._times, own)
+        if dated and (spelling := part_of_year(part, column)):
+            return read_periods(part, [column], spelling)
+        if not looks_like_time(part, column):
+            return None
+        if time[1:] and all(map(part.find, time)):
+            return times_of([self._times, part], self.settings)[1]
+        renamed = part.with_columns({own: part.coded(column)})
+        reading = {"date_order": self.settings.date_order, "timezone": self.settings.timezone}
+        return read_times([*dated, renamed], [own], **reading)[-1]
+
+    @cached_property
+    def is_finer(self) -> bool:
+        """Whether it has several times within one step of the train file, as days in a week."""
+        found = (self.times_in(self.parts[0], *pair) for pair in self.join.on.items())
+        step = _grain(times_of([self._times], self.settings)[0])
+        return any(time is not None and 2 * _grain(time) <= step for time in found)
+
+    def _joint_keys(self, table: Table) -> list[Key]:
+        return [
+            joint_key([self.key(table, part, *pair, pool=True) for pair in self.join.on.items()])
             for part in self.parts
         ]
+
+    def _rows(self, table: Table, keys: list[Key]) -> np.ndarray:
+        found, start = np.where(self._reuses_id(table), -1, look_up(keys[:1])), 0
+        for before, key in zip(self.parts, keys[1:], strict=False):
+            rows, start = look_up([key]), start + len(before)
+            found = np.where((found < 0) & (rows >= 0), rows + start, found)
+        return found
+
+    def _reuses_id(self, table: Table) -> np.ndarray | bool:
+        """A test file may number its rows afresh. Its row 7 is then not the train part's row 7."""
+        name = require(self.train, next(iter(self.join.on)))
+        if self.is_timed or len(self.train.coded(name)[1]) < len(self.train):
+            return False
+        twin = look_up([label_key(labels(table, name), labels(self.train, name))])
+        train_time, time = times_of([self.train, table], self.settings)
+        return (twin >= 0) & (train_time[twin] != time)
+
+    def _cells(self, name: str, keys: list[Key], rows: np.ndarray) -> Coded:
+        having = [part for part in self.parts if part.find(name)] or self.parts
+        numeric = all(is_numeric(part.values(require(part, name))) for part in having)
+        read, values = Table.numbers if numeric else Table.text, []
+        for part, (_, key) in zip(self.parts, keys, strict=True):
+            own = pd.Series(np.nan, range(len(part)))
+            if part in having:
+                own = read(part, require(part, name))
+            pooled = "mean" if numeric else "first"
+            values.append(own.groupby(key).transform(pooled) if self.is_finer else own)
         codes, cells = pd.factorize(np.concatenate([*values, [np.nan]]), use_na_sentinel=False)
         kind = pa.float64() if numeric else pa.string()
         return codes.astype(np.int32)[rows], pa.array(cells, kind, from_pandas=True)
 
-    def key(self, table: Table, part: Table, ours: str, theirs: str) -> Key:
-        column, time = require(part, theirs), self.settings.time
-        if self.train.find(ours) != self.train.find(time[0]) or not looks_like_time(part, column):
-            return label_key(labels(table, ours), labels(part, column))
-        our_time = times_of([self._times, table], self.settings)[1]
-        if time[1:] and all(map(part.find, time)):
-            their_time = times_of([self._times, part], self.settings)[1]
-        else:
-            dated = [self._times] * looks_like_time(self._times, require(self.train, ours))
-            renamed = part.with_columns({require(self.train, ours): part.coded(column)})
-            reading = {"date_order": self.settings.date_order, "timezone": self.settings.timezone}
-            their_time = read_times([*dated, renamed], [require(self.train, ours)], **reading)[-1]
-        return _time_key(our_time, their_time)
+
+def part_of_year(table: Table, column: str) -> Spelling | None:
+    """How a column of text labels weeks, months or quarters, if it does."""
+    spelling = None if table.is_numeric(column) else period_spelling(table, [column])
+    return None if spelling in (NUMBER, YEAR, SPLIT_YEAR) else spelling
 
 
-def _time_key(ours: np.ndarray, theirs: np.ndarray) -> Key:
-    """A row for an hour, a day, a week or some months holds for all the times within it."""
-    for unit in ("D", "h"):
-        if (theirs == theirs.astype(f"M8[{unit}]")).all():
-            ours = ours.astype(f"M8[{unit}]").astype("M8[s]")
-            break
-    gaps = np.diff(np.unique(theirs)).view(np.int64)
-    usual = float(np.median(gaps)) if len(gaps) else 0.0
-    if usual < WEEK or np.mean(np.abs(gaps - usual) <= 3 * DAY * (usual > WEEK)) < EVEN_SPACING:
-        return ours.view(np.int64), theirs.view(np.int64)
-    unit, length = ("M", round(usual / MONTH)) if usual > 4 * WEEK else ("D", round(usual / DAY))
-    ours, theirs = (time.astype(f"M8[{unit}]").view(np.int64) for time in (ours, theirs))
-    starts = np.unique(theirs)
-    start = starts[np.maximum(np.searchsorted(starts, ours, side="right") - 1, 0)]
-    return np.where((start <= ours) & (ours < start + length), start, ours), theirs
+def _grain(times: np.ndarray) -> int:
+    """The seconds for which a row holds: some weeks or months, a day, an hour, or an instant."""
+    seconds = np.unique(times).view(np.int64)
+    gaps = np.diff(seconds)
+    usual = int(np.median(gaps)) if len(gaps) else 0
+    if usual >= WEEK and np.mean(np.abs(gaps - usual) <= 3 * DAY * (usual > WEEK)) >= EVEN_SPACING:
+        return usual
+    return next(length for length in (DAY, HOUR, 1) if not (seconds % length).any())
+
+
+def _within(fine: np.ndarray, coarse: np.ndarray, grain: int, ends: bool) -> Key:
+    """Each fine time takes the key of the coarse one that starts, or `ends`, its stretch."""
+    if grain < WEEK:
+        return fine.view(np.int64) // grain, coarse.view(np.int64) // grain
+    unit, length = "M8[D]", round(grain / DAY)
+    if grain > 4 * WEEK:
+        unit, length = "M8[M]", round(grain / MONTH)
+        ends |= bool(pd.DatetimeIndex(coarse).is_month_end.all())
+    fine, coarse = (time.astype(unit).view(np.int64) for time in (fine, coarse))
+    coarse = coarse - (length - 1) * ends
+    starts = np.unique(coarse)
+    start = starts[np.maximum(np.searchsorted(starts, fine, side="right") - 1, 0)]
+    return np.where((start <= fine) & (fine < start + length), start, fine), coarse
 
 
 def joined(table: Table, sides: Sequence[SideTable]) -> Table:

@@ -113,3 +113,9 @@ def _rivals(name: str, keys: dict[str, list[pd.Series]], time: np.ndarray) -> se
 
 def series_names(keys: pd.DataFrame) -> tuple[str, ...]:
     return tuple(" / ".join(key or BLANK for key in row) or "all" for row in keys.to_numpy())
+
+
+def series_in_words(keys: pd.DataFrame) -> list[str]:
+    """For messages: `item '30', shop '17'`."""
+    rows = keys.astype(object).to_dict("records")
+    return [", ".join(f"{name} '{key or BLANK}'" for name, key in row.items()) for row in rows]

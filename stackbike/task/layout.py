@@ -7,10 +7,11 @@ import numpy as np
 import pandas as pd
 
 from stackbike.errors import StackbikeError
+from stackbike.files.labelling import Labelling
 from stackbike.files.tables import Table
 from stackbike.task.columns import labels
 from stackbike.task.frequency import Frequency
-from stackbike.task.ids import FIELD, ROW_NUMBER, count_rows, id_column, split_ids
+from stackbike.task.ids import FIELD, ROW_NUMBER, SAME_ORDER, count_rows, id_column, split_ids
 from stackbike.task.keys import determines, joint_codes
 from stackbike.task.levels import with_test_levels
 from stackbike.task.matching import label_key, look_up, match_rows, pair_up
@@ -19,7 +20,7 @@ from stackbike.task.rows import take
 from stackbike.task.settings import Settings
 from stackbike.task.sources import Sources
 from stackbike.task.task import Known, Layout, Rows
-from stackbike.task.vocabulary import ID, listed, suggests
+from stackbike.task.vocabulary import ID, listed, suggests, words
 
 
 class Unproved(StackbikeError):
@@ -41,7 +42,10 @@ def _plain_layout(sources: Sources, position: np.ndarray, settings: Settings) ->
     if sources.steps_asked:
         return _copied(sample, sources.steps_asked, position.reshape(len(sample), -1))
     predicted = predicted_columns(sample, test, settings)
-    return _copied(sample, predicted, position[sample_lines(sample, test, settings)])
+    try:
+        return _copied(sample, predicted, position[sample_lines(sample, test, settings)])
+    except Unproved as error:  # only a submission needs the match
+        return replace(_copied(sample, predicted, position), unproved=str(error))
 
 
 def _copied(sample: Table, predicted: Sequence[str], order: np.ndarray) -> Layout:
@@ -80,7 +84,7 @@ def _layout_without_ids(sources: Sources, position: np.ndarray, settings: Settin
 
 
 def _made_ids(test: Table, id_format: str) -> pd.Series:
-    if id_format == ROW_NUMBER:
+    if id_format in (ROW_NUMBER, SAME_ORDER):
         return pd.Series(np.arange(1, len(test) + 1)).astype("str")
     ids = pd.Series("", range(len(test)), "str")
     for place, piece in enumerate(FIELD.split(id_format)):
@@ -96,11 +100,18 @@ def file_layout(
 
 
 def future_layout(
-    future: Rows, series_keys: pd.DataFrame, frequency: Frequency, settings: Settings
+    future: Rows,
+    series_keys: pd.DataFrame,
+    frequency: Frequency,
+    settings: Settings,
+    labelling: Labelling | None = None,
 ) -> Layout:
-    ids = series_keys.iloc[future.series].reset_index(drop=True)
+    """A time of several columns gets one of its own, before their labels."""
     name = settings.time[0] if len(settings.time) == 1 else "time"
-    ids.insert(0, name, pd.Series(frequency.written(future.time), dtype="str"))
+    times = pd.DataFrame({name: frequency.written(future.time)}, dtype="str")
+    if labelling:
+        times = times.assign(**labelling.written(future.time))
+    ids = pd.concat([times, series_keys.iloc[future.series].reset_index(drop=True)], axis=1)
     return Layout((*ids.columns, *settings.targets), ids, settings.targets, np.arange(len(future)))
 
 
@@ -118,11 +129,18 @@ def predicted_columns(sample: Table, test: Table, settings: Settings) -> tuple[s
     if len(named) == len(settings.targets) and set(spare) <= {*named, sample.columns[0]}:
         return tuple(named)
     if not named and len(spare) == len(settings.targets):
-        return tuple(spare)
+        return _in_target_order(spare, settings.targets)
     raise StackbikeError(
         f"The columns of {sample.name}, {listed(sample.columns)}, do not fit the targets "
         f"{listed(settings.targets)}. Give one --target for each column to predict."
     )
+
+
+def _in_target_order(columns: list[str], targets: Sequence[str]) -> tuple[str, ...]:
+    """`pred_cases` is for `cases`, wherever it stands."""
+    found = [[name for name in columns if words(target) in words(name)] for target in targets]
+    own = tuple(min(names, key=len) for names in found if names)
+    return own if len(set(own)) == len(columns) else tuple(columns)
 
 
 def sample_lines(sample: Table, test: Table, settings: Settings) -> np.ndarray:
@@ -137,10 +155,10 @@ def sample_lines(sample: Table, test: Table, settings: Settings) -> np.ndarray:
     predicted = predicted_columns(sample, test, settings)
     ids = [name for name in sample.columns if name not in predicted]
     shared = [name for name in ids if test.find(name)]
+    if not ids or settings.id_format == SAME_ORDER:
+        return np.arange(len(test))
     if settings.id_format == ROW_NUMBER:
-        return (
-            count_rows(sample, id_column(sample, predicted, test)) if ids else np.arange(len(test))
-        )
+        return count_rows(sample, id_column(sample, predicted, test))
     if settings.id_format:
         sample = split_ids(sample, id_column(sample, predicted, test), settings.id_format, test)
         shared = [name for name in sample.columns if name not in predicted and test.find(name)]
@@ -154,8 +172,9 @@ def sample_lines(sample: Table, test: Table, settings: Settings) -> np.ndarray:
                 return lines
     raise Unproved(
         f"Nothing shows which row of {test.name} each row of {sample.name} stands for. "
-        f"Add the ids to {test.name}; or say how they are made, as in --id-format "
-        f"'{{shop}}_{{date}}'; or, if they count its rows, give --id-format '{ROW_NUMBER}'."
+        f"Add the ids to {test.name}, or tell `stackbike init` how they are made: --id-format "
+        f"'{{shop}}_{{date}}'; if they count its rows, give --id-format '{ROW_NUMBER}'; or if "
+        f"both files are in one order, --id-format '{SAME_ORDER}'."
     )
 
 

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from stackbike.errors import StackbikeError
+from stackbike.files.labelling import find_labelling
 from stackbike.files.tables import Table
 from stackbike.files.times import is_numbered
 from stackbike.metrics.builtin import METRICS
@@ -19,7 +20,7 @@ from stackbike.task.expected import fill_covariates
 from stackbike.task.future import future_rows, usual_horizon
 from stackbike.task.holidays import holiday_names
 from stackbike.task.joins import joined
-from stackbike.task.keys import series_names
+from stackbike.task.keys import series_in_words
 from stackbike.task.layout import file_layout, future_layout, submission_layout, with_known_values
 from stackbike.task.matching import label_key, look_up
 from stackbike.task.outlook import planned_series
@@ -114,6 +115,7 @@ def build_task(
     if settings.horizon == "auto":
         planned_steps = len(np.unique(frequency.steps(time[trailing])))
         settings = replace(settings, horizon=str(planned_steps or usual_horizon(train, frequency)))
+    labelling = find_labelling(sources.train, settings.time)
     if to_predict is None:
         end = time[~empty].max()
         horizon = horizon if horizon and horizon != "auto" else settings.horizon
@@ -123,7 +125,7 @@ def build_task(
         test, plans = with_plans(test, static, sources, trailing, outlook, frequency, settings)
         test, origins = fill_covariates(test, train, frequency)
         notes += [*ended, *plans, *origins]
-        layout = future_layout(test, keys, frequency, settings)
+        layout = future_layout(test, keys, frequency, settings, labelling)
     else:
         order = fixed_order(given[0])
         test, position = take(given[0], order), np.argsort(order)
@@ -134,6 +136,7 @@ def build_task(
             layout = submission_layout(sources, position, settings)
             targets = outcomes[list(settings.targets)].to_numpy()
             layout, test = with_known_values(layout, test, train, targets)
+    layout = replace(layout, labelling=labelling)
     if layout.known:
         notes.append(f"{len(layout.known.rows):,} test rows take their values from the train file.")
     return Task(settings, train, outcomes, test, layout, static, frequency, tuple(notes), own)
@@ -165,6 +168,6 @@ def _left_out(
         unused = pd.DataFrame({name: labels(train, name)[~used] for name in keys}).drop_duplicates()
         lost = unused[look_up([label_key(unused[name], keys[name]) for name in keys]) < 0]
         if len(lost):
-            names = some_of(series_names(lost), 10)
+            names = some_of(series_in_words(lost), 10, "; ")
             notes.append(f"{len(lost):,} series have no history, and get no forecast: {names}.")
     return notes

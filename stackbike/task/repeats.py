@@ -8,6 +8,7 @@ import pandas as pd
 from stackbike.errors import StackbikeError
 from stackbike.task.clock import hour_of
 from stackbike.task.columns import is_numeric
+from stackbike.task.keys import series_in_words
 from stackbike.task.rows import take
 from stackbike.task.task import Rows, Task
 
@@ -47,8 +48,8 @@ def require_a_choice(task: Task, file: str) -> None:
     days, years = (len(np.unique(time.astype(f"datetime64[{unit}]"))) for unit in "DY")
     if task.frequency.subdaily and days == years and hour_of(time).max() <= LAST_CLOCK_CHANGE:
         return  # the hour that comes twice a year when clocks go back
-    first = int(again.argmax())
-    where = f" in {task.series_names[task.train.series[first]]}" * bool(task.settings.series)
+    keys = task.series_keys.iloc[task.train.series[again][:1]]
+    where = "".join(f" in {name}" for name in series_in_words(keys))
     raise StackbikeError(
         f"{file} has {again.sum():,} row(s) that repeat a time of their series, such as "
         f"{task.frequency.written(time[:1])[0]}{where}. Say what they are: --repeats sum for parts "

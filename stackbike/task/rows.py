@@ -11,6 +11,7 @@ from stackbike.task.keys import joint_codes
 from stackbike.task.task import Rows
 
 NEAR = 0.2  # of a step: calendar steps vary in length by less than this
+ROUND_STEPS = (*(n * MINUTE for n in (1, 5, 10, 15, 30)), HOUR, DAY)
 
 
 def take(rows: Rows, positions: np.ndarray) -> Rows:
@@ -46,7 +47,7 @@ def find_frequency(rows: Rows, *, dated: bool = True) -> Frequency:
     """The step that best leads from each row of a series to its next. Rows are in fixed order."""
     before, after = _neighbours(rows)
     gaps, times = (after - before).view(np.int64), pd.unique(rows.time)
-    step = _commonest(gaps)
+    step = _usual_gap(gaps)
     if not (gaps % DAY).any() and 2 * gaps.min() <= max(step, WEEK):
         uneven = np.abs(gaps / step - np.round(gaps / step)) > NEAR
         if uneven.mean() > NEAR:  # some days of each week, or a sparse log
@@ -88,6 +89,14 @@ def _neighbours(rows: Rows) -> tuple[np.ndarray, np.ndarray]:
         return time[:-1][pairs], time[1:][pairs]
     time = np.unique(time)
     return time[:-1], time[1:]
+
+
+def _usual_gap(gaps: np.ndarray) -> int:
+    """A logger stamps each hour a few seconds late, so that hardly two gaps are equal."""
+    commonest = _commonest(gaps)
+    near = {step: np.mean(np.abs(gaps / step - 1) < NEAR / 2) for step in ROUND_STEPS}
+    best = max(near, key=near.__getitem__)
+    return best if np.mean(gaps == commonest) < 0.5 < near[best] else commonest
 
 
 def _commonest(values: np.ndarray) -> int:

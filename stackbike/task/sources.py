@@ -7,10 +7,12 @@ import pandas as pd
 
 from stackbike.errors import StackbikeError
 from stackbike.files.tables import Table, read_table
+from stackbike.task.columns import labels
 from stackbike.task.ids import id_column, split_ids
 from stackbike.task.joins import SideTable
 from stackbike.task.levels import AskedLevels, level_column, plain_sample
 from stackbike.task.limits import check_table
+from stackbike.task.matching import label_key, look_up
 from stackbike.task.settings import Join, Settings
 from stackbike.task.vocabulary import listed
 from stackbike.task.wide import WideTable
@@ -81,20 +83,35 @@ def with_sample_as_test(sources: Sources, settings: Settings) -> Sources:
     sample, train = sources.sample, sources.train
     if sample is None or sources.test is not None:
         return sources
-    last = sample.columns[-1]
+    keys = [*settings.time, *settings.series]
+    # The last column that is no key is a placeholder, whatever its name.
+    last = [name for name in sample.columns if name not in map(sample.find, keys)][-1:]
+    predicted = {*last, *map(sample.find, settings.targets)}
     if settings.id_format:
         sample = split_ids(sample, id_column(sample, (), train), settings.id_format, train)
-    keys = [*settings.time, *settings.series]
+    elif not all(map(sample.find, keys)):
+        sample = _with_train_rows(sample, train)
     if not all(map(sample.find, keys)):
         raise StackbikeError(
             f"There is no test file, and the ids of {sample.name} do not show {listed(keys)}. Add "
             "the test file; say how the ids are made, as in --id-format '{shop}_{date}'; or "
             "forecast without the sample by giving the train file: --data FILE"
         )
-    # The last column is a placeholder, whatever its name.
-    predicted = {last, *map(sample.find, settings.targets)} - set(map(sample.find, keys))
     names = [name for name in sample.columns if name not in predicted]
     return replace(sources, test=sample.take(slice(None), names))
+
+
+def _with_train_rows(sample: Table, train: Table) -> Table:
+    """One file may hold the history and the rows to predict, which the sample names by id."""
+    name = train.find(sample.columns[0])
+    if not name or len(train.coded(name)[1]) < len(train):
+        return sample
+    rows = look_up([label_key(labels(sample, name), labels(train, name))])
+    asked = train.find(sample.columns[-1])
+    if rows.min() < 0 or not asked or train.text(asked).iloc[rows].notna().any():
+        return sample
+    own = train.take(rows, [column for column in train.columns if not sample.find(column)])
+    return sample.with_columns({column: own.coded(column) for column in own.columns})
 
 
 def open_side(sources: Sources, join: Join, settings: Settings) -> SideTable:

@@ -36,6 +36,7 @@ def render(
     A layout of quantiles takes predictions for each of its distinct levels.
     """
     layout = task.layout
+    layout.require_proof()
     values = np.reshape(predictions, (-1, len(task.test), len(task.settings.targets)))
     if layout.known:
         values = np.concatenate([values, np.tile(layout.known.values, (len(values), 1, 1))], axis=1)
@@ -59,6 +60,7 @@ def bounded(values: np.ndarray, settings: Settings) -> np.ndarray:
 
 def asked_rows(task: Task) -> Rows:
     """The rows that Layout.order points to."""
+    task.layout.require_proof()
     known = task.layout.known
     return followed_by(task.test, known.rows) if known else task.test
 
@@ -99,6 +101,7 @@ def write_submission(path: Path, frame: pd.DataFrame, task: Task) -> None:
 def check_submission(task: Task, file: Path) -> Verdict:
     """Fail unless the file is one that the competition would accept."""
     table, layout = read_table(file), task.layout
+    layout.require_proof()
     expected = (lambda cell: cell) if layout.from_sample else as_text
     header = [expected(name) for name in layout.header]
     # The header is taken as a competition's server would, with no allowance for other formats.

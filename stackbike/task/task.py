@@ -6,6 +6,8 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from stackbike.errors import StackbikeError
+from stackbike.files.labelling import Labelling
 from stackbike.metrics.builtin import METRICS
 from stackbike.metrics.metric import Metric
 from stackbike.task.frequency import Frequency
@@ -66,6 +68,12 @@ class Layout:
     from_sample: bool = False  # whether the header and ids are a sample submission's
     known: Known | None = None
     levels: Levels | None = None
+    unproved: str = ""  # why `order` is no more than a guess, if it is
+    labelling: Labelling | None = None  # how the train file writes its periods
+
+    def require_proof(self) -> None:
+        if self.unproved:
+            raise StackbikeError(self.unproved)
 
 
 @dataclass(frozen=True, eq=False)

@@ -30,10 +30,17 @@ ANYWHERE = _vocabulary(
 )
 OUTCOME = _vocabulary(
     r"counts? demand trips rides sales sold orders traffic visits visitors bookings calls "
-    r"customers transactions revenue turnover footfall returns actuals?"
+    r"customers transactions revenue turnover footfall returns actuals? profit"
 )
 WEIGHT = _vocabulary(r"weights? ^w$")
 PLANNED = _vocabulary(r"forecast\w* plan\w* budget\w* expected scheduled prev\w* last lag")
+SCHEDULED = _vocabulary(
+    r"\w*holidays? calendar events? promo\w* offers? campaigns? discounts? deals? ads? advert\w* "
+    r"markdowns? prices? closures? closed schedul\w* plan\w* festivals? games? matches fixtures?"
+)
+SUMMARY = _vocabulary(r"totals? sum average avg mean ytd")  # of a wide row: it holds the answers
+STARTING = _vocabulary(r"start\w* begin\w* from since effective")
+ENDING = _vocabulary(r"ends? ended (week)?ending")
 HOLIDAY = _vocabulary(r"\w*holidays? hol feiertag festivo feriado f[eé]ri[eé]")
 NOT_PUBLIC = _vocabulary(r"school\w* before after next previous prev eve until since")
 WEATHER = _vocabulary(
@@ -61,5 +68,5 @@ def listed(names: Iterable[str]) -> str:
     return ", ".join(f"'{name}'" for name in names)
 
 
-def some_of(names: Sequence[str], most: int) -> str:
-    return ", ".join(names[:most]) + f" and {len(names) - most:,} more" * (len(names) > most)
+def some_of(names: Sequence[str], most: int, between: str = ", ") -> str:
+    return between.join(names[:most]) + f" and {len(names) - most:,} more" * (len(names) > most)

@@ -19,6 +19,7 @@ from stackbike.task.rows import find_frequency
 from stackbike.task.schedule import Schedule
 from stackbike.task.settings import Settings
 from stackbike.task.task import Rows
+from stackbike.task.vocabulary import SUMMARY, suggests
 
 PERIOD = re.compile(r"(?:[dwmqypt]|day|week|wk|month|quarter|year|period)?[ _]?(\d+)", re.I)
 _DATE_LIKE = re.compile(r"(?:[^\W\d_]{1,9}\W?)?\d[\w\W]+")
@@ -106,6 +107,9 @@ class WideTable:
 
     def _long(self, lines: np.ndarray, steps: np.ndarray, times: Sequence[str]) -> Table:
         names = [name for name in self.table.columns if name not in self.headings]
+        names = [
+            name for name in names if not (suggests(name, SUMMARY) and self.table.is_numeric(name))
+        ]
         rows = self.table.take(np.repeat(lines, len(steps) // len(lines)), names)
         return rows.with_columns({self.settings.time[0]: (steps, pa.array(times))})
 

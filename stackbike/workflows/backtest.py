@@ -87,7 +87,9 @@ def _as_of(task: Task, window: Fold) -> Task:
 
 def _predicting(task: Task, rows: np.ndarray) -> Task:
     test = replace(take(task.train, rows), past=None)
-    layout = future_layout(test, task.series_keys, task.frequency, task.settings)
+    layout = future_layout(
+        test, task.series_keys, task.frequency, task.settings, task.layout.labelling
+    )
     return replace(task, test=test, layout=layout)
 
 

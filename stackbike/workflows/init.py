@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from stackbike.errors import StackbikeError
+from stackbike.files.cells import WORKBOOK_SUFFIXES
 from stackbike.task.inference.files import find_files
 from stackbike.task.inference.hints import Hints
 from stackbike.task.inference.infer import Inference, infer
@@ -49,7 +50,10 @@ def initialise(
         metric_settled=chosen,
     )
     backup = write_settings(folder, inference.settings)
-    remarks = [f"Wrote {SETTINGS_FILE}. Next: stackbike tune"]
+    remarks = [
+        *_unread_workbooks(folder / files.train),
+        f"Wrote {SETTINGS_FILE}. Next: stackbike tune",
+    ]
     if backup:
         changes = _changes(earlier, inference.settings)
         remarks.insert(-1, f"The earlier settings are saved as {backup.name}. {changes}")
@@ -66,6 +70,15 @@ def _files(
         if train.is_file() and (train.parent != default or train.stem.lower() != "train"):
             return earlier, []
     return find_files(folder, default if data is None else Path(data))
+
+
+def _unread_workbooks(train: Path) -> list[str]:
+    beside = (train.with_suffix(suffix) for suffix in WORKBOOK_SUFFIXES)
+    return [
+        f"{book.name} is not read, since {train.name} is. To read it, give it with --data."
+        for book in beside
+        if book != train and book.is_file()
+    ]
 
 
 def _earlier_settings(folder: Path) -> Settings | None:

@@ -6,7 +6,15 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from stackbike.task.columns import covariate, holiday_flags, is_numeric, labels
+from stackbike.task.columns import (
+    MOST_CODES,
+    covariate,
+    holiday_flags,
+    is_amount,
+    is_numeric,
+    is_outcome,
+    labels,
+)
 from stackbike.task.holidays import standard_code
 from stackbike.task.inference.holiday_match import match_calendar
 from stackbike.task.inference.joins import Joins
@@ -29,10 +37,8 @@ from stackbike.task.vocabulary import (
     suggests,
 )
 
-TELLING_DAYS = (
-    6  # a column of another name that shares fewer with some calendar may do so by chance
-)
-MOST_CODES = 12  # a column with more distinct numbers measures something
+# A column of another name that shares fewer days with some calendar may do so by chance.
+TELLING_DAYS = 6
 
 
 def find_holiday_flag(ledger: Ledger, time: np.ndarray, countries: Sequence[str]) -> None:
@@ -89,14 +95,14 @@ def find_covariates(
         plan = trailing_rows(
             time, empty_targets(ledger.train, replace(settings, targets=ledger.having("target")))
         )
-        planned = [name for name in ledger.free if ledger.train.text(name).iloc[plan].notna().any()]
+        planned = [
+            n for n, values in ledger.values(ledger.free).items() if _is_planned(n, values, plan)
+        ]
         ledger.give("covariate", planned, "the rows after the last target give it")
         _find_known_in_advance(ledger, time, series, ledger.free)
     elif set(ledger.having("target")) <= set(ledger.in_test):
         # A test file that holds the target may hold other outcomes too, such as customers.
-        doubted = [
-            name for name, values in ledger.values(ledger.free).items() if _is_amount(values)
-        ]
+        doubted = [name for name, values in ledger.values(ledger.free).items() if is_amount(values)]
         _find_known_in_advance(ledger, time, series, doubted)
     ledger.give("covariate", ledger.free, "in both files")
 
@@ -127,8 +133,11 @@ def _names_places(name: str) -> bool:
     return suggests(name, COUNTRY) or suggests(name, REGION)
 
 
-def _is_amount(values: pd.Series) -> bool:
-    return is_numeric(values) and values.nunique() > MOST_CODES
+def _is_planned(name: str, values: pd.Series, plan: np.ndarray) -> bool:
+    """An outcome may be in before the target is, and a spreadsheet's formulas fill in zeros."""
+    ahead = values.iloc[plan].dropna()
+    is_formula = is_amount(values) and (ahead == 0).all() and (values.drop(plan) != 0).mean() > 0.5
+    return bool(len(ahead)) and not is_formula and not is_outcome(name, values)
 
 
 def _find_known_in_advance(

@@ -138,6 +138,7 @@ class _Download:
             lambda file: any(suggests(name, TARGET) for name in self._columns(file)),
             lambda file: any(self._continues(file, other) for other in files),
             lambda file: stem(file).lower().startswith("train"),
+            lambda file: file.suffix.lower() not in WORKBOOK_SUFFIXES,
         )
         for sign in signs:
             if len(files) > 1:

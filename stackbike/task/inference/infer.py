@@ -105,6 +105,7 @@ def infer(
     settings, calendar = choose_calendars(sources, joins.tables, settings, hints.countries)
     check_settings(settings)
     task = build_task(settings, sources)
+    task.layout.require_proof()
     require_a_choice(task, train.name)
     if not (settings.test or settings.fill_absent or keep_roles or absent_settled):
         require_zero_rows(task, sources.train)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -11,8 +12,8 @@ import pandas as pd
 from stackbike.errors import StackbikeError
 from stackbike.files.tables import Table
 from stackbike.files.times import looks_like_time
-from stackbike.task.columns import is_numeric, labels, require
-from stackbike.task.joins import SideTable
+from stackbike.task.columns import is_numeric, is_outcome, labels, require
+from stackbike.task.joins import SideTable, part_of_year
 from stackbike.task.keys import joint_codes
 from stackbike.task.matching import Key, label_key, look_up
 from stackbike.task.settings import Join, Settings
@@ -21,10 +22,11 @@ from stackbike.task.vocabulary import (
     HOLIDAY,
     ID,
     NUMBERING,
-    OUTCOME,
     PLACE_OR_PRODUCT,
     PLANNED,
+    SCHEDULED,
     SERIES,
+    STARTING,
     TARGET,
     listed,
     suggests,
@@ -35,7 +37,6 @@ ROWS_EXAMINED = 200_000
 MOSTLY = 0.9  # the share of rows that must agree, for two columns to be one
 LEAST_MATCHED = 0.25  # of the train rows, for a table that has no time
 MOST_REPEATED = 0.2  # of a list of dates, such as holidays of which two may share a day
-MOST_CODES = 12  # a column with more distinct numbers measures something
 
 
 class Unfit(StackbikeError):
@@ -84,7 +85,7 @@ def find_joins(
         lines.append(_described(side, sources))
         names = [name for name in _added(side) if name in sources.joined_columns]
         afterwards |= {name: why for name in names if (why := _why_afterwards(name, side, sources))}
-        if sources.test is None and _reaches_ahead(side):
+        if sources.test is None and (_is_scheduled(side) or _reaches_ahead(side, sources)):
             known += [name for name in names if name not in afterwards]
     lines += [f"{_names(group)} is not joined: {why}" for group, why in refused.items()]
     tables = [
@@ -105,6 +106,7 @@ def _in_groups(files: Sequence[str]) -> list[tuple[str, ...]]:
 def _fitted(side: SideTable, sources: Sources, targets: Sequence[str]) -> SideTable:
     """The side table with its keys, and the columns that the train file does not have already."""
     train, part = sources.train, side.parts[0]
+    _refuse_answers(part, sources, targets)
     some = train.take(np.random.default_rng(0).permutation(len(train))[:ROWS_EXAMINED])
     on = _keys(side, some, sources)
     side = replace(side, join=replace(side.join, on=on))
@@ -115,7 +117,6 @@ def _fitted(side: SideTable, sources: Sources, targets: Sequence[str]) -> SideTa
     if (rows >= 0).mean() <= (0 if side.is_timed else LEAST_MATCHED):
         raise Unfit(f"by {listed(on.values())} it matches {(rows >= 0).mean():.0%} of the rows")
 
-    _refuse_answers(part, sources, targets)
     columns, rename = [], {}
     for name in side.columns:
         if part.find(name) and looks_like_time(part, require(part, name)):
@@ -126,6 +127,9 @@ def _fitted(side: SideTable, sources: Sources, targets: Sequence[str]) -> SideTa
             columns.append(name)
     # In a list, such as of promotions, to have a row at all is the news.
     is_list = side.is_timed and not repeated and _is_sparse(rows, keys[0])
+    start = on.get(side.settings.time[0], "")
+    if is_list and suggests(start, STARTING) and not train.find(start):
+        raise Unfit(f"its rows hold from '{start}' on, not for one day. Give a row for each date")
     marked = any(suggests(name, HOLIDAY) for name in [*columns, *train.columns])
     flag = stem(side.join.files[0]) if is_list else None
     if flag and (train.find(flag) or flag in columns or (marked and suggests(flag, HOLIDAY))):
@@ -157,7 +161,8 @@ def _keys(side: SideTable, train: Table, sources: Sources) -> dict[str, str]:
         and all(other.find(name) for other in side.parts)
         and (name in time or _may_be_key(sources.train, name, len(part)))
     }
-    dated = [name for name in part.columns if not train.find(name) and looks_like_time(part, name)]
+    dated = [name for name in part.columns if not train.find(name)]
+    dated = [name for name in dated if looks_like_time(part, name) or part_of_year(part, name)]
     keys = {ours: side.key(train, part, ours, theirs) for ours, theirs in on.items()}
     if time[0] not in on and dated and (not on or _repeated([*keys.values()])):
         on = {time[0]: dated[0], **on}
@@ -266,10 +271,11 @@ def _added(side: SideTable) -> list[str]:
 
 def _why_afterwards(name: str, side: SideTable, sources: Sources) -> str | None:
     values, file = sources.train.values(name), _names(side.join.files)
+    if side.join.flag and not _is_scheduled(side) and not _reaches_ahead(side, sources):
+        return f"{file} lists only the past, as a log does; if it is known, use --known"
     if not is_numeric(values) or name == side.join.flag:
         return None
-    is_outcome = suggests(name, OUTCOME) and not suggests(f"{name} {file}", PLANNED)
-    if is_outcome and values.nunique() > MOST_CODES:
+    if is_outcome(name, values) and not suggests(file, PLANNED):
         return f"from {file}, and named like an outcome; if it is known, use --known"
     if side.is_timed and sources.test is not None and not side.join.flag:
         ahead = sources.test.find(name)
@@ -278,15 +284,21 @@ def _why_afterwards(name: str, side: SideTable, sources: Sources) -> str | None:
     return None
 
 
-def _reaches_ahead(side: SideTable) -> bool:
-    """Whether the side table has times after the history."""
-    first = side.train.find(side.settings.time[0])
-    for ours, theirs in side.join.on.items():
-        for part in side.parts if ours == first else ():
-            history, known = side.key(side.train, part, ours, theirs)
-            if looks_like_time(part, require(part, theirs)) and known.max() > history.max():
-                return True
-    return side.join.flag is not None
+def _is_scheduled(side: SideTable) -> bool:
+    """Whether it lists what is fixed in advance, even if none of that lies ahead."""
+    return bool(side.join.flag) and any(suggests(name, SCHEDULED) for name in _added(side))
+
+
+def _reaches_ahead(side: SideTable, sources: Sources) -> bool:
+    """Whether the side table has a test row, or a time after the history."""
+    if sources.test is not None and all(map(sources.test.find, side.join.on)):
+        return bool((side.rows_for(sources.test) >= 0).any())
+    keys = [
+        side.key(side.train, part, *pair, pool=True)
+        for pair, part in product(side.join.on.items(), side.parts)
+        if side.times_in(part, *pair) is not None
+    ]
+    return any(theirs.max() > ours.max() for ours, theirs in keys)
 
 
 def _described(side: SideTable, sources: Sources) -> str:
@@ -296,7 +308,9 @@ def _described(side: SideTable, sources: Sources) -> str:
         for role, table in zip(("train", "test"), sources.tables, strict=False)
         if all(map(table.find, side.join.on))
     ]
-    return f"{_names(side.join.files)} on {keys}: matches {' and '.join(rates)}"
+    return f"{_names(side.join.files)} on {keys}: matches {' and '.join(rates)}" + (
+        "; numbers are averaged over each step" * side.is_finer
+    )
 
 
 def _names(files: Sequence[str]) -> str:

@@ -15,7 +15,7 @@ from stackbike.task.inference.time import infer_time
 from stackbike.task.limits import check_history
 from stackbike.task.settings import Settings
 from stackbike.task.sources import Sources
-from stackbike.task.vocabulary import SERIES, suggests
+from stackbike.task.vocabulary import SERIES, TARGET, suggests
 from stackbike.task.weights import weight_column
 
 KEPT = "as before; --data infers it afresh"
@@ -39,7 +39,9 @@ def find_keys(
         return settings, why
     if given := hints.series or (earlier and earlier.series):
         return replace(settings, series=tuple(require(train, name) for name in given if name)), why
-    taken = [*time, *map(train.find, [*hints.targets, sources.sample.columns[-1]])]
+    first, last = sources.sample.columns[0], sources.sample.columns[-1]
+    leads = suggests(first, TARGET) and len(sources.sample.coded(first)[1]) == 1
+    taken = [*time, *map(train.find, [*hints.targets, first if leads else last])]
     names = [name for name in train.columns if name not in taken]
     series = infer_series(train, times_of([train], settings)[0], names, may_repeat=True)
     return replace(settings, series=series), why
