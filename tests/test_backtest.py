@@ -52,8 +52,18 @@ def test_a_backtest_writes_each_row_once_and_prints_its_errors(cli, workspace, t
     assert error == pytest.approx(rmsle(rows["rides_actual"], rows["rides"]), abs=1e-4)
     inside = rows["rides_actual"].between(rows["rides_q10"], rows["rides_q90"])
     assert covered == round(100 * inside.mean())
-    for phrase in ("steps ahead", "worst series", "station-2", "includes 2 of the 2 windows"):
+    for phrase in (
+        "steps ahead",
+        "worst series",
+        "station station-2",
+        "includes 2 of the 2 windows",
+    ):
         assert phrase in printed
+
+
+def test_steps_ahead_are_grouped_by_whole_weeks(workspace):
+    summary = workspace.backtest(1, horizon=21, jobs=1).attrs["summary"]
+    assert all(f"  {span} " in summary for span in ("1 to 7", "8 to 14", "15 to 21"))
 
 
 def test_limits_on_predictions_spare_the_actual_values(workspace, tmp_path):

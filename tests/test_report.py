@@ -1,4 +1,6 @@
 import re
+import shutil
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -174,6 +176,16 @@ def test_a_member_that_fails_to_fit_again_costs_only_its_charts(tmp_path, monkey
     said = sentences(tmp_path)
     assert "could not be fitted again: KeyError" in said["Permutation importance"]
     assert "The worst days" in said and "Predictions" not in said
+
+
+def test_an_upgraded_workspace_shows_its_entry_and_the_errors_of_a_backtest(tmp_path):
+    stored = Path(__file__).parent / "stored/format-1-panel"
+    workspace = Workspace(shutil.copytree(stored, tmp_path, dirs_exist_ok=True))
+    written = pd.read_csv(tmp_path / "submissions/blend-001.csv").groupby("time")["rides"].sum()
+    assert f"The peak is {written.max():,.0f}," in sentences(tmp_path)["Predictions"]
+    assert "in submissions/blend-001.csv" in page(tmp_path)
+    workspace.backtest(1, jobs=1)
+    assert "of 7 held-out days" in sentences(tmp_path)["The worst days"]
 
 
 def test_out_must_be_a_page(cli, tmp_path):

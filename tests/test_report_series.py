@@ -6,12 +6,14 @@ import numpy as np
 import pandas as pd
 import pytest
 from browser import opened
+from task_files import append_settings
 
 from stackbike.api import Workspace
 from stackbike.report.sections import series
-from stackbike.report.words import score
+from stackbike.report.words import number, score
 
 WEEKS = pd.date_range("2020-01-03", periods=150, freq="7D")  # ends in mid-November
+INTERVAL = ["forecast", "forecast q10", "forecast q90"]
 
 
 def sales(stores=3, depts=12, weeks=WEEKS):
@@ -21,12 +23,16 @@ def sales(stores=3, depts=12, weeks=WEEKS):
     years = (frame.Date - weeks[0]).dt.days / 364
     level = 9000 / (frame.Dept + frame.Store) * (1 + (frame.Date.dt.month == 12)) * 0.9**years
     noise = np.random.default_rng(0).normal(1, 0.02, len(frame))
-    return frame.assign(Sales=(level * noise).round(2))
+    return frame.assign(
+        Region=np.where(frame.Store == 1, "North", "South"), Sales=(level * noise).round(2)
+    )
 
 
-def start(folder, frame):
+def start(folder, frame, **more):
     workspace = Workspace(folder)
-    workspace.init(frame, target="Sales", series=["Dept", "Store"], horizon="6", metric="mae")
+    workspace.init(
+        frame, target="Sales", series=["Dept", "Store"], horizon="6", metric="mae", **more
+    )
     return workspace
 
 
@@ -63,30 +69,68 @@ def test_cards_name_keys_seasons_scopes_and_caveats(planned):
     assert f"MAE is {score(error)}." in sections["Errors"]["Backtest"]
 
 
+def listed(page, name):
+    """The finder's table for what was typed."""
+    page.get_by_label("Name of a series").fill(name)
+    page.locator("#series details").evaluate("details => details.open = true")
+    rows = [row.split("\t") for row in page.locator("#series tr").all_inner_texts()]
+    shown = pd.DataFrame(rows[1:], columns=rows[0]).set_index("")
+    return shown.replace(",", "", regex=True).astype(float)
+
+
 def test_a_quiet_series_shows_the_numbers_of_the_csv(browser, planned):
     report, forecast, _ = planned
     with opened(browser, report) as page:
-        page.get_by_label("Name of a series").fill("dept 12 store 3")
+        shown = listed(page, "dept 12 store 3")
         assert page.locator("#series .sentence b").inner_text() == "Store 3, Dept 12"
-        page.get_by_text("The forecast in numbers").click()
-        rows = [row.split("\t") for row in page.locator("#series tr").all_inner_texts()]
-        shown = pd.DataFrame(rows[1:], columns=rows[0]).set_index("")
-        shown = shown.replace(",", "", regex=True).astype(float)
         own = forecast.query("Store == 3 and Dept == 12")
         assert list(shown.index) == list(own.Date.astype(str))
-        listed = shown[["forecast", "forecast q10", "forecast q90"]]
-        np.testing.assert_allclose(listed, own.iloc[:, -3:], rtol=1e-5)
+        np.testing.assert_allclose(shown[INTERVAL], own.iloc[:, -3:], rtol=1e-5)
         past = sales().query("Store == 3 and Dept == 12").Sales
-        np.testing.assert_allclose(shown["the same period last year"], past[-52:-44], rtol=1e-5)
+        np.testing.assert_allclose(shown["last year"], past[-52:-44], rtol=1e-5)
         lines = page.evaluate("document.querySelector('#series .chart').data")
         lines = {line["name"]: line["y"] for line in lines}
         np.testing.assert_allclose(lines["history"], past, rtol=1e-5)
         assert {"held out", "backtest"} <= lines.keys()
 
-        page.get_by_label("Name of a series").fill("total store 2")
-        first = page.locator("#series tr").nth(1).inner_text().split("\t")[1]
-        total = forecast.query("Store == 2").groupby("Date").Sales.sum().iloc[0]
-        assert float(first.replace(",", "")) == pytest.approx(total, rel=1e-5)
+        own = planned[2].query("Store == 3 and Dept == 12")
+        miss = number((own.Sales - own.Sales_actual).abs().mean())
+        assert f"backtest misses by {miss} " in page.locator("#series .sentence").inner_text()
+
+        for store, dept in ((2, 3), (3, 2)):
+            listed(page, f"dept {dept} store {store}")
+            assert page.locator("#series .sentence b").inner_text() == f"Store {store}, Dept {dept}"
+
+
+def test_totals_have_the_intervals_of_forecast_by_though_none_was_asked_for(browser, tmp_path):
+    workspace = start(tmp_path, sales(depts=2))
+    append_settings(tmp_path, "decimals = 0")
+    workspace.tune(1, models="ets", jobs=1)
+    workspace.blend(jobs=1)
+    with opened(browser, workspace.report()) as page:
+        for name, by, rows in (
+            ("all series", [], "Sales > 0"),
+            ("region south", ["Region"], "Region == 'South'"),
+            ("store 2", ["Store"], "Store == 2"),
+            ("store 2 dept 1", None, "Store == 2 and Dept == 1"),
+        ):
+            written = workspace.forecast(by=by, quantiles=[0.1, 0.9], jobs=1).query(rows)
+            np.testing.assert_allclose(listed(page, name)[INTERVAL], written.iloc[:, -3:], atol=0.6)
+
+
+def test_covariates_are_shuffled_for_a_member_that_reads_them(tmp_path):
+    frame = sales(2, 2)
+    frame["Offer"] = np.random.default_rng(1).integers(0, 2, len(frame))
+    workspace = start(
+        tmp_path, frame.assign(Sales=frame.Sales * (1 + frame.Offer)), known=["Offer"]
+    )
+    workspace.tune(2, models="naive,lightgbm_lags", jobs=1)
+    workspace.blend(weights="naive=9,lightgbm_lags=1", jobs=1)
+    report = workspace.report()
+    assert report.sections["Models"]["Permutation importance"].startswith("Shuffling Offer")
+    text = report.path.read_text(encoding="utf-8")
+    assert re.search(r"lightgbm_lags-\d+, fitted again", text)
+    assert re.search(r"The blend is scored on the last \d of \d forward folds", text)
 
 
 def test_the_worst_week_opens_and_leads_to_its_series(browser, planned):

@@ -8,10 +8,11 @@ import pandas as pd
 
 from stackbike.evaluation.actuals import Actuals
 from stackbike.store.forecasts import Backtest
+from stackbike.task.keys import series_labels
 from stackbike.task.task import Task
 from stackbike.text import counted, table
 
-MOST_SPANS = 8  # of steps ahead
+LEAST_SPANS, MOST_SPANS = 3, 8  # of steps ahead
 WORST_SERIES = 5
 
 
@@ -40,12 +41,13 @@ def summarise(task: Task, result: Backtest, actuals: Actuals, horizon: int) -> s
         heading,
         section("overall", {counted(len(actual), "row"): np.arange(len(actual))}),
         section("window", _windows(task, result)),
-        section("steps ahead", _spans(result.ahead, horizon)),
+        section("steps ahead", _spans(result.ahead, horizon, task.frequency.seasons)),
     ]
     if len(series := _rows_by(task.train.series[result.rows])) > 1:
         error = {key: actuals[rows].score(forecasts[0][rows]) for key, rows in series.items()}
-        worst = sorted(error, key=lambda key: -error[key])[:WORST_SERIES]
-        sections.append(section("worst series", {task.series_names[i]: series[i] for i in worst}))
+        worst = pd.Series(error).nlargest(WORST_SERIES).index
+        labels = series_labels(task.series_keys)
+        sections.append(section("worst series", {labels[i]: series[i] for i in worst}))
     return "\n\n".join([*sections, "\n".join(result.notes)])
 
 
@@ -57,10 +59,12 @@ def _windows(task: Task, result: Backtest) -> dict[str, np.ndarray]:
     return named
 
 
-def _spans(ahead: np.ndarray, horizon: int) -> dict[str, np.ndarray]:
-    """Of equal length, if the horizon allows."""
-    count = next((n for n in range(MOST_SPANS, 2, -1) if horizon % n == 0), MOST_SPANS)
-    width = ceil(horizon / count)
+def _spans(ahead: np.ndarray, horizon: int, seasons: tuple[int, ...]) -> dict[str, np.ndarray]:
+    """Whole days or weeks, so that spans differ in distance alone; or else equal ones."""
+    season = max((length for length in seasons if length * LEAST_SPANS <= horizon), default=1)
+    units = ceil(horizon / season)
+    even = (n for n in range(MOST_SPANS, LEAST_SPANS - 1, -1) if units % n == 0)
+    width = ceil(units / next(even, MOST_SPANS)) * season
     named = {}
     for rows in _rows_by((ahead - 1) // width).values():
         first, last = ahead[rows].min(), ahead[rows].max()

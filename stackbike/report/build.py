@@ -22,9 +22,11 @@ from stackbike.report.sections import (
 )
 from stackbike.report.summaries.drivers import covariate_effects
 from stackbike.report.summaries.forecast import Outlook
-from stackbike.report.summaries.history import History, series_labels
+from stackbike.report.summaries.history import History, labelled
 from stackbike.report.summaries.models import Blend
+from stackbike.report.summaries.series import groupings
 from stackbike.stacking.saved import score_caveat
+from stackbike.stacking.totals import add_up_kept
 from stackbike.store.project import Project
 from stackbike.task.inference.infer import load_or_infer
 from stackbike.task.task import Task
@@ -81,7 +83,7 @@ def write_report(folder: Path, out: Path | None = None) -> Report:
 
 def _histories(task: Task, details: TripDetails | None) -> dict[str, History]:
     day_off = Timeline(task).off[: len(task.train)]
-    labels = series_labels(task, trips.zone_labels(details) if details else {})
+    labels = labelled(task, trips.zone_labels(details) if details else {})
     targets = task.settings.targets[:MOST_TARGETS]
     return {target: History(task, target, day_off, labels) for target in targets}
 
@@ -99,6 +101,9 @@ def _modelling(folder: Path, histories: dict[str, History]) -> tuple[Blend | Non
 
     covariates = list(dict.fromkeys([*covariate_effects(first), *task.train.covariates]))
     lead = f"Scores are {task.metric.label} on held-out {period}s, and lower is better."
+    if blend.oof and blend.stack.facts["folds"] != str(project.folds):
+        lead += f" The blend is scored on {blend.stack.facts['folds']}, since its weights need "
+        lead += "an earlier fold to learn from; a trial is scored on all."
     if not blend.saved:
         lead += " No blend is saved yet, so this is the one that `stackbike blend` would learn."
     warnings = [ONE_STEP_LABEL * task.settings.one_step, score_caveat(blend.stack.facts)]
@@ -115,5 +120,8 @@ def _outlooks(blend: Blend, histories: dict[str, History]) -> tuple[str, dict[st
         whose, last = blend.forecast()
     except StackbikeError as obstacle:
         return str(obstacle), {}
-    outlooks = {name: Outlook.of(history, last) for name, history in histories.items()}
+    project, totals = blend.project, []
+    if len(last.levels) > 1 and not set(last.series).isdisjoint(project.task.series_names):
+        totals = [add_up_kept(project, blend.stack, last, by) for by in groupings(project.task)]
+    outlooks = {name: Outlook.of(history, last, totals) for name, history in histories.items()}
     return " ".join([whose, *last.notes]), outlooks

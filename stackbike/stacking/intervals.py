@@ -1,11 +1,11 @@
 """A blend's quantiles: from each series' noise, its held-out errors, and its members' own."""
 
 from collections.abc import Sequence
-from dataclasses import fields
+from dataclasses import fields, replace
 
 import numpy as np
 
-from stackbike.ensemble.quantiles import Errors, Situation, around, offsets
+from stackbike.ensemble.quantiles import INTERVAL, Errors, Situation, around, offsets
 from stackbike.errors import StackbikeError
 from stackbike.evaluation.folds import Fold, Folds, final_blocks
 from stackbike.metrics.measures import pinball
@@ -17,7 +17,9 @@ from stackbike.stacking.situations import (
     steps_from_known,
     weight_shares,
 )
+from stackbike.store.forecasts import Forecast
 from stackbike.store.stack import Stack
+from stackbike.task.submission import bounded
 from stackbike.task.task import Task
 
 MOST_KEPT = 200_000
@@ -66,6 +68,16 @@ def blend_quantiles(task: Task, stack: Stack, blended: Blended, levels: np.ndarr
             own = task.to_raw(task.metric.to_scale(values) + own) - values
             mixed += np.nan_to_num(share * (own - away))
     return _placed(task, values, mixed, levels)
+
+
+def forecast_of(
+    task: Task, stack: Stack, blended: Blended, asked: Sequence[float] = ()
+) -> Forecast:
+    """As a file has it. With under two quantiles asked for, it gets the usual interval too."""
+    levels = np.unique(asked) if len(set(asked)) > 1 else np.union1d(asked, INTERVAL)
+    quantiles = bounded(blend_quantiles(task, stack, blended, levels), task.settings)
+    forecast = Forecast.of(task, task.test, bounded(blended.values, task.settings))
+    return replace(forecast, levels=levels, quantiles=quantiles)
 
 
 def quantile_array(

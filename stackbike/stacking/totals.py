@@ -56,7 +56,7 @@ def add_up(
     levels: np.ndarray,
 ) -> Totals:
     """`values` are the stack's forecast of the task's test rows."""
-    group, keys = _groups(task, by)
+    group, keys = groups(task, by)
     # A series that has ended is no part of the total to come.
     counted = np.flatnonzero(np.isin(task.train.series, task.test.series))
     counted = counted if len(counted) else np.arange(len(task.train))
@@ -84,7 +84,20 @@ def add_up(
     return Totals(summed, totals, quantile_array(summed, totals, errors, levels))
 
 
-def _groups(task: Task, by: list[str]) -> tuple[np.ndarray, pd.DataFrame]:
+def add_up_kept(project: Project, stack: Stack, forecast: Forecast, by: list[str]) -> Totals:
+    """The same for a forecast that was written earlier, of those series that the task has."""
+    task = project.task
+    series = pd.Index(task.series_names).get_indexer(forecast.series)
+    known = series >= 0
+    cells = pd.DataFrame(forecast.values[known]).groupby([forecast.time[known], series[known]])
+    values = cells.mean()
+    time, series = (values.index.get_level_values(level).to_numpy() for level in (0, 1))
+    holiday = np.isin(time, task.test.time[task.test.holiday])
+    test = Rows(time, series, pd.DataFrame(index=range(len(time))), holiday)
+    return add_up(project, stack, replace(task, test=test), values.to_numpy(), by, forecast.levels)
+
+
+def groups(task: Task, by: list[str]) -> tuple[np.ndarray, pd.DataFrame]:
     """Each series' total, and each total's keys as text."""
     columns = [task.static[name] for name in by]
     # Keys keep the order that the series have, in which store 10 follows store 9.

@@ -111,6 +111,12 @@ def _rivals(name: str, keys: dict[str, list[pd.Series]], time: np.ndarray) -> se
     return set(alike.to_numpy()[raw[rows][shared]])
 
 
+def series_labels(keys: pd.DataFrame) -> list[str]:
+    """For a reader: such as `Store 2, Dept 92`, from the coarsest key."""
+    keys = keys[keys.nunique().sort_values(kind="stable").index].replace("", BLANK)
+    return [", ".join(map("{} {}".format, keys, row)) or "The series" for row in keys.to_numpy()]
+
+
 def series_names(keys: pd.DataFrame) -> tuple[str, ...]:
     return tuple(" / ".join(key or BLANK for key in row) or "all" for row in keys.to_numpy())
 

@@ -9,6 +9,7 @@ from stackbike.execution.jobs import Workers
 from stackbike.outputs.destination import check_destination
 from stackbike.outputs.entry import Entry, write_entry
 from stackbike.stacking.final_fits import apply_stack
+from stackbike.stacking.intervals import forecast_of
 from stackbike.stacking.learn import learn_stack
 from stackbike.stacking.saved import held_out_forecast, is_current, saved_stack
 from stackbike.store.fits import Fits
@@ -82,7 +83,8 @@ def _enter(
         prediction = apply_stack(stack, task, workers, Fits(project, task))
         entry = write_entry(project, stack, prediction, out)
         stack.save(project.run, project.description.scored_on)
-        Forecast.of(task, task.test, prediction.values, entry.shown_as, task.notes).save(project)
+        forecast = forecast_of(task, stack, prediction)
+        replace(forecast, path=entry.shown_as, notes=list(task.notes)).save(project)
         if held_out:
             held_out.save(project, "held-out")
         project.make_latest()

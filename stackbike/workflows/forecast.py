@@ -12,13 +12,12 @@ from stackbike.execution.jobs import Workers
 from stackbike.outputs.destination import check_not_an_entry
 from stackbike.outputs.novelty import unfamiliar_periods
 from stackbike.stacking.final_fits import apply_stack
-from stackbike.stacking.intervals import blend_quantiles, caveats, check_levels, quantiles_by_name
+from stackbike.stacking.intervals import caveats, check_levels, forecast_of, quantiles_by_name
 from stackbike.stacking.learn import learn_stack
 from stackbike.stacking.saved import saved_stack, score_caveat
 from stackbike.stacking.totals import Totals, add_up, grouping_columns
 from stackbike.store.entries import entry_name
 from stackbike.store.fits import Fits
-from stackbike.store.forecasts import Forecast
 from stackbike.store.project import Project
 from stackbike.store.stack import Stack
 from stackbike.task.loading import load_task
@@ -57,19 +56,17 @@ def predict_rows(
         notes += caveats(task, stack.errors)
 
     blended = apply_stack(stack, task, workers, Fits(project, task))
-    values, levels = blended.values, np.unique(quantiles)
-    bounds = blend_quantiles(task, stack, blended, levels)
-    shown = Totals(task, values, bounds)
+    forecast, levels = forecast_of(task, stack, blended, quantiles), np.unique(quantiles)
+    shown = Totals(task, forecast.values, forecast.quantiles[np.isin(forecast.levels, levels)])
     if keys is not None:
-        shown = add_up(project, stack, task, values, keys, levels)
+        shown = add_up(project, stack, task, forecast.values, keys, levels)
         notes += _bias_of_totals(task)
     frame = render(shown.task, shown.values, quantiles_by_name(task, levels, shown.quantiles))
     if out:
         write_submission(out, frame, shown.task)
     if out or rows is None:
         path = entry_name(folder, out) if out else ""
-        forecast = Forecast.of(task, task.test, values, path, notes)
-        replace(forecast, levels=levels, quantiles=bounds).save(project)
+        replace(forecast, path=path, notes=notes).save(project)
     frame = typed(frame, shown.task)
     if isinstance(rows, pd.DataFrame):
         frame.index = rows.index

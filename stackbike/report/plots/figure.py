@@ -10,6 +10,7 @@ import pandas as pd
 BLUE, ORANGE, GREY, INK, PALE = "#21659c", "#dd7a2e", "#a3adb8", "#1c2733", "#eef1f4"
 GREEN, PURPLE = "#3a9b86", "#8a6bb1"
 COLOURS = (BLUE, ORANGE, GREEN, PURPLE, "#c4566b", "#b39b2e", "#5fb0d9", "#6b7785")
+FAMILY_COLOURS = (*COLOURS, "#7a2e1d", "#8fc24a", "#e8a0c8", "#3b2a8c", "#f2cf3a", "#14523f", INK)
 RISING = [[0, "#f3f7fa"], [0.35, "#a5c8e1"], [0.7, "#3d83b8"], [1, "#123a5e"]]
 DIVERGING = [[0, ORANGE], [0.5, "#f7f7f5"], [1, BLUE]]
 DIGITS = 6

@@ -118,6 +118,7 @@ def missing(task: Task) -> Views:
         f"({percent(absent.mean() / series)}) are in no file. The worst {step.period_name} is "
         f"{calendar.period(by_period.idxmax())}, with {by_period.max():,.0f}.",
         charts.columns(bars, "", f"missing per {step.period_name}", [ORANGE]),
+        note="Rows before a series' first or after its last count too." * (series > 1),
     )
 
 

@@ -36,17 +36,23 @@ LOG_NOTE = "A log metric rewards predictions below the mean, most of all for sma
 
 
 def section(blend: Blend, histories: dict[str, History], warnings: list[str]) -> Section:
-    period, found = blend.project.task.frequency.period_name, [backtest(blend, histories)]
-    if blend.held_out is None:
+    task, held_out = blend.project.task, blend.held_out
+    period = task.frequency.period_name
+    if held_out:
+        lead = f"The blend on all held-out {period}s. Its members never saw them, but its weights "
+        lead += "did, so these errors differ a little from its held-out score."
+        if not blend.oof:
+            lead += " The predictions are those from when it was scored, not from its latest fit."
+    elif test := blend.backtest:
+        held_out = blend.windows(test), task.metric.to_scale(test.values)
+        lead = f"The blend on the {period}s of its backtest."
+    else:
         lead = "No held-out predictions of this blend were kept for today's rows. "
         lead += "`stackbike backtest` measures it on them, and this section then shows the result."
-        return Section("Errors", lead * (blend.backtest is None), found, warnings)
-    lead = f"The blend on {period}s that its members never saw. Its weights did see them, so "
-    lead += "these errors can be a little lower than its held-out score."
-    if not blend.oof:
-        lead += " The predictions are those from when it was scored, not from its latest fit."
-    errors = {name: Errors.of(history, *blend.held_out) for name, history in histories.items()}
-    return Section("Errors", lead, found + _cards(errors, period), warnings, ROWS)
+        return Section("Errors", lead, [], warnings)
+    errors = {name: Errors.of(history, *held_out) for name, history in histories.items()}
+    cards = [backtest(blend, histories), *_cards(errors, period)]
+    return Section("Errors", lead, cards, warnings, ROWS)
 
 
 def _cards(errors: dict[str, Errors], period: str) -> list[Card]:
@@ -128,10 +134,12 @@ def by_series(errors: Errors) -> Views:
     table = errors.by("series")
     worst = table.nlargest(MOST_SERIES, "score")
     worst.index = errors.history.series_labels[worst.index]
+    held = (
+        f" These {len(worst)} of {len(table):,} hold {percent(worst['share'].sum())} of the loss."
+    )
     return View(
         f"The hardest is {worst.index[0]}, with {score(worst['score'].iloc[0])} against a "
-        f"median of {score(table['score'].median())}. These {len(worst)} of {len(table):,} hold "
-        f"{percent(worst['share'].sum())} of the loss.",
+        f"median of {score(table['score'].median())}.{held * (len(worst) < len(table))}",
         charts.ranking(worst["score"], errors.metric.label),
     )
 

@@ -8,10 +8,11 @@ import pandas as pd
 from stackbike.errors import StackbikeError
 from stackbike.report.page import Card, Table, View, Views, card
 from stackbike.report.plots import charts
-from stackbike.report.plots.figure import BLUE, COLOURS, GREY, INK, ORANGE
+from stackbike.report.plots.figure import BLUE, FAMILY_COLOURS, GREY, INK, ORANGE
 from stackbike.report.summaries import importance
 from stackbike.report.summaries.models import Blend, fold_spans
 from stackbike.report.words import compared, percent, score
+from stackbike.stacking.saved import is_current
 from stackbike.store.project import Project
 from stackbike.store.records import Candidate
 from stackbike.text import counted
@@ -35,8 +36,10 @@ def folds_card(project: Project) -> Card:
 def cards(blend: Blend, covariates: list[str]) -> list[Card]:
     metric = blend.project.task.metric.label
     complete = [each for each in blend.candidates if each.state == "complete"]
+    # An earlier version's scores are on other folds, so the two are never ranked together.
+    complete = [each for each in complete if is_current(each, blend.project)] or complete
     families = dict.fromkeys(each.member.family for each in blend.candidates)
-    colours = dict(zip(families, np.resize(COLOURS, len(families)), strict=True))
+    colours = dict(zip(families, np.resize(FAMILY_COLOURS, len(families)), strict=True))
     return [
         card("Caveats", caveats(blend), wide=True),
         card("Tuning history", tuning_history(blend.candidates, metric, colours)),
@@ -71,9 +74,10 @@ def tuning_history(candidates: list[Candidate], metric: str, colours: dict[str, 
         )
     states = ", ".join(f"{n} {state}" for state, n in Counter(t.state for t in trials).items())
     best = table.loc[table["score"].idxmin()]
+    gain = f"whose {metric} is {compared(best['score'], table['score'].iloc[0])} the first trial's"
     return View(
-        f"Of {counted(len(trials), 'trial')} ({states}), the best is {best['name']}, whose "
-        f"{metric} is {compared(best['score'], table['score'].iloc[0])} the first trial's.",
+        f"Of {counted(len(trials), 'trial')} ({states}), the best is {best['name']}, "
+        f"{gain if best.name else 'the first'}.",
         charts.scatter(traces, "trial", metric),
         note="The line is the best score so far. Pruned trials have no full score to show.",
     )
@@ -116,7 +120,7 @@ def leaderboard(complete: list[Candidate], weight: pd.Series, metric: str) -> Vi
         (each.name, score(scores[each.name]), f"{each.seconds:.1f}", shares.get(each.name, ""))
         for each in ranked[:10]
     ]
-    return View(sentence, Table(("trial", metric, "seconds", "weight"), rows))
+    return View(sentence, Table(("trial", metric, "seconds", "weight"), rows), note="On all folds.")
 
 
 def weights(blend: Blend, colours: dict[str, str]) -> Views:
@@ -135,7 +139,7 @@ def weights(blend: Blend, colours: dict[str, str]) -> Views:
         f"of its weight is on the {by_family.idxmax()} family. Its error is "
         f"{compared(facts['cv'], scores['best single'])} the best single model's.",
         charts.ranking(shown, "weight", ".1%", bars),
-        note=f"{blend.project.task.metric.label} on rows that the weights never saw: "
+        note=f"{blend.project.task.metric.label} on {facts['folds']}, with weights from other folds: "
         + "; ".join(f"{name} {score(value)}" for name, value in scores.items())
         + ".",
     )
@@ -166,6 +170,8 @@ def permutations(blend: Blend, covariates: list[str]) -> Views:
     method = (
         f"{result.member}, fitted again on one fold and scored on {result.rows:,} held-out rows."
     )
+    if covariates and result.covariates.empty:
+        method += " No covariate changes its forecast."
     kinds = {
         "Covariates": (
             result.covariates,

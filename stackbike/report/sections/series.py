@@ -14,6 +14,7 @@ from stackbike.report.summaries.history import History
 from stackbike.report.summaries.models import Blend
 from stackbike.report.summaries.series import Catalogue, averaged
 from stackbike.report.words import compared, number
+from stackbike.stacking.totals import Totals
 
 MOST_BYTES = 8_000_000  # Plotly and the other sections take about 6 MB
 MOST_CELLS = 10_000_000  # of one line, for a phone's memory
@@ -45,12 +46,18 @@ def section(
 def _view(history: History, blend: Blend | None, outlook: Outlook | None, room: int) -> View:
     catalogue, step = Catalogue(history), history.task.frequency
     past = catalogue.table(history.rows, "value")
-    lines = [Line("history", past, BLUE), *(_tested(catalogue, blend) if blend else [])]
+    tested = _tested(catalogue, blend) if blend else []
+    lines = [Line("history", past, BLUE), *tested]
     sentences = past.mean().map(lambda mean: f"The mean is {number(mean)} {history.unit}.")
     sentences[past.count() == 0] = "It has no history."
     if outlook:
         lines += _ahead(catalogue, outlook)
         sentences += _comparisons(catalogue, outlook)
+    if blend and blend.backtest:
+        misses = (tested[-1].table - past).abs().mean()
+        sentences += [
+            f" The backtest misses by {number(x)} on average." * pd.notna(x) for x in misses
+        ]
 
     count = len(sentences)
     recent = max(LEAST_RECENT, min(MOST_RECENT, MOST_CELLS // count // 2))
@@ -64,8 +71,10 @@ def _view(history: History, blend: Blend | None, outlook: Outlook | None, room: 
         else:
             count = count * 2 // 3
     notes = []
-    if history.is_panel and any("fill" in line.style for line in lines):
-        notes.append("Totals have no interval here, since quantiles do not add up.")
+    if history.is_panel and outlook and outlook.before:
+        notes.append("A total is compared on those of its series that have both values.")
+    if history.is_panel and blend and blend.backtest:
+        notes.append("The backtest has intervals for single series only.")
     if block > 1:
         until = history.calendar.period(past.index[-recent])
         notes.append(
@@ -95,30 +104,38 @@ def _finder(
 
 def _tested(catalogue: Catalogue, blend: Blend) -> list[Line]:
     history, lines = catalogue.history, []
+    thin = {"line": {"width": 1.1}}  # so that the history shows beneath
     if blend.held_out:
         folds, values = blend.held_out
         predicted = history.task.to_raw(values)[:, history.column]
         rows = history.rows.iloc[folds.rows].assign(value=predicted)
-        lines.append(Line("held out", catalogue.held_out(rows), GREEN))
+        style = thin | {"visible": "legendonly" if blend.backtest else True}
+        lines.append(Line("held out", catalogue.held_out(rows), GREEN, style))
     if test := blend.backtest:
         train = history.task.train
         rows = history.predicted(train.time[test.rows], train.series[test.rows], test)
         rows["time"] = history.rows["time"].to_numpy()[test.rows]
-        lines += _interval(catalogue, rows, "backtest", test.levels, PURPLE)
-        lines.append(Line("backtest", catalogue.held_out(rows), PURPLE))
+        lines += _interval(catalogue, rows, "backtest", test.levels, PURPLE, [])
+        lines.append(Line("backtest", catalogue.held_out(rows), PURPLE, thin))
     return lines
 
 
 def _ahead(catalogue: Catalogue, outlook: Outlook) -> list[Line]:
-    lines = _interval(catalogue, outlook.rows, "forecast", outlook.levels, ORANGE)
+    lines = _interval(catalogue, outlook.rows, "forecast", outlook.levels, ORANGE, outlook.totals)
     if outlook.before:
         before = catalogue.table(outlook.rows, "before")
-        lines.append(Line(outlook.before, before, GREY, {"line": {"dash": "dot"}}, ahead=True))
+        name = outlook.before.removeprefix("the same period ")
+        lines.append(Line(name, before, GREY, {"line": {"dash": "dot"}}, ahead=True))
     return [*lines, Line("forecast", catalogue.table(outlook.rows, "value"), ORANGE, ahead=True)]
 
 
 def _interval(
-    catalogue: Catalogue, rows: pd.DataFrame, of: str, levels: np.ndarray, colour: str
+    catalogue: Catalogue,
+    rows: pd.DataFrame,
+    of: str,
+    levels: np.ndarray,
+    colour: str,
+    totals: list[Totals],
 ) -> list[Line]:
     if "low" not in rows:
         return []
@@ -126,7 +143,7 @@ def _interval(
     band = edge | {"fill": "tonexty", "fillcolor": f"{colour}33"}
     ahead = of == "forecast"
     return [
-        Line(f"{of} q{100 * level:g}", catalogue.table(rows, end, False), colour, style, ahead)
+        Line(f"{of} q{100 * level:g}", catalogue.edge(rows, end, totals), colour, style, ahead)
         for end, level, style in (("low", levels[0], edge), ("high", levels[-1], band))
     ]
 

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from stackbike.report.summaries.history import History, positions
+from stackbike.stacking.totals import Totals
 from stackbike.store.forecasts import Forecast
 from stackbike.task.frequency import WEEK
 
@@ -19,9 +20,10 @@ class Outlook:
     rows: pd.DataFrame  # time, series, value, `before`, and with quantiles, low and high
     levels: np.ndarray
     before: str  # when the values in `before` were seen
+    totals: list[Totals]  # for each of the task's groupings, if there is an interval
 
     @classmethod
-    def of(cls, history: History, forecast: Forecast) -> "Outlook":
+    def of(cls, history: History, forecast: Forecast, totals: list[Totals]) -> "Outlook":
         step = history.task.frequency
         rows = history.predicted(forecast.time, positions(history.task, forecast.series), forecast)
         past = history.rows.groupby([step.steps(history.task.train.time), "series"])["value"].mean()
@@ -29,7 +31,7 @@ class Outlook:
         lag, before = _like_period(history, past.index.levels[0], np.unique(ahead))
         earlier = pd.MultiIndex.from_arrays([ahead - lag, rows["series"]])
         rows["before"] = past.reindex(earlier).to_numpy() if lag else np.nan
-        return cls(history, rows, forecast.levels, before)
+        return cls(history, rows, forecast.levels, before, totals)
 
 
 def _like_period(history: History, known: pd.Index, ahead: np.ndarray) -> tuple[int, str]:

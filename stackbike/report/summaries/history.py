@@ -10,7 +10,7 @@ from pandas.api.types import is_numeric_dtype
 
 from stackbike.report.calendar import Calendar
 from stackbike.store.forecasts import Backtest, Forecast
-from stackbike.task.keys import BLANK
+from stackbike.task.keys import series_labels
 from stackbike.task.task import Task
 
 
@@ -104,13 +104,9 @@ def _first_in(group: np.ndarray, time: np.ndarray) -> pd.Series:
     return pd.Series(time).groupby(group).transform("min")
 
 
-def series_labels(task: Task, names: Mapping[str, str]) -> pd.Index:
-    """Such as `Store 2, Dept 92`, from the coarsest key; or a zone's name where `names` has one."""
-    keys = task.series_keys.replace("", BLANK)
-    keys = keys[keys.nunique().sort_values(kind="stable").index]
-    spelled = (", ".join(map("{} {}".format, keys, row)) for row in keys.to_numpy())
-    pairs = zip(task.series_names, spelled, strict=True)
-    return pd.Index([names.get(name, label or "The series") for name, label in pairs])
+def labelled(task: Task, names: Mapping[str, str]) -> pd.Index:
+    """Each series' label, or a zone's name where `names` has one."""
+    return pd.Index(map(names.get, task.series_names, series_labels(task.series_keys)))
 
 
 def positions(task: Task, names: np.ndarray) -> np.ndarray:

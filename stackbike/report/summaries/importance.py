@@ -10,12 +10,13 @@ from stackbike.evaluation.actuals import Actuals
 from stackbike.evaluation.folds import Fold
 from stackbike.execution.context import FitContext
 from stackbike.report.summaries.models import Blend, refit
-from stackbike.store.records import Candidate
+from stackbike.store.records import Candidate, Member
 from stackbike.task.task import Task
 
 LEAST_TRIALS = 8
 REFIT_SECONDS = 12  # for all refits together, going by the trial's recorded cost
 LEAST_COLUMNS = 3
+MOST_MEMBERS = 4  # that are tried, to find one that reads the covariates
 SHUFFLES = 5
 
 
@@ -61,14 +62,23 @@ def permutation_importance(blend: Blend, covariates: list[str]) -> Permutations:
         each.name: int(REFIT_SECONDS * each.folds_fitted / (share * each.seconds + 1e-6))
         for each in blend.leaders
     }
-    leader = max(blend.leaders, key=lambda each: min(fits[each.name], len(covariates) + 1))
+    ranked = sorted(blend.leaders, key=lambda each: -min(fits[each.name], len(covariates) + 1))
     scored = Actuals.of(task, replace(folds, folds=(fold,))).score
 
-    def fitted(variant: Task) -> np.ndarray:
-        return np.maximum(refit(leader.member, FitContext(variant).fold_problems(fold)), task.floor)
+    def fitted(member: Member, shuffled: list[str]) -> np.ndarray:
+        problems = FitContext(_shuffled(task, fold, shuffled), folds).fold_problems(fold)
+        return np.maximum(refit(member, problems), task.floor)
 
-    guess, chosen = fitted(task), covariates[: max(LEAST_COLUMNS, fits[leader.name] - 1)]
-    by_column = {name: scored(fitted(_shuffled(task, fold, name))) for name in chosen}
+    # Many members, such as most local models, forecast from the history alone.
+    guesses, chosen = {}, []
+    for leader in _one_of_each_family(ranked)[:MOST_MEMBERS]:
+        guess = guesses[leader.name] = fitted(leader.member, [])
+        if not covariates or not np.allclose(guess, fitted(leader.member, covariates)):
+            chosen = covariates[: max(LEAST_COLUMNS, fits[leader.name] - 2)]
+            break
+    else:
+        leader, guess = ranked[0], guesses[ranked[0].name]
+    by_column = {name: scored(fitted(leader.member, [name])) for name in chosen}
     by_calendar = {
         name: np.mean([scored(guess[order]) for order in orders])
         for name, orders in _exchanges(task, fold).items()
@@ -80,11 +90,19 @@ def permutation_importance(blend: Blend, covariates: list[str]) -> Permutations:
     return Permutations(leader.name, len(fold.held), scored(guess), *rises)
 
 
-def _shuffled(task: Task, fold: Fold, name: str) -> Task:
+def _one_of_each_family(ranked: list[Candidate]) -> list[Candidate]:
+    first: dict[str, Candidate] = {}
+    for each in ranked:
+        first.setdefault(each.member.family, each)
+    return list(first.values())
+
+
+def _shuffled(task: Task, fold: Fold, names: list[str]) -> Task:
     order = np.arange(len(task.train))
     order[fold.held] = np.random.default_rng(0).permutation(fold.held)
     covariates = task.train.covariates.copy(deep=False)
-    covariates[name] = covariates[name].array[order]
+    for name in names:
+        covariates[name] = covariates[name].array[order]
     return replace(task, train=replace(task.train, covariates=covariates))
 
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -10,6 +11,7 @@ from stackbike.errors import StackbikeError
 from stackbike.evaluation.actuals import Actuals
 from stackbike.evaluation.folds import Fold, Folds, final_blocks, stretches
 from stackbike.execution.context import FitContext
+from stackbike.files.tables import read_table
 from stackbike.models.member import describe_failure, predict, up_to_date
 from stackbike.models.problem import Problem
 from stackbike.outputs.novelty import unfamiliar_periods
@@ -19,11 +21,12 @@ from stackbike.report.summaries.history import positions
 from stackbike.stacking.final_fits import stored_predictions
 from stackbike.stacking.learn import learn_stack
 from stackbike.stacking.saved import member_oof, saved_stack
-from stackbike.store.entries import entry_facts, latest_entry
+from stackbike.store.entries import entry_facts, entry_name, latest_entry
 from stackbike.store.forecasts import Backtest, Forecast
 from stackbike.store.project import Project
 from stackbike.store.records import IMPORTED, Candidate, Member
 from stackbike.store.stack import Stack
+from stackbike.task.submission import asked_rows, check_submission, valid_numbers
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,22 +75,31 @@ class Blend:
     def backtest(self) -> Backtest | None:
         return Backtest.load(self.project, self.stack)
 
-    def backtest_scores(self, test: Backtest) -> dict[str, float]:
-        task, windows = self.project.task, []
+    def windows(self, test: Backtest) -> Folds:
+        folds, rows = [], np.arange(len(self.project.task.train))
         for window in np.unique(test.window):
-            past = np.delete(np.arange(len(task.train)), test.rows[test.window >= window])
-            windows.append(Fold(past, test.rows[test.window == window]))
-        actuals = Actuals.of(task, replace(self.project.folds, folds=tuple(windows)))
+            past = np.delete(rows, test.rows[test.window >= window])
+            folds.append(Fold(past, test.rows[test.window == window]))
+        return replace(self.project.folds, folds=tuple(folds))
+
+    def backtest_scores(self, test: Backtest) -> dict[str, float]:
+        task = self.project.task
+        actuals = Actuals.of(task, self.windows(test))
         forecasts = {"blend": test.values, **dict(zip(test.simple_names, test.simple, strict=True))}
         return {name: actuals.score(task.metric.to_scale(x)) for name, x in forecasts.items()}
 
-    def remarks(self) -> list[str]:
-        """What `blend` printed under its scores, if the latest entry is this blend's."""
+    @cached_property
+    def entry(self) -> Path | None:
+        """The latest, if it is this blend's."""
         entry = latest_entry(self.project.folder)
-        record = entry_facts(entry) if entry else {}
-        if not self.saved or record.get("cv") != self.stack.facts["cv"]:
+        own = entry and self.saved and entry_facts(entry).get("cv") == self.stack.facts["cv"]
+        return entry if own else None
+
+    def remarks(self) -> list[str]:
+        """What `blend` printed under its scores."""
+        if self.entry is None:
             return [f"Unlike any in training: {x}" for x in unfamiliar_periods(self.project.task)]
-        period = self.project.task.frequency.period_name
+        period, record = self.project.task.frequency.period_name, entry_facts(self.entry)
         return [line.strip() for line in remarks({"period": period} | record).splitlines()]
 
     @cached_property
@@ -104,7 +116,7 @@ class Blend:
 
     def forecast(self) -> tuple[str, Forecast]:
         """Whose it is, and the forecast. One fit is the most that a report pays for."""
-        if last := Forecast.load(self.project.run):
+        if last := Forecast.load(self.project.run) or self._entered():
             where = f", in {last.path}" if last.path else ""
             return f"What the blend predicts, as it was last asked to{where}.", last
         task, stored = self.project.task, stored_predictions(self.project, self.stack.members)
@@ -117,6 +129,21 @@ class Blend:
             whose = f"What {leader.name} predicts. It is the blend's heaviest member: "
             whose += "`stackbike blend` fits them all."
         return whose, Forecast.of(task, task.test, task.to_raw(values), "", task.notes)
+
+    def _entered(self) -> Forecast | None:
+        """0.1.0 kept no forecast but the entry's file, which may be for other rows than today's."""
+        task, layout = self.project.task, self.project.task.layout
+        if self.entry is None or layout.levels:
+            return None
+        try:
+            check_submission(task, self.entry)
+            written = valid_numbers(read_table(self.entry), list(layout.target_columns), task.floor)
+        except StackbikeError:
+            return None
+        values = np.full((len(asked_rows(task)), len(task.settings.targets)), np.nan)
+        values[layout.order.ravel()] = written.reshape(-1, values.shape[1])
+        path = entry_name(self.project.folder, self.entry)
+        return Forecast.of(task, task.test, values[: len(task.test)], path, task.notes)
 
 
 def refit(member: Member, problems: list[Problem]) -> np.ndarray:

@@ -8,9 +8,24 @@ import numpy as np
 import pandas as pd
 
 from stackbike.report.summaries.history import History
+from stackbike.stacking.totals import Totals, groups
+from stackbike.task.keys import BLANK
+from stackbike.task.task import Task
 
 ALL = "All series"
-MOST_GROUPS = 500  # a key with more values gets no totals
+MOST_GROUPS = 500  # a column with more values gets no totals
+MOST_CODES = 20  # a numeric attribute with more values is a measure, such as floor area
+MOST_GROUPINGS = 8  # each costs a pass over the history
+
+
+def groupings(task: Task) -> list[list[str]]:
+    """The `--by` of each kind of total: none, then keys and attributes that series share."""
+    if (count := len(task.static)) == 1:
+        return []
+    sizes = task.static.nunique(dropna=False)
+    most = np.where(sizes.index.isin(task.static.select_dtypes("number")), MOST_CODES, MOST_GROUPS)
+    shared = sizes[sizes.between(2, np.minimum(count - 1, most))].head(MOST_GROUPINGS)
+    return [[], *([name] for name in shared.sort_values(kind="stable").index)]
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,23 +33,40 @@ class Catalogue:
     history: History
 
     @cached_property
-    def groups(self) -> list[pd.Series]:
-        """For each kind of total, the one that each series belongs to."""
-        keys = self.history.task.series_keys
-        if not self.history.is_panel:
-            return []
-        sizes = keys.nunique().sort_values()
-        shared = sizes.index[sizes.between(2, min(len(keys), MOST_GROUPS) - 1)]
-        return [pd.Series(ALL, keys.index), *(f"Total of {key} " + keys[key] for key in shared)]
+    def totals(self) -> list[tuple[np.ndarray, pd.Index]]:
+        """For each grouping: the total that each series belongs to, and the totals' names."""
+        found = []
+        for by in groupings(self.history.task):
+            group, keys = groups(self.history.task, by)
+            names = f"Total of {by[0]} " + keys[by[0]].replace("", BLANK) if by else [ALL]
+            found.append((group, pd.Index(names)))
+        return found
 
-    def table(self, rows: pd.DataFrame, column: str, adds_up: bool = True) -> pd.DataFrame:
+    def table(self, rows: pd.DataFrame, column: str) -> pd.DataFrame:
         """Totals, then series from the busiest down."""
         labels = self.history.series_labels
-        by_series = rows.groupby(["time", "series"])[column].mean().unstack()
-        by_series = self.history.calendar.on_grid(by_series.reindex(columns=range(len(labels))))
-        totals = [by_series.T.groupby(group).sum(min_count=1).T for group in self.groups]
-        series = by_series.set_axis(labels, axis=1).iloc[:, self.order]
-        return pd.concat([*(x if adds_up else x * np.nan for x in totals), series], axis=1)
+        by_series = self._spread(rows, column, labels)
+        totals = [
+            by_series.T.groupby(group).sum(min_count=1).T.set_axis(names, axis=1)
+            for group, names in self.totals
+        ]
+        return pd.concat([*totals, by_series.iloc[:, self.order]], axis=1)
+
+    def edge(self, rows: pd.DataFrame, end: str, totals: list[Totals]) -> pd.DataFrame:
+        """An interval's `low` or `high` end. Quantiles do not add up, so totals bring their own."""
+        table = self.table(rows, end)
+        table.iloc[:, : -len(self.order)] = np.nan
+        for total, (_, names) in zip(totals, self.totals, strict=False):
+            test, ends = total.task.test, total.quantiles[0 if end == "low" else -1]
+            own = pd.DataFrame({"time": test.time, "series": test.series})
+            own = self._spread(own.assign(end=ends[:, self.history.column]), "end", names)
+            table[names] = own.reindex(table.index)
+        return table
+
+    def _spread(self, rows: pd.DataFrame, column: str, names: pd.Index) -> pd.DataFrame:
+        wide = rows.groupby(["time", "series"])[column].mean().unstack()
+        wide = wide.reindex(columns=range(len(names))).set_axis(names, axis=1)
+        return self.history.calendar.on_grid(wide)
 
     def held_out(self, rows: pd.DataFrame) -> pd.DataFrame:
         """A total is blank where only some of its series were held out."""

@@ -18,12 +18,14 @@ const words = (text) => ` ${text.toLowerCase().split(/[^\p{L}\p{N}]+/u).join(" "
 function matching(names, query) {
   const phrase = words(query), parts = phrase.trim().split(" ");
   const tests = [
-    (name) => name === phrase,
-    (name) => name.includes(phrase),
-    (name) => parts.every((part) => name.includes(` ${part} `)),
-    (name) => parts.every((part) => name.includes(part)),
+    (name) => words(name) === phrase,
+    // Keys in any order, each with its own value: "dept 3 store 2" is not "Store 3, Dept 2".
+    (name) => name.split(", ").every((key) => phrase.includes(words(key))),
+    (name) => words(name).includes(phrase),
+    (name) => parts.every((part) => words(name).includes(` ${part} `)),
+    (name) => parts.every((part) => words(name).includes(part)),
   ];
-  return [...new Set(tests.flatMap((test) => names.filter((name) => test(words(name)))))];
+  return [...new Set(tests.flatMap((test) => names.filter(test)))];
 }
 
 function listForecast(table, lines) {
