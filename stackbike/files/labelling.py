@@ -56,8 +56,7 @@ def find_labelling(table: Table, columns: Sequence[str]) -> Labelling | None:
         or (spelling is MONTH and looks_like_time(table, names[0]))
     ):
         return None
-    codes = pd.DataFrame({name: table.coded(name)[0] for name in names})
-    some = table.take(codes.drop_duplicates().index.to_numpy(), names)
+    some = table.distinct_rows(names)
     examples = pd.DataFrame({name: some.text(name).str.strip() for name in names})
     matches = [spelling.match(" ".join(cells)) for cells in examples.to_numpy()]
     if not all(matches):

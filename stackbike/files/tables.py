@@ -45,7 +45,11 @@ class Table:
         kept = _name_columns(cells, name)
         self._cells = {column: cells.columns[at] for column, at in kept.items()}
         self.columns = list(kept)
-        self.header = [cells.header[at] for at in kept.values()]  # `columns`, as written
+        self.headings = {column: cells.header[at] for column, at in kept.items()}  # as written
+
+    @property
+    def header(self) -> list[str]:
+        return list(self.headings.values())
 
     def __len__(self) -> int:
         return len(self._lines)
@@ -111,16 +115,20 @@ class Table:
         taken = {name: _in_use(codes[rows], cells) for name, (codes, cells) in coded.items()}
         return self._made_of(taken, self._lines[rows])
 
+    def distinct_rows(self, columns: Sequence[str]) -> "Table":
+        codes = pd.DataFrame({name: self.coded(name)[0] for name in columns})
+        return self.take(codes.drop_duplicates().index.to_numpy(), columns)
+
     def with_columns(self, columns: dict[str, Coded]) -> "Table":
         added = {name: _in_use(*coded) for name, coded in columns.items()}
         return self._made_of({name: self.coded(name) for name in self.columns} | added, self._lines)
 
     def _made_of(self, columns: dict[str, Coded], lines: np.ndarray) -> "Table":
-        table, written = copy.copy(self), dict(zip(self.columns, self.header, strict=True))
+        table = copy.copy(self)
         table._marks_in_use = self._marks_in_use  # the whole file shows how it writes numbers
         table._lines, table._distinct, table._numerals = lines, columns, {}
         table._cells, table.columns = dict.fromkeys(columns), list(columns)
-        table.header = [written.get(name, name) for name in columns]
+        table.headings = {name: self.headings.get(name, name) for name in columns}
         return table
 
     def _kind_of_extra_row(self, column: str, position: int) -> str | None:

@@ -32,8 +32,7 @@ class OwnScore(Metric):
 
     @property
     def weight_argument(self) -> str | None:
-        accepted = inspect.signature(self.function).parameters
-        return next((name for name in WEIGHT_ARGUMENTS if name in accepted), None)
+        return _weight_argument(self.function)
 
     def score(
         self, actual: np.ndarray, forecast: np.ndarray, weights: np.ndarray, *_: Any
@@ -83,6 +82,11 @@ def _own_metric(reference: str, source: str | None) -> OwnScore:
     return metric
 
 
+def _weight_argument(function: Callable[..., float]) -> str | None:
+    accepted = inspect.signature(function).parameters
+    return next((name for name in WEIGHT_ARGUMENTS if name in accepted), None)
+
+
 def _most_alike(reference: str, function: Callable[..., float]) -> Metric:
     """Score made-up forecasts whose errors fall on large rows or small ones, evenly or rarely."""
     random = np.random.default_rng(0)
@@ -96,9 +100,7 @@ def _most_alike(reference: str, function: Callable[..., float]) -> Metric:
             random.normal(0, 0.1), spread * random.lognormal(0, random.random(), PROBE_ROWS)
         )
         forecasts.append(actual * np.exp(np.clip(errors, -2, 2)))
-    extra = {
-        name: ones for name in WEIGHT_ARGUMENTS if name in inspect.signature(function).parameters
-    }
+    extra = {name: ones} if (name := _weight_argument(function)) else {}
     perfect, *scores = (
         _called(reference, function, actual, x, **extra) for x in (actual, *forecasts)
     )

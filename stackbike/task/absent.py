@@ -1,5 +1,7 @@
 """Rows of zero demand for the times that a file leaves out."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
@@ -82,7 +84,7 @@ def absent_rows(
     is_zero &= ~np.isin(day, test_days) & ~excluded(time, settings)
     order = np.flatnonzero(is_zero)[np.argsort(time[is_zero], kind="stable")]
     holiday = np.isin(day[order], train.day[train.holiday])
-    return Rows(time[order], which[order], pd.DataFrame(index=pd.RangeIndex(len(order))), holiday)
+    return replace(Rows.bare(time[order], which[order]), holiday=holiday)
 
 
 def with_zero_rows(train: Rows, outcomes: pd.DataFrame, new: Rows) -> tuple[Rows, pd.DataFrame]:

@@ -2,6 +2,8 @@
 
 import numpy as np
 
+LAST_REPEATED_HOUR = 3  # clocks go back on a Sunday, no later than this
+
 
 def hour_of(time: np.ndarray) -> np.ndarray:
     return time.astype("datetime64[h]").astype(np.int64) % 24

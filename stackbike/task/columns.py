@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from itertools import permutations
+from itertools import permutations, product
 
 import numpy as np
 import pandas as pd
@@ -10,7 +10,7 @@ import pandas as pd
 from stackbike.errors import StackbikeError
 from stackbike.files.tables import Table
 from stackbike.files.times import read_times
-from stackbike.task.keys import folded, number_labels, tidy
+from stackbike.task.keys import folded, joint_codes, number_labels, tidy
 from stackbike.task.limits import MAX_COVARIATE
 from stackbike.task.settings import SETTINGS_FILE, Settings
 from stackbike.task.vocabulary import OUTCOME, PLANNED, listed, suggests
@@ -32,13 +32,14 @@ def require(table: Table, name: str) -> str:
     return found
 
 
-def times_of(tables: Sequence[Table], settings: Settings) -> list[np.ndarray]:
-    for table in tables:
-        for name in settings.time:
-            require(table, name)
-    return read_times(
-        tables, settings.time, date_order=settings.date_order, timezone=settings.timezone
-    )
+def times_of(
+    tables: Sequence[Table], settings: Settings, columns: Sequence[str] = ()
+) -> list[np.ndarray]:
+    """Each table's times, from the task's time columns unless others are named."""
+    columns = columns or settings.time
+    for table, name in product(tables, columns):
+        require(table, name)
+    return read_times(tables, columns, date_order=settings.date_order, timezone=settings.timezone)
 
 
 def labels(table: Table, name: str) -> pd.Series:
@@ -46,6 +47,12 @@ def labels(table: Table, name: str) -> pd.Series:
     codes, cells = table.distinct(require(table, name))
     stripped, names = pd.factorize(pd.Series(cells, dtype="str").str.strip())
     return pd.Series(pd.Categorical.from_codes(stripped.astype(np.int32)[codes], names))
+
+
+def groups(table: Table, *names: str) -> np.ndarray:
+    """Number the rows by their labels in these columns. With no column, all are one group."""
+    codes = [labels(table, name).cat.codes for name in names]
+    return joint_codes(codes) if codes else np.zeros(len(table), np.int64)
 
 
 def is_numeric(values: pd.Series) -> bool:
@@ -112,7 +119,7 @@ def covariate(tables: Sequence[Table], name: str) -> list[pd.Series]:
     texts = [names.take(codes).reset_index(drop=True) for codes in found.codes]
     for (table, column), text in zip(columns[1:], texts[1:], strict=True):
         if (
-            is_numeric(table.values(column))
+            table.is_numeric(column)
             and text.notna().any()
             and not text.isin(texts[0].unique()).any()
         ):

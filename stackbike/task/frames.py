@@ -32,9 +32,8 @@ def saved_frames(
     try:
         for name, frame in {"train": data, "test": test, "sample_submission": sample}.items():
             if frame is not None:
-                _plain(flattened(as_pandas(frame))).to_parquet(
-                    place / f"{name}.parquet", index=False
-                )
+                plain = _plain(flattened(as_pandas(frame)))
+                plain.to_parquet(place / f"{name}.parquet", index=False)
         yield place
     except BaseException:
         shutil.rmtree(place)

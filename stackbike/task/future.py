@@ -11,6 +11,7 @@ from stackbike.task.limits import MAX_ROWS, check_size, longest_gap
 from stackbike.task.opening import Opening
 from stackbike.task.schedule import Schedule
 from stackbike.task.task import Rows
+from stackbike.task.vocabulary import some_of
 
 USUAL_STEPS, MOST_USUAL_STEPS = 6, 12  # of a default horizon: without a season, and with one
 SILENT_DAYS, SILENT_PERIODS = 28, 6  # a series has not ended until both have passed
@@ -59,10 +60,7 @@ def future_rows(
     if (is_open := opening.at(series, time)).any():
         time, series = time[is_open], series[is_open]
     order = np.lexsort((series.ravel(), time.ravel()))
-    time, series = time.ravel()[order], series.ravel()[order]
-    return Rows(
-        time, series, pd.DataFrame(index=range(len(time))), np.zeros(len(time), bool)
-    ), notes
+    return Rows.bare(time.ravel()[order], series.ravel()[order]), notes
 
 
 def _steps(horizon: str, frequency: Frequency, end: np.datetime64) -> int:
@@ -120,9 +118,6 @@ def _share_an_end(last_steps: np.ndarray, ended: np.ndarray) -> bool:
 
 
 def _about_ended(series_keys: pd.DataFrame, schedule: Schedule, ended: np.ndarray) -> str:
-    shown = ended[:SERIES_NAMED]
-    names = series_in_words(series_keys.iloc[shown])
-    ends = schedule.frequency.written(schedule.ends[shown])
-    named = "; ".join(f"{name} ({end})" for name, end in zip(names, ends, strict=True))
-    more = f" and {len(ended) - len(shown):,} more" * (len(ended) > len(shown))
-    return f"No forecast for series that ended long ago: {named}{more}."
+    ends = schedule.frequency.written(schedule.ends[ended])
+    named = map("{} ({})".format, series_in_words(series_keys.iloc[ended]), ends)
+    return f"No forecast for series that ended long ago: {some_of([*named], SERIES_NAMED, '; ')}."

@@ -11,7 +11,7 @@ import pyarrow as pa
 from stackbike.errors import StackbikeError
 from stackbike.files.tables import Table
 from stackbike.files.times import looks_like_time
-from stackbike.task.columns import is_numeric, labels, require
+from stackbike.task.columns import labels, require
 
 ROW_NUMBER = "{row}"  # the format of ids that count the test file's rows
 SAME_ORDER = "{line}"  # of any ids, where the sample follows the test file line for line
@@ -47,7 +47,7 @@ def field_pattern(keys: Table, name: str) -> str:
     if looks_like_time(keys, column):
         return _TIME
     cells = sorted(labels(keys, name).cat.categories, key=len, reverse=True)
-    if is_numeric(keys.values(column)) and all(re.fullmatch(r"\d+(\.0)?", cell) for cell in cells):
+    if keys.is_numeric(column) and all(re.fullmatch(r"\d+(\.0)?", cell) for cell in cells):
         return r"\d+"
     # Ids often put an underscore, or nothing, for a space.
     return "|".join(re.escape(cell).replace(r"\ ", "[ _-]?") for cell in cells)

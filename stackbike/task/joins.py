@@ -10,11 +10,11 @@ import pyarrow as pa
 
 from stackbike.files.periods import NUMBER, SPLIT_YEAR, YEAR, Spelling, read_periods
 from stackbike.files.tables import Coded, Table
-from stackbike.files.times import looks_like_time, period_spelling, read_times
+from stackbike.files.times import looks_like_time, period_spelling
 from stackbike.task.clock import weekday_of
-from stackbike.task.columns import is_numeric, labels, require, times_of
+from stackbike.task.columns import labels, require, times_of
 from stackbike.task.frequency import DAY, HOUR, MONTH, WEEK
-from stackbike.task.matching import Key, joint_key, label_key, look_up
+from stackbike.task.matching import Key, find_labels, joint_key, label_key, look_up
 from stackbike.task.settings import Join, Settings
 from stackbike.task.vocabulary import ENDING, suggests
 
@@ -40,10 +40,7 @@ class SideTable:
     @cached_property
     def _times(self) -> Table:
         """A train row for each time: enough to show how times are written."""
-        columns = [require(self.train, name) for name in self.settings.time]
-        cells = pd.DataFrame({name: self.train.coded(name)[0] for name in columns})
-        first = cells.drop_duplicates().index
-        return self.train.take(first.to_numpy(), columns)
+        return self.train.distinct_rows([require(self.train, name) for name in self.settings.time])
 
     @property
     def is_timed(self) -> bool:
@@ -89,8 +86,7 @@ class SideTable:
         if time[1:] and all(map(part.find, time)):
             return times_of([self._times, part], self.settings)[1]
         renamed = part.with_columns({own: part.coded(column)})
-        reading = {"date_order": self.settings.date_order, "timezone": self.settings.timezone}
-        return read_times([*dated, renamed], [own], **reading)[-1]
+        return times_of([*dated, renamed], self.settings, [own])[-1]
 
     @cached_property
     def is_finer(self) -> bool:
@@ -117,13 +113,13 @@ class SideTable:
         name = require(self.train, next(iter(self.join.on)))
         if self.is_timed or len(self.train.coded(name)[1]) < len(self.train):
             return False
-        twin = look_up([label_key(labels(table, name), labels(self.train, name))])
+        twin = find_labels(labels(table, name), labels(self.train, name))
         train_time, time = times_of([self.train, table], self.settings)
         return (twin >= 0) & (train_time[twin] != time)
 
     def _cells(self, name: str, keys: list[Key], rows: np.ndarray) -> Coded:
         having = [part for part in self.parts if part.find(name)] or self.parts
-        numeric = all(is_numeric(part.values(require(part, name))) for part in having)
+        numeric = all(part.is_numeric(require(part, name)) for part in having)
         read, values = Table.numbers if numeric else Table.text, []
         for part, (_, key) in zip(self.parts, keys, strict=True):
             own = pd.Series(np.nan, range(len(part)))

@@ -6,25 +6,20 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from stackbike.errors import StackbikeError
 from stackbike.files.labelling import Labelling
 from stackbike.files.tables import Table
 from stackbike.task.columns import labels
 from stackbike.task.frequency import Frequency
-from stackbike.task.ids import FIELD, ROW_NUMBER, SAME_ORDER, count_rows, id_column, split_ids
-from stackbike.task.keys import determines, joint_codes
+from stackbike.task.ids import FIELD, ROW_NUMBER, SAME_ORDER
 from stackbike.task.levels import with_test_levels
-from stackbike.task.matching import label_key, look_up, match_rows, pair_up
+from stackbike.task.matching import look_up
 from stackbike.task.repeats import repeated
 from stackbike.task.rows import take
+from stackbike.task.sample import Unproved, predicted_columns, sample_lines
 from stackbike.task.settings import Settings
 from stackbike.task.sources import Sources
 from stackbike.task.task import Known, Layout, Rows
-from stackbike.task.vocabulary import ID, listed, suggests, words
-
-
-class Unproved(StackbikeError):
-    """Nothing shows which test row an id of the sample stands for."""
+from stackbike.task.vocabulary import ID, suggests
 
 
 def submission_layout(sources: Sources, position: np.ndarray, settings: Settings) -> Layout:
@@ -49,12 +44,11 @@ def _plain_layout(sources: Sources, position: np.ndarray, settings: Settings) ->
 
 
 def _copied(sample: Table, predicted: Sequence[str], order: np.ndarray) -> Layout:
-    written = dict(zip(sample.columns, sample.header, strict=True))
     ids = _texts(sample, [name for name in sample.columns if name not in predicted])
     return Layout(
         header=tuple(sample.header),
-        ids=ids.rename(columns=written),
-        target_columns=tuple(written[name] for name in predicted),
+        ids=ids.rename(columns=sample.headings),
+        target_columns=tuple(sample.headings[name] for name in predicted),
         order=order,
         from_sample=True,
     )
@@ -118,79 +112,6 @@ def future_layout(
 def _texts(table: Table, names: Sequence[str]) -> pd.DataFrame:
     columns = {name: table.text(name).fillna("") for name in names}
     return pd.DataFrame(columns, pd.RangeIndex(len(table)))
-
-
-def predicted_columns(sample: Table, test: Table, settings: Settings) -> tuple[str, ...]:
-    """The sample's column for each target: by name, or by place if it calls them otherwise."""
-    spare = [name for name in sample.columns if not test.find(name) and not suggests(name, ID)]
-    named = [found for target in settings.targets if (found := sample.find(target))]
-    if len(spare) > len(settings.targets) and spare[0] == sample.columns[0]:
-        spare = spare[1:]  # ids under another name
-    if len(named) == len(settings.targets) and set(spare) <= {*named, sample.columns[0]}:
-        return tuple(named)
-    if not named and len(spare) == len(settings.targets):
-        return _in_target_order(spare, settings.targets)
-    raise StackbikeError(
-        f"The columns of {sample.name}, {listed(sample.columns)}, do not fit the targets "
-        f"{listed(settings.targets)}. Give one --target for each column to predict."
-    )
-
-
-def _in_target_order(columns: list[str], targets: Sequence[str]) -> tuple[str, ...]:
-    """`pred_cases` is for `cases`, wherever it stands."""
-    found = [[name for name in columns if words(target) in words(name)] for target in targets]
-    own = tuple(min(names, key=len) for names in found if names)
-    return own if len(set(own)) == len(columns) else tuple(columns)
-
-
-def sample_lines(sample: Table, test: Table, settings: Settings) -> np.ndarray:
-    """For each row of the sample, the test row that its keys prove it to be."""
-    if len(sample) != len(test):
-        raise StackbikeError(
-            f"{sample.name} has {len(sample):,} rows but {test.name} has {len(test):,}. "
-            "One may be cut short: download both again."
-        )
-    if settings.test == settings.sample:
-        return np.arange(len(test))
-    predicted = predicted_columns(sample, test, settings)
-    ids = [name for name in sample.columns if name not in predicted]
-    shared = [name for name in ids if test.find(name)]
-    if not ids or settings.id_format == SAME_ORDER:
-        return np.arange(len(test))
-    if settings.id_format == ROW_NUMBER:
-        return count_rows(sample, id_column(sample, predicted, test))
-    if settings.id_format:
-        sample = split_ids(sample, id_column(sample, predicted, test), settings.id_format, test)
-        shared = [name for name in sample.columns if name not in predicted and test.find(name)]
-    if shared and _tell_rows_apart(test, shared, settings):
-        return match_rows(sample, test, shared, settings)
-    for ours in (name for name in ids if name not in shared):
-        for theirs in (name for name in test.columns if _is_id(test, name, settings)):
-            if (
-                lines := pair_up([label_key(labels(sample, ours), labels(test, theirs))])
-            ).min() >= 0:
-                return lines
-    raise Unproved(
-        f"Nothing shows which row of {test.name} each row of {sample.name} stands for. "
-        f"Add the ids to {test.name}, or tell `stackbike init` how they are made: --id-format "
-        f"'{{shop}}_{{date}}'; if they count its rows, give --id-format '{ROW_NUMBER}'; or if "
-        f"both files are in one order, --id-format '{SAME_ORDER}'."
-    )
-
-
-def _tell_rows_apart(test: Table, names: Sequence[str], settings: Settings) -> bool:
-    """Whether rows that agree in these columns are of one series and time."""
-    given, needed = (
-        joint_codes([labels(test, name).cat.codes for name in columns])
-        for columns in (names, [*settings.time, *settings.series])
-    )
-    return determines(given, needed)
-
-
-def _is_id(test: Table, name: str, settings: Settings) -> bool:
-    """An amount may have a value of its own on each row too, by chance."""
-    is_unique = len(test.distinct(name)[1]) == len(test)
-    return is_unique and name not in map(test.find, settings.covariates)
 
 
 def with_known_values(

@@ -61,10 +61,9 @@ class OnLines:
     lines: np.ndarray  # each line's place in the plain sample
 
     def spread(self, plain: Layout) -> Layout:
-        written = zip(self.sample.columns, self.sample.header, strict=True)
         ids = {
             heading: self.sample.text(name).fillna("")
-            for name, heading in written
+            for name, heading in self.sample.headings.items()
             if heading not in plain.target_columns
         }
         order = plain.order[self.lines]
@@ -122,8 +121,7 @@ def _in_columns(sample: Table, names: list[str]) -> tuple[Table, InColumns] | No
         return None
     in_percent = numbers.max() >= 1 or any(match["percent"] for match in found.values())
     levels = np.round(numbers / 100, 10) if in_percent else numbers
-    written = dict(zip(sample.columns, sample.header, strict=True))
-    asked = pd.DataFrame({"level": levels, "heading": [written[name] for name in found]})
+    asked = pd.DataFrame({"level": levels, "heading": [sample.headings[name] for name in found]})
     asked["target"] = [match["target"] or _PLACEHOLDER for match in found.values()]
     targets = dict(iter(asked.sort_values("level").groupby("target", sort=False)))
     distinct = np.unique(levels)

@@ -54,19 +54,14 @@ def load_task(
         horizon = settings.horizon
     if (horizon and rows is not None) or (covariates is not None and not horizon):
         raise StackbikeError("Give either rows to predict, or a horizon with optional covariates.")
-    return build_task(
-        settings,
-        open_sources(folder, settings),
-        None if rows is None else open_table(rows, _name(rows, "the table of rows")),
-        horizon,
-        None
-        if covariates is None
-        else open_table(covariates, _name(covariates, "the table of covariates")),
-    )
+    sources = open_sources(folder, settings)
+    asked, outlook = _given(rows, "rows"), _given(covariates, "covariates")
+    return build_task(settings, sources, asked, horizon, outlook)
 
 
-def _name(source: Path | pd.DataFrame, description: str) -> str:
-    return description if isinstance(source, pd.DataFrame) else ""
+def _given(source: Path | pd.DataFrame | None, what: str) -> Table | None:
+    name = f"the table of {what}" if isinstance(source, pd.DataFrame) else ""
+    return None if source is None else open_table(source, name)
 
 
 def build_task(

@@ -7,8 +7,8 @@ import pandas as pd
 
 from stackbike.errors import StackbikeError
 from stackbike.files.tables import Table
-from stackbike.files.times import looks_like_time, read_times
-from stackbike.task.columns import labels, require
+from stackbike.files.times import looks_like_time
+from stackbike.task.columns import labels, require, times_of
 from stackbike.task.keys import joint_codes, number_labels
 from stackbike.task.settings import Settings
 
@@ -34,6 +34,10 @@ def look_up(keys: Sequence[Key]) -> np.ndarray:
     return first[wanted]
 
 
+def find_labels(wanted: pd.Series, among: pd.Series) -> np.ndarray:
+    return look_up([label_key(wanted, among)])
+
+
 def pair_up(keys: Sequence[Key]) -> np.ndarray:
     """Like `look_up`, but a row is found only once: repeats pair up in order."""
     wanted, among = joint_key(keys)
@@ -54,8 +58,7 @@ def _column_key(wanted: Table, among: Table, name: str, settings: Settings) -> K
     column = require(wanted, name)
     is_time = column in map(wanted.find, settings.time) and looks_like_time(wanted, column)
     if is_time and not set(ours.cat.categories) <= set(theirs.cat.categories):
-        reading = {"date_order": settings.date_order, "timezone": settings.timezone}
-        one, other = read_times([wanted, among], [name], **reading)
+        one, other = times_of([wanted, among], settings, [name])
         return one.view(np.int64), other.view(np.int64)
     return label_key(_unescaped(ours), _unescaped(theirs))
 

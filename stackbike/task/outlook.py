@@ -8,16 +8,15 @@ import pandas as pd
 
 from stackbike.errors import StackbikeError
 from stackbike.files.tables import Table
-from stackbike.task.clock import hour_of, weekday_of
-from stackbike.task.columns import covariate, holiday_flags, require, times_of
+from stackbike.task.clock import LAST_REPEATED_HOUR, hour_of, weekday_of
+from stackbike.task.columns import covariate, holiday_flags, labels, require, times_of
 from stackbike.task.expected import typical
 from stackbike.task.frequency import Frequency
-from stackbike.task.keys import determines, joint_codes, number_labels
+from stackbike.task.keys import determines
+from stackbike.task.matching import Key, find_labels, joint_key, label_key, look_up
 from stackbike.task.settings import Settings
 from stackbike.task.task import Rows
 from stackbike.task.vocabulary import listed
-
-LAST_REPEATED_HOUR = 3  # clocks go back on a Sunday, no later than this
 
 
 def planned_series(
@@ -26,9 +25,13 @@ def planned_series(
     """The series that the outlook names."""
     if outlook is None or not settings.series or not all(map(outlook.find, settings.series)):
         return np.empty(0, dtype=np.int64)
-    columns = [np.concatenate(_labels(series_keys, outlook, name)) for name in settings.series]
-    ours, theirs = np.split(joint_codes(columns), [len(series_keys)])
-    return np.flatnonzero(np.isin(ours, theirs))
+    found = _series_of(series_keys, outlook)
+    return np.unique(found[found >= 0])
+
+
+def _series_of(series_keys: pd.DataFrame, outlook: Table) -> np.ndarray:
+    names = filter(outlook.find, series_keys)
+    return look_up([label_key(labels(outlook, name), series_keys[name]) for name in names])
 
 
 def join_outlook(
@@ -49,7 +52,7 @@ def join_outlook(
         )
     _require_keys(series_keys, outlook, train, settings)
     time = times_of([train, outlook], settings)[1]
-    keys, outlook_keys = _join_keys(future, series_keys, outlook, time, settings)
+    keys, outlook_keys = _join_keys(future, series_keys, outlook, time)
     if not (covered := np.isin(keys, outlook_keys)).any():
         first, last = frequency.written(future.time[[0, -1]])
         raise StackbikeError(
@@ -77,22 +80,14 @@ def join_outlook(
     )
 
 
-def _join_keys(
-    future: Rows, series_keys: pd.DataFrame, outlook: Table, time: np.ndarray, settings: Settings
-) -> list[np.ndarray]:
+def _join_keys(future: Rows, series_keys: pd.DataFrame, outlook: Table, time: np.ndarray) -> Key:
     """An outlook by day holds for every hour, and one without series for every series."""
     unit = "datetime64[D]" if (time == time.astype("datetime64[D]")).all() else "datetime64[s]"
-    columns = [np.concatenate([future.time, time]).astype(unit).astype(np.int64)]
-    for name in filter(outlook.find, settings.series):
-        ours, theirs = _labels(series_keys, outlook, name)
-        columns.append(np.concatenate([ours[future.series], theirs]))
-    return np.split(joint_codes(columns), [len(future)])
-
-
-def _labels(
-    series_keys: pd.DataFrame, outlook: Table, key: str, column: str = ""
-) -> list[np.ndarray]:
-    return number_labels([series_keys[key], outlook.text(require(outlook, column or key))]).codes
+    keys = [(future.time.astype(unit).view(np.int64), time.astype(unit).view(np.int64))]
+    for name in filter(outlook.find, series_keys):
+        theirs, ours = label_key(labels(outlook, name), series_keys[name])
+        keys.append((ours[future.series], theirs))
+    return joint_key(keys)
 
 
 def _require_keys(
@@ -101,8 +96,7 @@ def _require_keys(
     """Under another name, a column of series would be ignored, and its rows serve every series."""
     lacking = [key for key in settings.series if not outlook.find(key)]
     for key, column in product(lacking, filterfalse(train.find, outlook.columns)):
-        ours, theirs = _labels(series_keys, outlook, key, column)
-        if np.isin(theirs, ours).all():
+        if find_labels(labels(outlook, column), series_keys[key]).min() >= 0:
             raise StackbikeError(
                 f"{outlook.name} has no column '{key}', but its '{column}' holds the same values. "
                 f"Rename it to '{key}', or remove it if the rows serve every series."

@@ -39,15 +39,13 @@ def with_plans(
     plans = [_filled(sources.train.take(trailing), settings)] if len(trailing) else []
     if any(side.is_timed for side in sources.sides) and len(settings.time) == 1:
         ids = future_layout(future, static, frequency, settings).ids
-        plans.insert(
-            0, _filled(joined(read_table(ids, "the side tables"), sources.sides), settings)
-        )
+        sides = joined(read_table(ids, "the side tables"), sources.sides)
+        plans.insert(0, _filled(sides, settings))
     for plan in [*plans, outlook]:
         if plan is not None:
             planned, note = join_outlook(future, keys, plan, sources.train, frequency, settings)
-            future = replace(
-                planned, covariates=planned.covariates.combine_first(future.covariates)
-            )
+            covariates = planned.covariates.combine_first(future.covariates)
+            future = replace(planned, covariates=covariates)
             notes.append(note)
     return future, notes
 

@@ -28,9 +28,8 @@ def read_outcomes(
     train: Table, used: np.ndarray, metric: Metric, settings: Settings
 ) -> pd.DataFrame:
     names = [*settings.targets, *settings.parts]
-    outcomes = pd.DataFrame({name: train.numbers(require(train, name)) + 0.0 for name in names})[
-        used
-    ]
+    columns = {name: train.numbers(require(train, name)) + 0.0 for name in names}
+    outcomes = pd.DataFrame(columns)[used]
     for name, values in outcomes.items():
         if not metric.allows_negative and (negative := values < 0).any():
             raise StackbikeError(

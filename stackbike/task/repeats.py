@@ -6,13 +6,11 @@ import numpy as np
 import pandas as pd
 
 from stackbike.errors import StackbikeError
-from stackbike.task.clock import hour_of
+from stackbike.task.clock import LAST_REPEATED_HOUR, hour_of
 from stackbike.task.columns import is_numeric
 from stackbike.task.keys import series_in_words
 from stackbike.task.rows import take
 from stackbike.task.task import Rows, Task
-
-LAST_CLOCK_CHANGE = 3  # o'clock: clocks go back by then
 
 
 def repeated(rows: Rows) -> np.ndarray:
@@ -46,7 +44,7 @@ def require_a_choice(task: Task, file: str) -> None:
         return
     time = task.train.time[again]
     days, years = (len(np.unique(time.astype(f"datetime64[{unit}]"))) for unit in "DY")
-    if task.frequency.subdaily and days == years and hour_of(time).max() <= LAST_CLOCK_CHANGE:
+    if task.frequency.subdaily and days == years and hour_of(time).max() <= LAST_REPEATED_HOUR:
         return  # the hour that comes twice a year when clocks go back
     keys = task.series_keys.iloc[task.train.series[again][:1]]
     where = "".join(f" in {name}" for name in series_in_words(keys))

@@ -9,9 +9,7 @@ import pandas as pd
 from stackbike.task.frequency import Frequency
 from stackbike.task.task import Rows
 
-MONTHS_RECALLED = (
-    36  # of steps: enough to tell the 30th from a month's end, or from its last Friday
-)
+STEPS_RECALLED = 36  # enough to tell the 30th from a month's end, or from its last Friday
 WEEKDAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
 
 
@@ -60,7 +58,7 @@ class Schedule:
         from scipy.sparse import coo_array
 
         series, steps = self.history.series, self.frequency.steps(self.history.time)
-        recent = steps > self.last_steps[series] - MONTHS_RECALLED
+        recent = steps > self.last_steps[series] - STEPS_RECALLED
         series, steps = series[recent], steps[recent]
         days = self.history.time[recent].astype("datetime64[D]")
         days, example, day = np.unique(days, return_index=True, return_inverse=True)

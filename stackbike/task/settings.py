@@ -60,9 +60,7 @@ Number = Annotated[float, Field(strict=True, allow_inf_nan=False), must_be("a nu
 @dataclass(frozen=True)
 class Join:
     files: Annotated[Columns, Field(min_length=1)]  # one table, or its train and test parts
-    on: Annotated[
-        dict[str, Text], Field(min_length=1)
-    ]  # the train file's keys, and their names there
+    on: Annotated[dict[str, Text], Field(min_length=1)]  # each key, and its name in those files
     columns: Columns = ()  # by default, all the others
     rename: dict[str, Text] = field(default_factory=dict)  # for names that the train file has
     flag: Text | None = None  # a further column: 1 where a row has a match, and 0 elsewhere

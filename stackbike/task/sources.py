@@ -12,8 +12,8 @@ from stackbike.task.ids import id_column, split_ids
 from stackbike.task.joins import SideTable
 from stackbike.task.levels import AskedLevels, level_column, plain_sample
 from stackbike.task.limits import check_table
-from stackbike.task.matching import label_key, look_up
-from stackbike.task.settings import Join, Settings
+from stackbike.task.matching import find_labels
+from stackbike.task.settings import Settings
 from stackbike.task.vocabulary import listed
 from stackbike.task.wide import WideTable
 
@@ -53,10 +53,7 @@ class Sources:
 
 def open_sources(folder: Path, settings: Settings) -> Sources:
     files = open_files(folder, settings, read_table(folder / settings.train))
-    sources = with_sample_as_test(files, settings)
-    for join in settings.joins:
-        sources = sources.with_side(open_side(sources, join, settings))
-    return sources
+    return with_joins(with_sample_as_test(files, settings), settings)
 
 
 def open_files(folder: Path, settings: Settings, train: Table) -> Sources:
@@ -106,7 +103,7 @@ def _with_train_rows(sample: Table, train: Table) -> Table:
     name = train.find(sample.columns[0])
     if not name or len(train.coded(name)[1]) < len(train):
         return sample
-    rows = look_up([label_key(labels(sample, name), labels(train, name))])
+    rows = find_labels(labels(sample, name), labels(train, name))
     asked = train.find(sample.columns[-1])
     if rows.min() < 0 or not asked or train.text(asked).iloc[rows].notna().any():
         return sample
@@ -114,9 +111,11 @@ def _with_train_rows(sample: Table, train: Table) -> Table:
     return sample.with_columns({column: own.coded(column) for column in own.columns})
 
 
-def open_side(sources: Sources, join: Join, settings: Settings) -> SideTable:
-    parts = tuple(open_table(sources.folder / file) for file in join.files)
-    return SideTable(join, parts, sources.train, settings)
+def with_joins(sources: Sources, settings: Settings) -> Sources:
+    for join in settings.joins:
+        parts = tuple(open_table(sources.folder / file) for file in join.files)
+        sources = sources.with_side(SideTable(join, parts, sources.train, settings))
+    return sources
 
 
 def open_table(source: Path | pd.DataFrame, name: str = "") -> Table:

@@ -13,7 +13,6 @@ from stackbike.metrics.metric import Metric
 from stackbike.task.frequency import Frequency
 from stackbike.task.holidays import countries_of
 from stackbike.task.keys import series_names
-from stackbike.task.link import Link
 from stackbike.task.settings import Settings
 
 
@@ -27,6 +26,11 @@ class Rows:
     holiday: np.ndarray  # whether the file's own flag marks this row
     past: np.ndarray | None = None  # of train rows: float32, a column for each past covariate
     weight: np.ndarray | None = None  # from the `weight` column; NaN where a test row has none
+
+    @classmethod
+    def bare(cls, time: np.ndarray, series: np.ndarray) -> "Rows":
+        """Rows without covariates or holidays."""
+        return cls(time, series, pd.DataFrame(index=range(len(time))), np.zeros(len(time), bool))
 
     def __len__(self) -> int:
         return len(self.time)
@@ -128,10 +132,6 @@ class Task:
     def floor(self) -> float:
         """The least that a prediction may be: zero, unless the history goes below it."""
         return 0.0 if self.outcomes.to_numpy().min() >= 0 else -np.inf
-
-    @property
-    def link(self) -> Link:
-        return Link(self.floor == 0)
 
     def to_raw(self, scaled: np.ndarray) -> np.ndarray:
         """Predictions in the target's own units, from the metric's scale."""

@@ -14,7 +14,7 @@ from stackbike.files.tables import Table, read_table
 from stackbike.files.times import looks_like_time, period_spelling, read_times
 from stackbike.task.columns import labels
 from stackbike.task.limits import MAX_ROWS, MIN_TIMES, check_size
-from stackbike.task.matching import column_keys, label_key, look_up
+from stackbike.task.matching import column_keys, find_labels, look_up
 from stackbike.task.rows import find_frequency
 from stackbike.task.schedule import Schedule
 from stackbike.task.settings import Settings
@@ -52,7 +52,7 @@ def dates_from(calendar: Table, headings: Sequence[str]) -> list[str] | None:
     """The date of each heading, such as d_1, if the table has a column of them beside dates."""
     dates = [name for name in calendar.columns if looks_like_time(calendar, name)]
     for name in calendar.columns if dates else ():
-        rows = look_up([label_key(pd.Series(headings), labels(calendar, name))])
+        rows = find_labels(pd.Series(headings), labels(calendar, name))
         if (rows >= 0).all():
             return labels(calendar, dates[0]).iloc[rows].tolist()
     return None
@@ -126,7 +126,7 @@ class WideTable:
             full = [labels(table, ids[0]).astype("str") for table in (sample, self.table)]
             word = pd.factorize(full[0].str.extract(f"({_LAST_WORD})", expand=False))[0]
             window = word - word[(lines >= 0).argmax()]
-            lines = look_up([label_key(*(x.str.replace(_LAST_WORD, "", regex=True) for x in full))])
+            lines = find_labels(*(x.str.replace(_LAST_WORD, "", regex=True) for x in full))
             if (lines >= 0).all():
                 return lines, window
         raise StackbikeError(
@@ -140,9 +140,7 @@ class WideTable:
             last = max(map(int, self.times))
             return [str(number) for number in range(last + 1 - len(self.times), last + 1 + count)]
         time = read_times([_as_table(self.times)], ["date"], date_order=self.settings.date_order)[0]
-        rows = Rows(
-            np.sort(time), np.zeros(len(time), int), pd.DataFrame(), np.zeros(len(time), bool)
-        )
+        rows = Rows.bare(np.sort(time), np.zeros(len(time), int))
         schedule = Schedule(rows, frequency := find_frequency(rows))
         later = schedule.times(np.array(0), schedule.last_steps[0] + 1 + np.arange(count))
         return frequency.written(np.concatenate([rows.time, later])).tolist()

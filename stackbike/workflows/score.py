@@ -74,10 +74,7 @@ def _rows_of(answers: Table, task: Task) -> Rows | None:
         keys = [label_key(labels(answers, name), task.static[name]) for name in settings.series]
         series = look_up(keys) if keys else np.zeros(len(answers), int)
         if series.min() >= 0:
-            nothing = pd.DataFrame(index=range(len(answers)))
-            rows = Rows(
-                times_of([answers], settings)[0], series, nothing, np.zeros(len(answers), bool)
-            )
+            rows = Rows.bare(times_of([answers], settings)[0], series)
     if rows is None or not settings.weight:
         return rows
     if len(rows) == len(answers) and answers.find(weight_column(settings.weight)):

@@ -14,12 +14,12 @@ ROWS_EXAMINED = 1000
 
 
 def find_counters(ledger: Ledger, time: np.ndarray, known: list[str]) -> None:
-    ids, rows = [], sum(map(len, ledger.sources.tables))
+    ids, train, rows = [], ledger.train, sum(map(len, ledger.sources.tables))
     for name in (name for name in ledger.free if name not in known):
-        if looks_like_time(ledger.train, name):
+        if looks_like_time(train, name):
             ledger.give("ignored", [name], "another column of times")
-        elif _counts_lines(ledger.train, name) or _names_rows(
-            name, values := values_of(ledger.train, name), rows
+        elif _counts_lines(train, name) or _names_rows(
+            name, values := values_of(train, name), rows
         ):
             ids.append(name)
         elif _counts_time(values, time):

@@ -9,6 +9,7 @@ import pandas as pd
 from stackbike.task.columns import (
     MOST_CODES,
     covariate,
+    groups,
     holiday_flags,
     is_amount,
     is_numeric,
@@ -48,13 +49,9 @@ def find_holiday_flag(ledger: Ledger, time: np.ndarray, countries: Sequence[str]
     day = time.astype("datetime64[D]")
     codes = [standard_code(text.rpartition("=")[2]) for text in countries]
     # A plain flag outranks a column of names, which may list days that are worked too.
-    for name in sorted(
-        names, key=lambda n: (not suggests(n, HOLIDAY), not ledger.train.is_numeric(n))
-    ):
-        if (
-            ledger.train.is_numeric(name)
-            and not ledger.train.numbers(name).dropna().isin([0, 1]).all()
-        ):
+    train = ledger.train
+    for name in sorted(names, key=lambda n: (not suggests(n, HOLIDAY), not train.is_numeric(n))):
+        if train.is_numeric(name) and not train.numbers(name).dropna().isin([0, 1]).all():
             continue
         flags = holiday_flags(ledger.train, name)
         if suggests(name, HOLIDAY) and flags.mean() < 0.5:
@@ -74,8 +71,7 @@ def find_covariates(
     joins: Joins,
     settings: Settings,
 ) -> None:
-    keys = [labels(ledger.train, name).cat.codes for name in ledger.having("series")]
-    series = joint_codes(keys) if keys else np.zeros(len(time), dtype=np.int64)
+    series = groups(ledger.train, *ledger.having("series"))
     for name in ledger.free:
         if name in joins.afterwards and name not in known:
             give_afterwards(ledger, name, joins.afterwards[name])
@@ -112,9 +108,7 @@ def _is_static(ledger: Ledger, name: str, series: np.ndarray, *, given: bool) ->
     if not series.any():
         return False
     numeric = ledger.train.is_numeric(name)
-    values = joint_codes(
-        [ledger.train.numbers(name) if numeric else labels(ledger.train, name).cat.codes]
-    )
+    values = joint_codes([ledger.train.numbers(name)]) if numeric else groups(ledger.train, name)
     if not values.any() or not determines(series, values):
         return False
     is_alias = not numeric and values.max() == series.max() and not _names_places(name)

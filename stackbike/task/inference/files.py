@@ -101,13 +101,9 @@ class _Download:
             tests = [file for file in tests if self._is_dated(file)] or tests
         trains = self._trains(named or unnamed, tests, sample)
         if not trains or (len(trains) > 1 and not named):
-            found = (
-                f"It holds {listed(f.name for f in self.files)}"
-                if self.files
-                else "It has no table"
-            )
+            found = listed(file.name for file in self.files) or "no table"
             raise StackbikeError(
-                f"Cannot tell which file in {self.place} is the train file. {found}. "
+                f"Cannot tell which file in {self.place} is the train file. It holds {found}. "
                 "Name it train.csv or train.parquet, or give it directly: --data FILE"
             )
         train = self._only(trains, "train") or trains[0]

@@ -12,8 +12,8 @@ from stackbike.errors import StackbikeError
 from stackbike.files.tables import Table
 from stackbike.task.columns import labels, times_of
 from stackbike.task.ids import FIELD, field_pattern, id_column, split_ids
-from stackbike.task.layout import Unproved, predicted_columns, sample_lines
 from stackbike.task.matching import column_keys, look_up, pair_up
+from stackbike.task.sample import Unproved, predicted_columns, sample_lines
 from stackbike.task.settings import Settings
 from stackbike.task.sources import Sources
 from stackbike.task.vocabulary import CALENDAR, suggests, words

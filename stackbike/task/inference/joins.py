@@ -1,31 +1,27 @@
-"""Which columns tie a side table to the train file, and what of it is known in advance."""
+"""Which side tables to join, what to bring from each, and what of it is known in advance."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import product
+from itertools import chain, product
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 
 from stackbike.errors import StackbikeError
 from stackbike.files.tables import Table
 from stackbike.files.times import looks_like_time
 from stackbike.task.columns import is_numeric, is_outcome, labels, require
-from stackbike.task.joins import SideTable, part_of_year
-from stackbike.task.keys import joint_codes
-from stackbike.task.matching import Key, label_key, look_up
+from stackbike.task.inference.join_keys import MOSTLY, join_keys, repeated_share
+from stackbike.task.joins import SideTable
+from stackbike.task.matching import Key, label_key
 from stackbike.task.settings import Join, Settings
-from stackbike.task.sources import Sources, open_side, open_table, stem
+from stackbike.task.sources import Sources, open_table, stem, with_joins
 from stackbike.task.vocabulary import (
     HOLIDAY,
     ID,
-    NUMBERING,
-    PLACE_OR_PRODUCT,
     PLANNED,
     SCHEDULED,
-    SERIES,
     STARTING,
     TARGET,
     listed,
@@ -34,13 +30,8 @@ from stackbike.task.vocabulary import (
 )
 
 ROWS_EXAMINED = 200_000
-MOSTLY = 0.9  # the share of rows that must agree, for two columns to be one
 LEAST_MATCHED = 0.25  # of the train rows, for a table that has no time
 MOST_REPEATED = 0.2  # of a list of dates, such as holidays of which two may share a day
-
-
-class Unfit(StackbikeError):
-    """Why a side table is not joined."""
 
 
 @dataclass(frozen=True)
@@ -56,8 +47,7 @@ def find_joins(
     sources: Sources, files: Sequence[str], settings: Settings, targets: Sequence[str]
 ) -> Joins:
     """Make the settings' joins, and one for each of the other `files` that fits."""
-    for join in settings.joins:
-        sources = sources.with_side(open_side(sources, join, settings))
+    sources = with_joins(sources, settings)
     taken = {file for join in settings.joins for file in join.files}
     waiting, refused = dict[tuple[str, ...], list[Table]](), dict[tuple[str, ...], str]()
     for group in _in_groups([file for file in files if file not in taken]):
@@ -69,13 +59,9 @@ def find_joins(
     while progress:  # one table may bring the key to another
         progress = False
         for group, parts in list(waiting.items()):
+            side = SideTable(Join(group, {}), tuple(parts), sources.train, settings)
             try:
-                side = _fitted(
-                    SideTable(Join(group, {}), tuple(parts), sources.train, settings),
-                    sources,
-                    targets,
-                )
-                sources, progress = sources.with_side(side), True
+                sources, progress = sources.with_side(_fitted(side, sources, targets)), True
                 del waiting[group]
                 refused.pop(group, None)
             except StackbikeError as error:
@@ -88,9 +74,7 @@ def find_joins(
         if sources.test is None and (_is_scheduled(side) or _reaches_ahead(side, sources)):
             known += [name for name in names if name not in afterwards]
     lines += [f"{_names(group)} is not joined: {why}" for group, why in refused.items()]
-    tables = [
-        part for parts in (*(s.parts for s in sources.sides), *waiting.values()) for part in parts
-    ]
+    tables = [*chain(*(side.parts for side in sources.sides), *waiting.values())]
     return Joins(sources, tuple(lines), tuple(known), afterwards, tables)
 
 
@@ -108,14 +92,16 @@ def _fitted(side: SideTable, sources: Sources, targets: Sequence[str]) -> SideTa
     train, part = sources.train, side.parts[0]
     _refuse_answers(part, sources, targets)
     some = train.take(np.random.default_rng(0).permutation(len(train))[:ROWS_EXAMINED])
-    on = _keys(side, some, sources)
+    on = join_keys(side, some, sources)
     side = replace(side, join=replace(side.join, on=on))
     keys = [side.key(some, part, *pair) for pair in on.items()]
-    rows, repeated = side.rows_for(some), _repeated(keys)
+    rows, repeated = side.rows_for(some), repeated_share(keys)
     if repeated > (MOST_REPEATED if side.is_timed and len(on) == 1 else 0):
-        raise Unfit(f"it has several rows for one {' and '.join(on.values())}")
+        raise StackbikeError(f"it has several rows for one {' and '.join(on.values())}")
     if (rows >= 0).mean() <= (0 if side.is_timed else LEAST_MATCHED):
-        raise Unfit(f"by {listed(on.values())} it matches {(rows >= 0).mean():.0%} of the rows")
+        raise StackbikeError(
+            f"by {listed(on.values())} it matches {(rows >= 0).mean():.0%} of the rows"
+        )
 
     columns, rename = [], {}
     for name in side.columns:
@@ -129,13 +115,15 @@ def _fitted(side: SideTable, sources: Sources, targets: Sequence[str]) -> SideTa
     is_list = side.is_timed and not repeated and _is_sparse(rows, keys[0])
     start = on.get(side.settings.time[0], "")
     if is_list and suggests(start, STARTING) and not train.find(start):
-        raise Unfit(f"its rows hold from '{start}' on, not for one day. Give a row for each date")
+        raise StackbikeError(
+            f"its rows hold from '{start}' on, not for one day. Give a row for each date"
+        )
     marked = any(suggests(name, HOLIDAY) for name in [*columns, *train.columns])
     flag = stem(side.join.files[0]) if is_list else None
     if flag and (train.find(flag) or flag in columns or (marked and suggests(flag, HOLIDAY))):
         flag = None
     if not columns and not flag:
-        raise Unfit(f"it has nothing that {train.name} lacks")
+        raise StackbikeError(f"it has nothing that {train.name} lacks")
     return replace(side, join=replace(side.join, columns=tuple(columns), rename=rename, flag=flag))
 
 
@@ -148,107 +136,7 @@ def _refuse_answers(part: Table, sources: Sources, targets: Sequence[str]) -> No
     likely = [name for name in withheld or own if suggests(name, TARGET)] or withheld
     answers = [name for name in own if name in map(train.find, asked)] or likely
     if answers and all(map(part.find, answers)):
-        raise Unfit(f"it holds {listed(answers)} too, and so may give the answers away")
-
-
-def _keys(side: SideTable, train: Table, sources: Sources) -> dict[str, str]:
-    """Every column that both have and that tells rows apart; then, if needed, renamed ones."""
-    part, time = side.parts[0], side.settings.time
-    on = {
-        name: theirs
-        for name in dict.fromkeys([*time, *train.columns])
-        if (theirs := part.find(name))
-        and all(other.find(name) for other in side.parts)
-        and (name in time or _may_be_key(sources.train, name, len(part)))
-    }
-    dated = [name for name in part.columns if not train.find(name)]
-    dated = [name for name in dated if looks_like_time(part, name) or part_of_year(part, name)]
-    keys = {ours: side.key(train, part, ours, theirs) for ours, theirs in on.items()}
-    if time[0] not in on and dated and (not on or _repeated([*keys.values()])):
-        on = {time[0]: dated[0], **on}
-        keys = {time[0]: side.key(train, part, time[0], dated[0]), **keys}
-    for ours, theirs in _renamed_keys(train, part, on):
-        is_place = (
-            suggests(ours, PLACE_OR_PRODUCT)
-            and suggests(theirs, SERIES)
-            and side.settings.time[0] in on
-        )
-        if not keys or _repeated([*keys.values()]) or is_place:
-            on[ours], keys[ours] = theirs, side.key(train, part, ours, theirs)
-    if not on:
-        raise Unfit(f"it shares no key with {train.name}")
-
-    def need(name: str) -> tuple[bool, bool]:
-        return all(table.find(name) for table in sources.tables), suggests(name, SERIES)
-
-    for name in sorted(on, key=need):
-        rest = [key for other, key in keys.items() if other != name]
-        if name not in time and rest and _is_spare(keys[name], rest, name):
-            del keys[name], on[name]
-    return on
-
-
-def _may_be_key(train: Table, name: str, side_rows: int) -> bool:
-    distinct = len(train.distinct(name)[1])
-    if distinct == len(train) > 2 * side_rows:
-        return False  # the train file's row numbers, which only share a name such as id
-    if suggests(name, SERIES):
-        return True
-    values = train.values(name)
-    is_amount = is_numeric(values) and (values.dropna() % 1 != 0).any()
-    return not is_amount and not suggests(name, TARGET)
-
-
-def _is_spare(key: Key, rest: list[Key], name: str) -> bool:
-    """Whether the others do without this key: it agrees with them, or only shares a name."""
-    if _repeated(rest) > _repeated([key, *rest]) + (1 - MOSTLY) * (
-        len(rest) == 1 and not suggests(name, SERIES)
-    ):
-        return False
-    found, without = look_up([key, *rest]), look_up(rest)
-    agrees = (found >= 0).sum() >= MOSTLY * (without >= 0).sum()
-    unrelated = len(np.unique(found[found >= 0])) < len(np.unique(without[without >= 0])) / 2
-    return bool(agrees or (unrelated and not suggests(name, PLACE_OR_PRODUCT)))
-
-
-def _renamed_keys(train: Table, part: Table, on: dict[str, str]) -> Iterator[tuple[str, str]]:
-    """Columns with the same labels. Any two columns of small numbers do, so names must agree."""
-    ours = [n for n in train.columns if n not in on and _may_be_key(train, n, len(part))]
-    for theirs in (name for name in part.columns if name not in on.values()):
-        evidence = {
-            name: _kinship(name, part, theirs)
-            for name in ours
-            if name not in on and _share_labels(labels(train, name), labels(part, theirs))
-        }
-        least = 1 if is_numeric(part.values(theirs)) else 0
-        best = [name for name in evidence if evidence[name] == max(least, *evidence.values())]
-        if len(best) == 1:
-            yield best[0], theirs
-
-
-def _share_labels(ours: pd.Series, theirs: pd.Series) -> bool:
-    one, other = label_key(
-        *(pd.Series(x.cat.categories.drop("", "ignore")) for x in (ours, theirs))
-    )
-    return len(one) > 1 and np.isin(one, other).sum() > min(len(one), len(other)) / 2
-
-
-def _kinship(ours: str, part: Table, theirs: str) -> int:
-    """2 for `store` and `store_no`, or `id` in stores.csv; 1 for `store` and `shop`."""
-    names_rows = (
-        suggests(theirs, SERIES) or suggests(theirs, NUMBERING) or theirs == part.columns[0]
-    )
-    title = words(f"{theirs} {stem(part.name)}").split()
-    own = [word for word in words(ours).split() if not suggests(word, NUMBERING)]
-    if names_rows and any(other.startswith(word) for word in own for other in title):
-        return 2
-    return int(suggests(ours, SERIES) and suggests(theirs, SERIES) and theirs == part.columns[0])
-
-
-def _repeated(keys: Sequence[Key]) -> float:
-    """The share of the side table's rows whose keys an earlier row has."""
-    codes = joint_codes([theirs for _, theirs in keys])
-    return 1 - (codes.max() + 1) / len(codes)
+        raise StackbikeError(f"it holds {listed(answers)} too, and so may give the answers away")
 
 
 def _is_same_column(name: str, train: Table, part: Table, rows: np.ndarray) -> bool:
@@ -308,9 +196,8 @@ def _described(side: SideTable, sources: Sources) -> str:
         for role, table in zip(("train", "test"), sources.tables, strict=False)
         if all(map(table.find, side.join.on))
     ]
-    return f"{_names(side.join.files)} on {keys}: matches {' and '.join(rates)}" + (
-        "; numbers are averaged over each step" * side.is_finer
-    )
+    pooled = "; numbers are averaged over each step" * side.is_finer
+    return f"{_names(side.join.files)} on {keys}: matches {' and '.join(rates)}{pooled}"
 
 
 def _names(files: Sequence[str]) -> str:

@@ -10,7 +10,7 @@ import pandas as pd
 
 from stackbike.errors import StackbikeError
 from stackbike.files.tables import Table
-from stackbike.task.columns import is_numeric, labels
+from stackbike.task.columns import groups, is_numeric
 from stackbike.task.keys import determines, joint_codes
 from stackbike.task.limits import MIN_TIMES
 from stackbike.task.vocabulary import HOLIDAY, PLACE_OR_PRODUCT, SERIES, WEATHER, listed, suggests
@@ -57,7 +57,7 @@ def infer_series(
     named = [n for n in names if suggests(n, PLACE_OR_PRODUCT) and not suggests(n, WEATHER)]
     if every.max() + 1 == len(time):
         return tuple(name for name in named if _takes_turns(table, name, every))[:1]
-    codes = {name: joint_codes([labels(some, name).cat.codes]) for name in names}
+    codes = {name: groups(some, name) for name in names}
     varying = [name for name in names if not determines(moment, codes[name])][:MAX_CANDIDATES]
     crowded = len(moment) >= CROWDED * moments
     options = []
@@ -95,7 +95,7 @@ def _option(keys: tuple[str, ...], series: np.ndarray, moment: np.ndarray) -> Op
 
 def _takes_turns(table: Table, name: str, moment: np.ndarray) -> bool:
     """Series that never share a time: one follows another, or each has its own weekday."""
-    series = joint_codes([labels(table, name).cat.codes])
+    series = groups(table, name)
     order = np.lexsort((moment, series))
     gaps = pd.Series(moment[order]).groupby(series[order]).diff()
     regular = (gaps == gaps.groupby(series[order]).transform("median"))[gaps.notna()]
@@ -120,7 +120,7 @@ def _examined(moment: np.ndarray) -> np.ndarray:
 
 
 def _unlikeliness(table: Table, name: str) -> tuple[bool, bool, str]:
-    return not suggests(name, SERIES), is_numeric(table.values(name)), name.casefold()
+    return not suggests(name, SERIES), table.is_numeric(name), name.casefold()
 
 
 def _may_be_key(table: Table, name: str, rows_a_time: float) -> bool:

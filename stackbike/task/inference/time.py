@@ -70,7 +70,7 @@ def _periods(
     parts = [*named("week"), *named("month"), *named("quarter")]
     options: list[tuple[str, ...]] = [(year, part) for year in named("year")[:1] for part in parts]
     timely = [*named("period"), *named("year"), *parts]
-    options += [(name,) for name in shared if name in timely or not is_numeric(train.values(name))]
+    options += [(name,) for name in shared if name in timely or not train.is_numeric(name)]
     counts = {}
     for columns in options:
         spelling = period_spelling(train, columns)
