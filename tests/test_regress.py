@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.signal import lfilter
 
 from stackbike.regress import regress
 
@@ -37,6 +38,20 @@ def test_known_effects_are_recovered_with_calendar_fields(rides, tmp_path):
     estimate = regress(tmp_path, "cnt ~ Temp + sky + C(hour)").coefficients.estimate
     found = estimate[["Temp", "sky[T.rain]", "C(hour)[T.8]"]]
     assert found.tolist() == pytest.approx([3, -20, 40], rel=0.05)
+
+
+def test_robust_p_values_are_not_fooled_by_errors_that_last(tmp_path):
+    def fit(seed):
+        noise, cause = np.split(np.random.default_rng(seed).normal(size=(1000, 5)), [4], axis=1)
+        unrelated = pd.DataFrame(lfilter([1], [1, -0.9], noise, axis=0), columns=[*"yabc"])
+        frame = unrelated.assign(cause=cause, time=pd.date_range("2020", periods=1000))
+        data = frame.eval("y = y + cause")
+        return regress(tmp_path, "y ~ a + b + c + cause", data=data).coefficients
+
+    significant = pd.concat(map(fit, range(15)))[["p", "robust_p"]] < 0.05
+    assert significant.robust_p["cause"].all()
+    false_alarms = significant.loc[[*"abc"]].mean()
+    assert false_alarms.robust_p < 0.15 < 0.3 < false_alarms.p
 
 
 def test_leave_one_out_matches_refitting(rides, tmp_path):

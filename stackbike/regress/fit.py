@@ -6,9 +6,10 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from scipy.stats import shapiro
-from statsmodels.regression.linear_model import OLS
+from scipy.stats import shapiro, t
+from statsmodels.regression.linear_model import OLS, RegressionResults
 from statsmodels.stats.diagnostic import het_breuschpagan
+from statsmodels.stats.sandwich_covariance import cov_cluster
 from statsmodels.stats.stattools import durbin_watson
 
 from stackbike.errors import StackbikeError
@@ -17,13 +18,14 @@ from stackbike.regress.formula import Design, Formula
 from stackbike.regress.observations import Observations, observe
 
 SHAPIRO_ROWS = 5_000  # its p-value is not valid past this
+STRETCHES = 20  # of time: long enough to hold lasting errors, and enough to measure their spread
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Regression:
     formula: str  # after selection
     rows: int
-    coefficients: pd.DataFrame  # estimate, std_error, t and p, by name
+    coefficients: pd.DataFrame  # estimate, std_error, t, p, robust_error and robust_p, by name
     r2: float
     adjusted_r2: float
     loo_rmse: float
@@ -35,6 +37,7 @@ class Regression:
 
     def __repr__(self) -> str:
         forms = {"estimate": "{:.5g}", "std_error": "{:.5g}", "t": "{:.2f}", "p": "{:.3g}"}
+        forms |= {"robust_error": forms["std_error"], "robust_p": forms["p"]}
         table = self.coefficients.to_string(
             formatters={name: form.format for name, form in forms.items()}, col_space=10
         )
@@ -82,7 +85,7 @@ def regress(
         notes.append(f"Left out, since the other columns determine them: {names}.")
     right = [labels[at] for at in kept] + ([] if design.intercept else ["0"])
     final = f"{model.response} ~ {' + '.join(right) or '1'}"
-    return _fit(design, selection.columns, final, dropped, notes)
+    return _fit(design, selection.columns, seen.moments, final, dropped, notes)
 
 
 def _require_fittable(design: Design, response: str, seen: Observations) -> None:
@@ -105,7 +108,12 @@ def _require_fittable(design: Design, response: str, seen: Observations) -> None
 
 
 def _fit(
-    design: Design, columns: np.ndarray, formula: str, dropped: tuple[str, ...], notes: list[str]
+    design: Design,
+    columns: np.ndarray,
+    moments: np.ndarray,
+    formula: str,
+    dropped: tuple[str, ...],
+    notes: list[str],
 ) -> Regression:
     with_constant = np.column_stack([np.ones(len(design.target)), design.matrix[:, columns]])
     start = 0 if design.intercept else 1
@@ -124,6 +132,7 @@ def _fit(
         "std_error": fit.bse,
         "t": fit.tvalues,
         "p": fit.pvalues,
+        **_robust(fit, moments),
     }
     return Regression(
         formula=formula,
@@ -138,6 +147,19 @@ def _fit(
         dropped=dropped,
         notes=tuple(notes),
     )
+
+
+def _robust(fit: RegressionResults, moments: np.ndarray) -> dict[str, np.ndarray]:
+    """Errors that last, or that series share, leave less evidence than the row count suggests."""
+    distinct, rank = np.unique(moments, return_inverse=True)
+    if len(distinct) < STRETCHES:
+        distinct, rank = moments, np.arange(len(moments))
+    count = min(STRETCHES, len(distinct))
+    clustered = np.diag(cov_cluster(fit, rank * count // len(distinct)))
+    # Clustering finds no spread in a term that lies within one stretch, such as a month's level.
+    error = np.sqrt(np.maximum(clustered, fit.bse**2))
+    p = 2 * t.sf(np.abs(fit.params) / error, min(count - 1, fit.df_resid))
+    return {"robust_error": error, "robust_p": p}
 
 
 def _leave_one_out_rmse(residuals: np.ndarray, matrix: np.ndarray) -> float:

@@ -1,5 +1,6 @@
 """The train rows that a formula is fitted on: complete, in time order, and free of giveaways."""
 
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -28,6 +29,7 @@ CALENDAR_FIELDS = ("hour", "weekday", "month", "year")
 class Observations:
     table: Table
     variables: pd.DataFrame  # named as in the formula, indexed by position in the table
+    moments: np.ndarray  # each row's time; or its position, where the table has no times
     notes: tuple[str, ...]
 
     def place(self, rows: np.ndarray) -> str:
@@ -47,8 +49,10 @@ def observe(
     names = dict.fromkeys([*formula.explained, *formula.explaining])
     variables = pd.DataFrame({name: _variable(table, name, settings) for name in names})
     columns, notes = _readable_columns(table), []
+    moments = np.arange(len(table))
     try:
-        variables = variables.iloc[_time_order(table, columns, formula, settings)]
+        moments = _times(table, settings)
+        variables = variables.iloc[_time_order(table, moments, columns, formula, settings)]
     except StackbikeError as error:
         notes.append(f"Durbin-Watson follows the order of the rows in the file. {error}")
     variables = variables.dropna()
@@ -58,7 +62,7 @@ def observe(
         notes.append(f"Left out {left_out:,} row(s) with a missing value.")
     used = {name: values.iloc[variables.index] for name, values in columns.items()}
     _refuse_giveaways(table, formula, used)
-    return Observations(table, variables, tuple(notes))
+    return Observations(table, variables, moments[variables.index], tuple(notes))
 
 
 def _settings(folder: Path, data: Path | pd.DataFrame | None) -> Settings:
@@ -90,11 +94,10 @@ def _times(table: Table, settings: Settings) -> np.ndarray:
 
 
 def _time_order(
-    table: Table, columns: dict[str, pd.Series], formula: Formula, settings: Settings
+    table: Table, time: np.ndarray, columns: Iterable[str], formula: Formula, settings: Settings
 ) -> np.ndarray:
     """Positions by series, then time, so that successive errors are those of one series."""
-    time, targets = _times(table, settings), _columns(table, formula.explained)
-    candidates = [name for name in columns if name not in targets]
+    candidates = [name for name in columns if name not in _columns(table, formula.explained)]
     series = settings.series if settings.time else infer_series(table, time, candidates)
     keys = [table.values(require(table, name)) for name in series]
     return np.argsort(joint_codes([*keys, time]), kind="stable")
