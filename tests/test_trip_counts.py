@@ -90,7 +90,9 @@ def test_two_digit_years_do_not_settle_the_order_of_day_and_month():
         ({}, None, None),
         ({}, "Europe/Madrid", "ES"),
         ({}, "America/Toronto", "CA"),
-        ({}, "America/Chicago", "US"),
+        ({}, "US/Eastern", "US"),
+        ({}, "EST", None),
+        ({"member_casual": "member"}, "Europe/Oslo", "NO"),
         ({"member_casual": "member"}, None, "US"),
     ],
 )
@@ -115,6 +117,18 @@ def test_rides_that_plainly_happened_count_but_not_in_the_mean_that_they_lack():
     (cell,) = count(trips).query("trips > 0").itertuples()
     assert (cell.trips, cell.mean_distance, cell.mean_fare) == (4, "3.00", "20.00")
     assert count(trips, strict=True).trips.sum() == 1
+
+
+def test_a_month_that_one_fleet_lacks_is_refused():
+    def fleet(prefix, month):
+        trips = bikes(f"2021-{month}-01", days=9, seed=ord(prefix))
+        return pd.DataFrame({f"{prefix}pep_pickup_datetime": trips.started_at, "PULocationID": 5})
+
+    green_june, yellow_june, yellow_july = fleet("l", 6), fleet("t", 6), fleet("t", 7)
+    with pytest.raises(StackbikeError, match="green files lack 2021-07"):
+        count(green_june, yellow_june, yellow_july)
+    assert count(green_june, yellow_june, yellow_july, end="2021-07-01").trips.sum() == 4000
+    assert count(green_june, yellow_july).trips.sum() == 4000, "one layout may follow another"
 
 
 def test_an_unknown_place_is_no_zone():

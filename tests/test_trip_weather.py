@@ -28,7 +28,7 @@ GSOD = """STATION,DATE,LATITUDE,NAME,TEMP,TEMP_ATTRIBUTES,STP,WDSP,MAX,PRCP,PRCP
 7250,2023-07-01,40.7,X,  71.5,24,999.9,999.9,  80.1*, 0.25,G,010000
 7250,2023-07-02,40.7,X,9999.9,24,999.9,  4.5,  82.0,99.99,,000000
 """
-METEOSTAT = "date,tavg,prcp,wspd,pres\n2023-07-01,21,3,9,999.9\n2023-07-02,22,0,8,1012\n"
+METEOSTAT = "date,tavg,prcp,snow,wspd,pres\n2023-07-01,21,3,5,9,999.9\n2023-07-02,22,0,0,8,1012\n"
 GHCN = """ID,DATE,ELEMENT,DATA_VALUE,M_FLAG,Q_FLAG,S_FLAG,OBS_TIME
 USW00000001,20230701,TMAX,300,,,W,2400
 USW00000001,20230701,PRCP,12,,,W,2400
@@ -52,12 +52,22 @@ USW00000001,20230702,PRCP,0,T,,W,2400
         ),
         (
             METEOSTAT,
-            {"temp_mean": [21, 22], "precipitation": [3, 0], "wspd": [9, 8], "pres": [999.9, 1012]},
+            {
+                "temp_mean": [21, 22],
+                "precipitation": [3, 0],
+                "snow_depth": [5, 0],
+                "wspd": [9, 8],
+                "pres": [999.9, 1012],
+            },
         ),
         (GHCN, {"temp_max": [300, -1], "precipitation": [12, 0]}),
         ("year,month,day,temp\n2023,7,1,20\n2023,7,2,25\n", {"temp": [20, 25]}),
+        (
+            "date,temp,rain,flag\n2023-07-01,M,0.3,T\n2023-07-02,25,T,\n",
+            {"temp": [-1, 25], "rain": [0.3, 0]},
+        ),
     ],
-    ids=["GSOD", "Meteostat", "GHCN's long form", "a date in three columns"],
+    ids=["GSOD", "Meteostat", "GHCN's long form", "a date in three columns", "flags"],
 )
 def test_daily_files_keep_their_readings_and_lose_their_codes(text, expected):
     assert joined(text).to_dict("list") == expected
@@ -88,6 +98,14 @@ def test_open_meteo_moves_to_the_local_clock():
 def test_times_written_in_utc_move_too():
     hours = pd.date_range("2023-06-30", periods=96, freq="h", tz="UTC")
     text = pd.DataFrame({"time": hours, "temp": hours.hour}).to_csv(index=False)
+    assert joined(text, timezone="Europe/Oslo", step="1h").temp[8] == 6
+
+
+def test_meteostats_bulk_hours_are_in_utc():
+    rows = (f"2023,7,{day},{hour},{hour},metar\n" for day in (1, 2) for hour in range(24))
+    text = f"year,month,day,hour,temp,temp_source\n{''.join(rows)}"
+    with pytest.raises(StackbikeError, match="--timezone"):
+        joined(text)
     assert joined(text, timezone="Europe/Oslo", step="1h").temp[8] == 6
 
 

@@ -24,6 +24,7 @@ from stackbike.trips.stations import identify_zones
 from stackbike.trips.zones import read_zones, zone_labels, zone_shapes
 
 TRAIN_FILE, COLUMNS_FILE, LATER_WEATHER_FILE = "train.csv", "columns.json", "later_weather.csv"
+OUTPUTS = (TRAIN_FILE, COLUMNS_FILE, DETAILS_FILE, LATER_WEATHER_FILE)
 
 PathLike = Path | str
 
@@ -81,22 +82,29 @@ def aggregate_trips(
     out, clock = Path(out), Clock.parse(step, start, end)
     reading = reading or Reading()
     paths = _existing(files)
-    _check_request(paths, out)
+    if not paths:
+        raise StackbikeError("No trip files were given. Name at least one.")
+    if (present := _outputs_in(out)) and out / DETAILS_FILE not in present:
+        raise StackbikeError(
+            f"{present[0]} exists and did not come from `stackbike trips`. "
+            "Move it, or choose another --out."
+        )
     with connect() as db:
         sources = [Source(db, path, number, reading, strict) for number, path in enumerate(paths)]
-
         one_in = scan(db, sources, clock.slot_seconds)
         refuse_copies(db, sources, clock.slot_seconds)
         renumbered = identify_zones(db, sources)
         steps = covered_steps(db, sources, clock)
         kept, dropped = select_trips(db, clock, steps)
         ids = zone_ids(db, len(steps))
-        known, blank, later = list[str](), 0, ""
+        known, steps_without_weather, later_csv = list[str](), 0, ""
         if weather:
             from stackbike.trips.weather import join_weather  # pandas loads slower than we count
 
             timezone = reading.timezone or sources[0].schema.timezone
-            known, blank, later = join_weather(db, Path(weather), timezone, clock, steps)
+            known, steps_without_weather, later_csv = join_weather(
+                db, Path(weather), timezone, clock, steps
+            )
         places = read_zones(_existing(zones), ids)
         airports = [zone for source in sources for zone in source.airports]
         labels = summarize.name_zones(db, zone_labels(places, ids), airports)
@@ -117,15 +125,13 @@ def aggregate_trips(
             }
             writing.result()
             write_details(out, details)
-    hints = {"time": ["time"], "series": ["zone"], "targets": ["trips"], "outcomes": outcomes}
-    more = {"known": known, "labels": labels, "country": country_of(sources, reading.timezone)}
-    write_text(out / COLUMNS_FILE, json.dumps(hints | more, indent=2) + "\n")
+    country = country_of(sources, reading.timezone)
+    _write_roles(out, outcomes=outcomes, known=known, labels=labels, country=country)
     (out / LATER_WEATHER_FILE).unlink(missing_ok=True)  # it would not match the new table
-    if later:
-        write_text(out / LATER_WEATHER_FILE, later)
+    if later_csv:
+        write_text(out / LATER_WEATHER_FILE, later_csv)
 
     first, last = clock.start or clock.time_of(steps[0]), clock.end or clock.time_of(steps[-1] + 1)
-    names = (TRAIN_FILE, COLUMNS_FILE, DETAILS_FILE, LATER_WEATHER_FILE)
     return TripsSummary(
         layouts=sorted({source.schema.name for source in sources}),
         kept=kept,
@@ -137,9 +143,14 @@ def aggregate_trips(
         zones=len(ids),
         renumbered=renumbered,
         weather=known,
-        steps_without_weather=blank,
-        written=[out / name for name in names if (out / name).exists()],
+        steps_without_weather=steps_without_weather,
+        written=_outputs_in(out),
     )
+
+
+def _write_roles(out: Path, **found: object) -> None:
+    roles = {"time": ["time"], "series": ["zone"], "targets": ["trips"], **found}
+    write_text(out / COLUMNS_FILE, json.dumps(roles, indent=2) + "\n")
 
 
 def _existing(files: Sequence[PathLike] | PathLike) -> list[Path]:
@@ -156,13 +167,5 @@ def _existing(files: Sequence[PathLike] | PathLike) -> list[Path]:
     return list(paths.values())
 
 
-def _check_request(paths: list[Path], out: Path) -> None:
-    if not paths:
-        raise StackbikeError("No trip files were given. Name at least one.")
-    if not (out / DETAILS_FILE).exists():
-        for name in (TRAIN_FILE, COLUMNS_FILE, LATER_WEATHER_FILE):
-            if (out / name).exists():
-                raise StackbikeError(
-                    f"{out / name} exists and did not come from `stackbike trips`. "
-                    "Move it, or choose another --out."
-                )
+def _outputs_in(out: Path) -> list[Path]:
+    return [out / name for name in OUTPUTS if (out / name).exists()]

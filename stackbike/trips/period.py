@@ -8,7 +8,7 @@ from math import gcd
 
 from stackbike.errors import StackbikeError
 from stackbike.task.frequency import DAY, HOUR, MINUTE
-from stackbike.trips.coverage import covered_hours
+from stackbike.trips.coverage import LONGEST_LULL, covered_hours
 from stackbike.trips.reading import Source
 from stackbike.trips.sql import Database
 
@@ -56,7 +56,10 @@ def covered_steps(db: Database, sources: Sequence[Source], clock: Clock) -> list
         FROM tallies WHERE slot > 0 GROUP BY ALL HAVING hour < {_LAST_HOUR}"""
     for file, hour, trips in db.execute(query).fetchall():
         hourly[file][hour] = trips
-    hours = set().union(*map(covered_hours, hourly.values()))
+    by_fleet: dict[str, set[int]] = defaultdict(set)
+    for file, trips_by_hour in hourly.items():
+        by_fleet[sources[file].schema.name] |= covered_hours(trips_by_hour)
+    hours = set().union(*by_fleet.values())
     if not hours:
         raise StackbikeError(f"No trip in {sources[0].path} has a start time. Check --time.")
     slots = Counter(
@@ -72,7 +75,25 @@ def covered_steps(db: Database, sources: Sequence[Source], clock: Clock) -> list
             f"The files cover {first} to {last}, which leaves no whole step in the period. "
             "Change --start, --end or --step, or leave them out."
         )
+    _require_same_months(by_fleet, {clock.time_of(step).date() for step in steps})
     return steps
+
+
+def _require_same_months(hours_by_fleet: dict[str, set[int]], days: set[date]) -> None:
+    """Fleets that run side by side are added up, so a missing file would pass for lost demand."""
+    days_by_month = Counter(f"{day:%Y-%m}" for day in days)
+    wanted = {month for month, count in days_by_month.items() if count > LONGEST_LULL}
+    months = {
+        fleet: {f"{EPOCH + timedelta(hours=hour):%Y-%m}" for hour in hours}
+        for fleet, hours in hours_by_fleet.items()
+    }
+    side_by_side = set.intersection(*months.values())
+    for fleet, covered in sorted(months.items()):
+        if side_by_side and wanted - covered:
+            raise StackbikeError(
+                f"The {fleet} files lack {min(wanted - covered)}, which other files cover, so "
+                "demand would seem to drop. Add that month, or leave it out with --start or --end."
+            )
 
 
 def _step_seconds(step: str) -> int:

@@ -129,14 +129,8 @@ def _fate(source: Source) -> str:
     """A ride that lacks its distance or its fare still happened, if it went somewhere."""
     has = source.columns.keys()
     no_distance, no_fare = (f"{x} IS NULL" if x in has else "false" for x in ("distance", "fare"))
-    ends = [source.type_of(role) for role in ("zone", "destination") if role in has]
-    went = "zone_id(starts_in) <> zone_id(ends_in)" if "VARCHAR" in ends else "starts_in <> ends_in"
-    went += " AND NOT ends_nowhere"
-    if "end_time" in has:
-        went += f" OR seconds >= {SHORTEST_RIDE}"
-    doubtful = f"({no_distance} AND {no_fare} OR refunded OR ({went}) IS NOT TRUE)"
-    if source.strict:
-        doubtful = "true"
+    no_ride = f"({no_distance} AND {no_fare} OR refunded OR ({_went(source)}) IS NOT TRUE)"
+    doubtful = "true" if source.strict else no_ride
     tests = {
         Fate.UNREADABLE: "unreadable",
         Fate.NO_TIME: "micros IS NULL",
@@ -145,6 +139,16 @@ def _fate(source: Source) -> str:
     }
     cases = " ".join(f"WHEN {test} THEN {fate}" for fate, test in tests.items())
     return f"(CASE {cases} ELSE {Fate.KEPT} END)::TINYINT"
+
+
+def _went(source: Source) -> str:
+    """Whether the ride reached another zone, or lasted."""
+    types = [source.type_of(role) for role in ("zone", "destination") if role in source.columns]
+    moved = (
+        "zone_id(starts_in) <> zone_id(ends_in)" if "VARCHAR" in types else "starts_in <> ends_in"
+    )
+    lasted = f"seconds >= {SHORTEST_RIDE}" if "end_time" in source.columns else "false"
+    return f"{moved} AND NOT ends_nowhere OR {lasted}"
 
 
 def _refuse_unreadable(source: Source) -> None:

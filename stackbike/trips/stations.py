@@ -17,8 +17,10 @@ def identify_zones(db: Database, sources: Sequence[Source]) -> int:
     """Make the table `ids`, from each spelling to its zone. Count the stations renumbered."""
     unknown = set(BLANKS)
     for source in sources:
-        unknown |= {"na"} if source.schema is not CUSTOM else set()  # elsewhere it may be a name
-        unknown |= set() if source.strict else set(source.schema.nowhere)
+        if source.schema is not CUSTOM:
+            unknown.add("na")  # elsewhere it may be a name
+        if not source.strict:
+            unknown.update(source.schema.nowhere)
     db.execute(f"""
         CREATE TABLE ids AS
         SELECT raw, min(id) OVER (PARTITION BY lower(nfc_normalize(id))) AS zone

@@ -51,6 +51,8 @@ _LEFT_OUT = re.compile(
     r"station(id)?|stn|wban|(location)?id|lat(itude)?|lon(gitude)?|elevation|year|month|day|mo|da"
     r"|.*attributes|w[tv]\d\d|w[ds]f.|s[nx]\d\d|pgtm|fmtm|tobs|dapr|mdpr|wes[df]|frshtt"
 )
+# NOAA writes T for a trace, M or * for missing, and a letter or * after a qualified value.
+_FLAGGED = r"(-?[\d.]+|T)[sV*A-I]+|[TM*]"
 _TAKEN = {"time", "zone", "trips", "step", "place", "zone_name", "borough", *OUTCOMES}
 
 
@@ -65,6 +67,8 @@ def read_weather(path: Path, timezone: str | None) -> pd.DataFrame:
         readings.index = _from_standard_time(readings.index, timezone or US_TIME)
     else:
         readings = _readings(_widened(table), clock).groupby(times).mean()  # over the stations
+        if table.find("temp_source"):  # Meteostat's bulk files
+            place = {"utc_offset_seconds": "0"}
         if place and readings.index.hour.nunique() > 1:
             readings.index = _from_fixed_offset(path, readings.index, place, timezone)
     readings = readings.set_axis(readings.index.as_unit("s").astype("int64")).dropna(how="all")
@@ -117,19 +121,17 @@ def _readings(table: Table, clock: list[str]) -> pd.DataFrame:
     columns = {plain(name): name for name in table.columns}
     is_gsod = bool(_GSOD_ONLY & columns.keys())
     names = _DAILY | _GSOD if is_gsod else _DAILY
+    if "wspd" in columns and "snwd" not in columns:  # Meteostat's snow is what lies on the ground
+        names = names | {"snow": "snow_depth"}
     found = {new: _numbers(table, columns[code]) for code, new in names.items() if code in columns}
     for name in table.columns:
         is_other = not (is_gsod or name in clock or plain(name) in names)
-        if is_other and not _LEFT_OUT.fullmatch(plain(name)) and _is_numeric(table, name):
+        if is_other and not _LEFT_OUT.fullmatch(plain(name)) and _has_numbers(table, name):
             is_safe = name[:1].isalpha() and name.lower() not in _TAKEN | found.keys()
-            found[name if is_safe else f"weather_{name}"] = table.numbers(name)
+            found[name if is_safe else f"weather_{name}"] = _numbers(table, name)
     readings = pd.DataFrame(found, index=range(len(table)))
     missing = [-9999, 9999.9, 999.9] if is_gsod else [-9999, 9999.9]
     return readings.replace(missing, np.nan).replace({"precipitation": 99.99}, np.nan)
-
-
-def _is_numeric(table: Table, column: str) -> bool:
-    return table.values(column).dtype.kind in "fi"
 
 
 def _hourly_reports(table: Table, times: np.ndarray) -> pd.DataFrame:
@@ -146,14 +148,22 @@ def _hourly_reports(table: Table, times: np.ndarray) -> pd.DataFrame:
     return by_station.agg(rules).groupby(level=0).mean()
 
 
+def _has_numbers(table: Table, column: str) -> bool:
+    has_digits = table.text(column).str.contains(r"\d", na=False).any()
+    return has_digits and _unflagged(table, column).is_numeric(column)
+
+
 def _numbers(table: Table, column: str) -> pd.Series:
-    """NOAA writes T for a trace, M or * for missing, and a letter or * after a qualified value."""
+    return _unflagged(table, column).numbers(column)
+
+
+def _unflagged(table: Table, column: str) -> Table:
     text = table.text(column).str.strip()
-    flagged = text.str.fullmatch(r"(-?[\d.]+|T)[sV*A-I]+|[TM*]", na=False)
+    flagged = text.str.fullmatch(_FLAGGED, na=False)
     if not flagged.any():
-        return table.numbers(column)
-    bare = text.mask(flagged, text.str.rstrip("sVM*ABCDEFGHI").replace({"T": "0", "": np.nan}))
-    return read_table(pd.DataFrame({column: bare}), table.name).numbers(column)
+        return table
+    bare = text.mask(flagged, text.str.rstrip("sVM*ABCDEFGHI").replace("T", "0"))
+    return read_table(pd.DataFrame({column: bare}), table.name)
 
 
 def _from_standard_time(times: pd.DatetimeIndex, timezone: str) -> pd.DatetimeIndex:
@@ -165,7 +175,7 @@ def _from_standard_time(times: pd.DatetimeIndex, timezone: str) -> pd.DatetimeIn
 def _from_fixed_offset(
     path: Path, times: pd.DatetimeIndex, place: dict[str, str], timezone: str | None
 ) -> pd.DatetimeIndex:
-    """Open-Meteo keeps one offset all year, and is in UTC unless it was asked for a zone."""
+    """For files that keep one offset from UTC all year, as Open-Meteo's do even in a named zone."""
     zone = timezone or place.get("timezone", "")
     if "/" not in zone and not timezone:
         raise StackbikeError(
