@@ -37,7 +37,7 @@ def ahead(task, series=0):
         pd.date_range("2016", periods=70, freq="BMS"),
         pd.date_range("2006", periods=70, freq="BQE"),
         pd.date_range("2016", periods=70, freq="WOM-2TUE"),
-        pd.date_range("2016", periods=70, freq="LWOM-FRI"),
+        pd.date_range("2016", periods=70, freq=pd.offsets.LastWeekOfMonth(weekday=4)),
         pd.date_range("2016", periods=70, freq="SME"),
         pd.date_range("2016-01-01 09:00", periods=70, freq="SMS-16"),
         pd.DatetimeIndex([MONTHS[0].replace(day=30) + pd.DateOffset(months=n) for n in range(70)]),

@@ -5,7 +5,7 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
-from test_competitions import DAYS, assert_right_rows, download, panel, parts, shuffled
+from test_competitions import DAYS, IDS, assert_right_rows, download, panel, parts, shuffled
 
 from stackbike import Workspace
 from stackbike.errors import StackbikeError
@@ -166,3 +166,83 @@ def test_a_workbook_neither_displaces_a_csv_nor_goes_unmentioned(tmp_path):
         history(day=DAYS[:20]).to_excel(tmp_path / f"data/{name}.xlsx", index=False)
     found = initialise(tmp_path)
     assert len(found.task.train) == 50 and "shop.xlsx is not read" in str(found)
+
+
+def by_depot(task, values):
+    """Train values, with a row for each day and a column for each depot."""
+    keys = [task.train.time, task.static.depot.to_numpy()[task.train.series]]
+    return pd.Series(np.asarray(values)).groupby(keys).max().unstack()
+
+
+def test_a_local_holiday_holds_only_where_it_is_kept(tmp_path):
+    depots = pd.DataFrame({"depot": ["north_1", "north", "St Ives"], "type": list("AAB")})
+    depots = depots.assign(town=["Lyon", "Nice", "Caen"], region=["East", "East", "West"])
+    feasts = {"date": DAYS[[3, 9, 9, 20]], "type": "Feast", "in": ["East", "Caen", "Pau", "France"]}
+    train, test = parts(panel())
+    download(tmp_path, train=train, test=test, stores=depots, holidays=pd.DataFrame(feasts))
+    initialise(tmp_path)
+    task = load_task(tmp_path)
+    kept = {name: list(np.flatnonzero(x)) for name, x in by_depot(task, task.train.holiday).items()}
+    assert kept == {"north_1": [3, 20], "north": [3, 20], "St Ives": [9, 20]}
+    assert task.settings.country == "FR"
+
+
+@pytest.mark.parametrize("days", [[5, 30], [5, 370, 735, 1100, 1466]])
+def test_evenly_spaced_events_are_single_days(tmp_path, days):
+    train = history(day=pd.date_range("2019-01-01", periods=1500))
+    assert brought(tmp_path, "fairs", train, fairs=train[["day"]].iloc[days]).sum() == len(days)
+
+
+def test_an_offer_holds_from_its_first_day_to_its_last(tmp_path):
+    offers = {"depot": ["north", "St Ives"], "from": DAYS[[3, 38]], "to": DAYS[[5, 41]]}
+    train, test = parts(panel())
+    initialise(download(tmp_path, train=train, test=test, offers=pd.DataFrame(offers)))
+    task = load_task(tmp_path)
+    days = by_depot(task, task.train.covariates.offers)
+    assert days.sum().to_dict() == {"north_1": 0, "north": 3, "St Ives": 2}
+    assert list(np.flatnonzero(days.north)) == [3, 4, 5]
+    assert task.test.covariates.offers.sum() == 2 * 2
+
+
+def test_a_weather_stations_marks_leave_its_readings_numbers(tmp_path):
+    weather = pd.DataFrame({"day": DAYS, "rain": ["M", " T"] * 5 + [n / 4 for n in range(40)]})
+    rain = brought(tmp_path, "rain", history(day=DAYS), weather=weather)
+    np.testing.assert_array_equal(rain.iloc[8:12], [np.nan, 0, 0, 0.25])
+
+
+@pytest.mark.parametrize("test_is_a_log", [True, False])
+def test_a_log_of_sales_gets_its_zeros_if_the_test_asks_for_every_day(tmp_path, test_is_a_log):
+    frame = panel().assign(sold=np.random.default_rng(0).poisson(1, 300))
+    log = frame[frame.sold > 0]
+    download(tmp_path, train=parts(log)[0], test=parts(log if test_is_a_log else frame)[1])
+    assert (initialise(tmp_path).task.targets.min() > 0) == test_is_a_log
+    assert initialise(tmp_path, fill_absent=False).task.targets.min() > 0
+
+
+def test_ids_may_hold_the_only_keys_that_a_test_file_has(tmp_path):
+    train, test = parts(panel())
+    key = pd.DataFrame({"Page": IDS["keys first"](test), "Id": [f"x{n:x}" for n in test.index]})
+    asked = shuffled(test)
+    sample = key.loc[asked.index, ["Id"]].assign(sold=0)
+    initialise(download(tmp_path, train=train, key=key, sample_submission=sample))
+    assert_right_rows(load_task(tmp_path), asked)
+
+
+def test_ids_may_hold_a_year_and_a_month(tmp_path):
+    train = history(year=MONTHS.year, month=MONTHS.month)
+    sample = pd.DataFrame({"ID": ["2 X 2022", "1 X 2022"], "sold": 0})
+    task = initialise(download(tmp_path, train=train, submission=sample)).task
+    assert render(task, task.test.time.astype("M8[M]").view(int) % 12).sold.tolist() == [1, 0]
+
+
+def test_a_weekly_outcome_is_not_taken_for_a_fact_of_the_calendar(tmp_path):
+    train = history(YR=WEEKS.year.array, WK=WEEKS.week.array).rename(columns={"sold": "SLS"})
+    settings = initialise(download(tmp_path, train=train.eval("margin = SLS * 0.37"))).settings
+    assert (settings.targets, settings.covariates) == (("SLS",), ())
+
+
+def test_midnights_of_a_zone_without_summer_time_need_its_name(tmp_path):
+    download(tmp_path, train=history(day=DAYS.tz_localize("Asia/Tokyo").tz_convert("UTC")))
+    with pytest.raises(StackbikeError, match="--timezone"):
+        initialise(tmp_path)
+    assert (initialise(tmp_path, timezone="Asia/Tokyo").task.train.time == DAYS).all()

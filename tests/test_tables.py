@@ -23,7 +23,7 @@ EXPECTED = pd.DataFrame(
         "temp": [9.84, -0.125, np.nan],
         "count": [16.0, 1234.0, 0.0],
     }
-)
+).astype({"time": cells.TEXT, "zone": cells.TEXT})
 EUROPEAN = CLEAN.replace(",", ";").replace(".", ",")
 RESAVED = {
     "clean": CLEAN,

@@ -19,6 +19,12 @@ from stackbike.files.workbooks import sheet_text
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods")
 MAX_BYTES = 2 * 10**9
 MAX_PARQUET_CELLS = 500_000_000
+# Text held by Arrow, with NaN where it is missing. From pandas 3 on, this is plain `str`.
+TEXT = (
+    pd.StringDtype("pyarrow_numpy")
+    if pd.__version__.startswith("2.2.")
+    else pd.StringDtype("pyarrow", np.nan)
+)
 
 
 @contextmanager
@@ -73,7 +79,12 @@ def as_pandas(data: Any) -> pd.DataFrame:
         raise StackbikeError(
             f"A {type(data).__name__} is not a table. Give a path, or a pandas or polars frame."
         )
-    return pa.table(data).to_pandas(integer_object_nulls=True)
+    table = pa.table(data)
+    for at, field in enumerate(table.schema):
+        if pa.types.is_dictionary(field.type):  # older Arrow cannot hand over polars' categories
+            kind = pa.dictionary(pa.int32(), field.type.value_type)
+            table = table.set_column(at, field.name, table[at].cast(kind))
+    return table.to_pandas(integer_object_nulls=True)
 
 
 def flattened(frame: pd.DataFrame, unnamed: str = "index") -> pd.DataFrame:
@@ -103,7 +114,7 @@ def frame_cells(frame: pd.DataFrame) -> Cells:
 
 
 def _as_arrow(column: pd.Series) -> pa.ChunkedArray:
-    cells = pa.array(column if column.dtype.kind in "iufM" else column.astype("str"))
+    cells = pa.array(column if column.dtype.kind in "iufM" else column.astype(TEXT))
     return cells if isinstance(cells, pa.ChunkedArray) else pa.chunked_array([cells])
 
 

@@ -10,6 +10,7 @@ from datetime import date
 import numpy as np
 import pandas as pd
 
+from stackbike.files.cells import TEXT
 from stackbike.files.periods import MONTH, MONTHS, NUMBER, SPLIT_YEAR, Spelling
 from stackbike.files.tables import Table
 from stackbike.files.times import looks_like_time, period_spelling
@@ -23,7 +24,7 @@ class Labelling:
     def written(self, time: np.ndarray) -> pd.DataFrame:
         days, position = np.unique(time.astype("datetime64[D]"), return_inverse=True)
         labels = [self._cells(*self._period(day)) for day in days.tolist()]
-        return pd.DataFrame(np.array(labels)[position], columns=list(self.example), dtype="str")
+        return pd.DataFrame(np.array(labels)[position], columns=list(self.example), dtype=TEXT)
 
     def _period(self, day: date) -> tuple[int, int]:
         """The year, and the number within it, of the period that starts nearest to the day."""

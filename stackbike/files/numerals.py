@@ -13,6 +13,8 @@ MISSING = pa.array(
         *("#n/a", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"),
     ]
 )
+STATION_MARKS = {"M": "", "T": "0"}  # weather services write these for missing and for a trace
+MOST_CODES = 12  # a column with more distinct numbers measures something
 # By decimal mark, and for RE2, which both Arrow and DuckDB use.
 GROUPING = {".": r"[, '\x{2019}]", ",": r"[. '\x{2019}]"}
 NUMBER = {
@@ -68,7 +70,10 @@ def read_numerals(cells: pa.Array) -> Numerals:
         text = pc.replace_substring(pc.utf8_normalize(text, "NFKC"), "\N{MINUS SIGN}", "-")
     missing = holds(pc.is_in(pc.ascii_lower(text), MISSING))
     plain = Numerals(missing, {mark: _read(text, mark) for mark in NUMBER})
-    return _with_unit(text, plain) if plain.strays(plain.marks[0]).any() else plain
+    strays = text.filter(plain.strays(plain.marks[0]))
+    if len(text) > MOST_CODES and len(strays) and {*strays[:99].to_pylist()} <= {*STATION_MARKS}:
+        return read_numerals(pa.array([STATION_MARKS.get(x, x) for x in text.to_pylist()]))
+    return _with_unit(text, plain) if len(strays) else plain
 
 
 def _with_unit(text: pa.Array, plain: Numerals) -> Numerals:

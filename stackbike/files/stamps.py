@@ -28,6 +28,7 @@ STAMP = (  # in lower case; for RE2, which both Arrow and DuckDB use
 )
 _COMPACT = r"^((?:19|20)\d\d)(\d\d)(\d\d)(?:[t ]?(\d\d):?(\d\d)?:?(\d\d)?)?(z?)$"
 _MONTH = r"^((?:19|20)\d\d[-/](?:0[1-9]|1[0-2]))$"
+_YEAR_MONTH_DAY = r"^(\d+)[年년] ?(\d+)[月월] ?(\d+)[日일]"
 _DASH = "\N{EN DASH}"
 _TO = rf"\s*(?:-|{_DASH}|~|to)\s*"
 _DATE = r"\d{1,4}[-/.]\d\d?[-/.]\d{1,4}"
@@ -89,6 +90,7 @@ def read_stamps(table: Table, column: str) -> Stamps:
 def split_stamps(cells: pa.Array) -> pa.StructArray:
     """Each cell's date, clock and zone, or null. A range is read as its start."""
     cells = pc.utf8_lower(pc.utf8_trim_whitespace(pc.utf8_normalize(cells, "NFKC")))
+    cells = pc.replace_substring_regex(cells, _YEAR_MONTH_DAY, r"\1-\2-\3")
     if pc.any(pc.match_substring_regex(cells, r"^\d{8}")).as_py():
         cells = pc.replace_substring_regex(cells, _COMPACT, r"\1-\2-\3 \4:\5:\6\7")
         cells = pc.replace_substring_regex(cells, r"[ :]+(z?)$", r"\1")

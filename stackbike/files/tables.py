@@ -14,6 +14,7 @@ import pyarrow.compute as pc
 
 from stackbike.errors import StackbikeError
 from stackbike.files.cells import (
+    TEXT,
     WORKBOOK_SUFFIXES,
     flattened,
     frame_cells,
@@ -21,11 +22,10 @@ from stackbike.files.cells import (
     text_cells,
 )
 from stackbike.files.delimited import Cells
-from stackbike.files.numerals import Numerals, holds, read_numerals
+from stackbike.files.numerals import MOST_CODES, Numerals, holds, read_numerals
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".parquet", ".csv.gz", ".csv.zip", *WORKBOOK_SUFFIXES)
 LARGEST_EXACT_INTEGER = 2**53
-MOST_SIZES = 12  # a few amounts in several units, such as 330ml and 1.5l, are categories
 _UNNAMED = re.compile(r"(Unnamed: \d+(\.\d+)?)?")
 _FIGURE = re.compile(r"[-+.]?\d[-\d.,:/ T]*")
 _TOTAL = re.compile(r"(grand )?(totals?|sum):?", re.IGNORECASE)
@@ -78,7 +78,7 @@ class Table:
         """Each row's position among the column's distinct cells, and those cells as text."""
         codes, cells = self.coded(column)
         if pa.types.is_timestamp(cells.type):
-            cells = pa.array(cells.to_pandas().astype("str"))
+            cells = pa.array(cells.to_pandas().astype(TEXT))
         return codes, cells.cast(pa.large_string()).fill_null("")
 
     def text(self, column: str) -> pd.Series:
@@ -178,8 +178,8 @@ class Table:
             return False  # long ids, which floats would merge
         if not numerals.strays(mark).any():
             return True
-        if numerals.unit and len(numbers) > MOST_SIZES and (numbers % 1 != 0).any():
-            return True  # amounts in several units, which would pass for categories
+        if numerals.unit and len(numbers) > MOST_CODES and (numbers % 1 != 0).any():
+            return True  # amounts in several units; a few, such as 330ml and 1.5l, are categories
         codes = self.coded(column)[0]
         strays, filled = numerals.strays(mark)[codes].sum(), (~numerals.missing)[codes].sum()
         # Whole numbers beside a recurring word may be codes, such as shops 1, 2 and "online".
@@ -266,4 +266,4 @@ def _key(name: str) -> str:
 
 def _spread(cells: pa.Array, codes: np.ndarray, column: str) -> pd.Series:
     cells = pc.if_else(pc.equal(cells, ""), None, cells)
-    return pd.Series(cells.take(codes), dtype="str", name=column)
+    return pd.Series(cells.take(codes), dtype=TEXT, name=column)

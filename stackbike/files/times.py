@@ -36,6 +36,10 @@ def looks_like_time(table: Table, column: str) -> bool:
     return bool(share == 1 if cells[0].as_py().isdigit() else share > 0.5)
 
 
+def date_columns(table: Table) -> list[str]:
+    return [name for name in table.columns if looks_like_time(table, name)]
+
+
 def period_spelling(table: Table, columns: Sequence[str]) -> Spelling | None:
     """How the time columns label periods, or None if they hold dates."""
     names = [table.find(column) or column for column in columns]

@@ -44,6 +44,17 @@ def require_local(names: Sequence[str], times: list[np.ndarray], offsets: list[n
             f"{names[0]} has its dates at {hour}:00 in one season and an hour later in the other, "
             f"as local midnight is in UTC. {ADVICE} To take them as written, give --timezone UTC."
         )
+    if utc and _are_eastern_midnights(moments):
+        raise StackbikeError(
+            f"{names[0]} has all its dates at {str(moments[0])[11:16]} in UTC, which is the next "
+            f"day's midnight further east. {ADVICE} To take them as written, give --timezone UTC."
+        )
+
+
+def _are_eastern_midnights(moments: np.ndarray) -> bool:
+    """Noon and 23:59 are common stand-ins for a bare date."""
+    clock, *others = np.unique(moments.view(np.int64) % 86_400)
+    return len(moments) > 7 and not others and clock > 12 * 3600 and clock % 900 == 0
 
 
 def _shifting_midnight(moments: np.ndarray) -> int:

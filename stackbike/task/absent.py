@@ -21,16 +21,36 @@ from stackbike.task.task import Rows, Task
 # The share of a series' rows that a gap follows, closed hours apart. Outages come in few long gaps.
 MANY_GAPS, SOME_GAPS = 0.4, 0.1
 AT_LEAST_SALE = 0.15  # where this share of rows sells a single unit, other steps sold none
-SPARSE_SERIES = 0.1
+SPARSE_SERIES, SLOW_SELLERS = 0.1, 0.3  # of the series: enough to ask the user, and to be sure
 LEAST_ROWS = 20  # to judge a series by
 
 
 def require_zero_rows(task: Task, table: Table) -> None:
     """Refuse a log that has rows only for the steps with a sale: its forecast would be too high."""
+    gaps, least = _signs_of_a_log(task, table)
+    if (gaps >= np.where(least >= AT_LEAST_SALE, SOME_GAPS, MANY_GAPS)).mean() >= SPARSE_SERIES:
+        raise StackbikeError(
+            f"{table.name} has no row for many {task.frequency.step_name}s, and hardly a zero, "
+            "like a log of sales. If an absent row means zero demand, give --fill-absent (the "
+            "setting fill_absent). If it means that demand is unknown, give --no-fill-absent."
+        )
+
+
+def asks_for_zeros(task: Task, table: Table) -> bool:
+    """Whether the history is a log of small sales, while the test has a row for every step."""
+    cells = len(np.unique(task.test.series)) * len(np.unique(task.test.time))
+    if len(task.test) < (1 - SOME_GAPS / 2) * cells:
+        return False
+    gaps, least = _signs_of_a_log(task, table)
+    return bool(((gaps >= SOME_GAPS) & (least >= AT_LEAST_SALE)).mean() >= SLOW_SELLERS)
+
+
+def _signs_of_a_log(task: Task, table: Table) -> tuple[pd.Series, pd.Series]:
+    """For each series, the share of rows before a gap, and of rows with its smallest sale."""
     train, frequency, target = task.train, task.frequency, task.targets[:, 0]
     has_blanks = table.numbers(require(table, task.settings.targets[0])).isna().mean() > SOME_GAPS
     if has_blanks or (target == 0).mean() > 0.01 or (target < 0).mean() > SOME_GAPS:
-        return
+        return pd.Series([0.0]), pd.Series([0.0])
     step, schedule = frequency.steps(train.time), Schedule(train, frequency)
     following = schedule.times(train.series, step + 1)
     before_gap = (pd.Series(step).groupby(train.series).diff(-1) < -1).to_numpy()
@@ -38,13 +58,7 @@ def require_zero_rows(task: Task, table: Table) -> None:
     least = pd.Series(target).where(target > 0).groupby(train.series).transform("min")
     marks = pd.DataFrame({"gaps": before_gap, "least": target == least}).groupby(train.series)
     shares = marks.mean()[marks.size() >= LEAST_ROWS]
-    sparse = shares.gaps >= np.where(shares.least >= AT_LEAST_SALE, SOME_GAPS, MANY_GAPS)
-    if sparse.mean() >= SPARSE_SERIES:
-        raise StackbikeError(
-            f"{table.name} has no row for many {frequency.step_name}s, and hardly a zero, like a "
-            "log of sales. If an absent row means zero demand, give --fill-absent (the setting "
-            "fill_absent). If it means that demand is unknown, give --no-fill-absent."
-        )
+    return shares.gaps, shares.least
 
 
 def excluded(time: np.ndarray, settings: Settings) -> np.ndarray:

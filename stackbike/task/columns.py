@@ -8,6 +8,8 @@ import numpy as np
 import pandas as pd
 
 from stackbike.errors import StackbikeError
+from stackbike.files.cells import TEXT
+from stackbike.files.numerals import MOST_CODES
 from stackbike.files.tables import Table
 from stackbike.files.times import read_times
 from stackbike.task.keys import folded, joint_codes, number_labels, tidy
@@ -15,7 +17,6 @@ from stackbike.task.limits import MAX_COVARIATE
 from stackbike.task.settings import SETTINGS_FILE, Settings
 from stackbike.task.vocabulary import OUTCOME, PLANNED, listed, suggests
 
-MOST_CODES = 12  # a column with more distinct numbers measures something
 ORDINARY_DAY = re.compile(
     r"|0|-|n|f|false|na|n/a|nan|null|none|nein|no[nt]?([ _-]?(a )?holiday)?"
     r"|(work|working|week|regular|normal|ordinary)([ _-]?day)?|weekend"
@@ -45,7 +46,7 @@ def times_of(
 def labels(table: Table, name: str) -> pd.Series:
     """A column that names things, as written but for outer spaces. It takes little memory."""
     codes, cells = table.distinct(require(table, name))
-    stripped, names = pd.factorize(pd.Series(cells, dtype="str").str.strip())
+    stripped, names = pd.factorize(pd.Series(cells, dtype=TEXT).str.strip())
     return pd.Series(pd.Categorical.from_codes(stripped.astype(np.int32)[codes], names))
 
 

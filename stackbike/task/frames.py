@@ -9,7 +9,7 @@ from pathlib import Path
 import pandas as pd
 
 from stackbike.errors import StackbikeError
-from stackbike.files.cells import as_pandas, flattened
+from stackbike.files.cells import TEXT, as_pandas, flattened
 from stackbike.task.sources import DATA_FOLDER
 
 
@@ -43,6 +43,6 @@ def saved_frames(
 def _plain(frame: pd.DataFrame) -> pd.DataFrame:
     """Parquet wants one type a column."""
     mixed = {
-        name: "str" for name, kind in frame.dtypes.items() if pd.api.types.is_object_dtype(kind)
+        name: TEXT for name, kind in frame.dtypes.items() if pd.api.types.is_object_dtype(kind)
     }
     return frame.astype(mixed)

@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from stackbike.errors import StackbikeError
 from stackbike.files.tables import Table
-from stackbike.files.times import looks_like_time
+from stackbike.files.times import date_columns, looks_like_time
 from stackbike.task.columns import labels, require
 
 ROW_NUMBER = "{row}"  # the format of ids that count the test file's rows
@@ -18,6 +18,16 @@ SAME_ORDER = "{line}"  # of any ids, where the sample follows the test file line
 FIELD = re.compile(r"\{([^{}]+)\}")
 _MONTH = "|".join(calendar.month_abbr[1:])
 _TIME = rf"(?:(?:{_MONTH})[a-z]*[\W_]?)?\d(?:.*\d)?(?:\s?[ap]m|z)?"
+_HAS_DATE = re.compile(r"(19|20)\d\d(\W\d\d\W?|[01]\d[0-3]\d)|\d\W\w+\W(19|20)\d\d")
+
+
+def dated_ids(table: Table) -> str | None:
+    """In a table with no column of dates, the column of ids that have one inside."""
+    for name in () if date_columns(table) else table.columns:
+        cells = table.distinct(name)[1]
+        if len(cells) == len(table) and all(map(_HAS_DATE.search, cells[:20].to_pylist())):
+            return name
+    return None
 
 
 def split_ids(sample: Table, column: str, id_format: str, keys: Table) -> Table:
@@ -48,7 +58,8 @@ def field_pattern(keys: Table, name: str) -> str:
         return _TIME
     cells = sorted(labels(keys, name).cat.categories, key=len, reverse=True)
     if keys.is_numeric(column) and all(re.fullmatch(r"\d+(\.0)?", cell) for cell in cells):
-        return r"\d+"
+        is_year = all(re.fullmatch(r"(19|20)\d\d", cell) for cell in cells)
+        return r"\d{4}" if is_year else r"\d+"
     # Ids often put an underscore, or nothing, for a space.
     return "|".join(re.escape(cell).replace(r"\ ", "[ _-]?") for cell in cells)
 

@@ -12,13 +12,14 @@ from stackbike.files.periods import NUMBER, SPLIT_YEAR, YEAR, Spelling, read_per
 from stackbike.files.tables import Coded, Table
 from stackbike.files.times import looks_like_time, period_spelling
 from stackbike.task.clock import weekday_of
-from stackbike.task.columns import labels, require, times_of
+from stackbike.task.columns import is_numeric, labels, require, times_of, values_of
 from stackbike.task.frequency import DAY, HOUR, MONTH, WEEK
 from stackbike.task.matching import Key, find_labels, joint_key, label_key, look_up
 from stackbike.task.settings import Join, Settings
 from stackbike.task.vocabulary import ENDING, suggests
 
 EVEN_SPACING = 0.9  # the share of gaps that are the usual one, in a table of weeks or months
+LEAST_GAPS = 4
 LAST_DAYS_OF_WEEK = (4, 5)  # a week that is dated by its Friday or Saturday ends then
 
 
@@ -32,7 +33,8 @@ class SideTable:
     @cached_property
     def columns(self) -> dict[str, str]:
         """Those to bring, and the name that each takes."""
-        keys = {part.find(name) for part in self.parts for name in self.join.on.values()}
+        used = [*self.join.on.values(), *self.join.where, *filter(None, [self.join.until])]
+        keys = {part.find(name) for part in self.parts for name in used}
         every = dict.fromkeys(name for part in self.parts for name in part.columns)
         names = self.join.columns or [name for name in every if name not in keys]
         return {name: self.join.rename.get(name, name) for name in names}
@@ -78,14 +80,19 @@ class SideTable:
         column, own, time = require(part, theirs), self.train.find(ours), self.settings.time
         if own is None or own != self.train.find(time[0]):
             return None
-        dated = [self._times] * looks_like_time(self._times, own)
-        if dated and (spelling := part_of_year(part, column)):
+        if looks_like_time(self._times, own) and (spelling := part_of_year(part, column)):
             return read_periods(part, [column], spelling)
         if not looks_like_time(part, column):
             return None
         if time[1:] and all(map(part.find, time)):
             return times_of([self._times, part], self.settings)[1]
-        renamed = part.with_columns({own: part.coded(column)})
+        return self.dates_in(part, column)
+
+    def dates_in(self, part: Table, column: str) -> np.ndarray:
+        """Read beside the train file's dates, which may tell day from month."""
+        own = require(self.train, self.settings.time[0])
+        dated = [self._times] * looks_like_time(self._times, own)
+        renamed = part.with_columns({own: part.coded(require(part, column))})
         return times_of([*dated, renamed], self.settings, [own])[-1]
 
     @cached_property
@@ -119,7 +126,7 @@ class SideTable:
 
     def _cells(self, name: str, keys: list[Key], rows: np.ndarray) -> Coded:
         having = [part for part in self.parts if part.find(name)] or self.parts
-        numeric = all(part.is_numeric(require(part, name)) for part in having)
+        numeric = all(is_numeric(values_of(part, require(part, name))) for part in having)
         read, values = Table.numbers if numeric else Table.text, []
         for part, (_, key) in zip(self.parts, keys, strict=True):
             own = pd.Series(np.nan, range(len(part)))
@@ -142,8 +149,12 @@ def _grain(times: np.ndarray) -> int:
     """The seconds for which a row holds: some weeks or months, a day, an hour, or an instant."""
     seconds = np.unique(times).view(np.int64)
     gaps = np.diff(seconds)
-    usual = int(np.median(gaps)) if len(gaps) else 0
-    if usual >= WEEK and np.mean(np.abs(gaps - usual) <= 3 * DAY * (usual > WEEK)) >= EVEN_SPACING:
+    days, usual = pd.DatetimeIndex(times), int(np.median(gaps)) if len(gaps) else 0
+    slack = 3 * DAY * (usual > 2 * WEEK)  # months and their halves vary in length
+    is_even = usual >= WEEK and np.mean(np.abs(gaps - usual) <= slack) >= EVEN_SPACING
+    # A few fairs, or one each year, may be evenly spaced too.
+    is_event = len(gaps) < LEAST_GAPS or usual > 4 * MONTH
+    if is_even and (not is_event or days.is_month_start.all() or days.is_month_end.all()):
         return usual
     return next(length for length in (DAY, HOUR, 1) if not (seconds % length).any())
 

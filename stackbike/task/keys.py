@@ -6,6 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from stackbike.files.cells import TEXT
+
 WHOLE_NUMBER = r"^(-?)0*(\d+)(?:[.,]0*)?$"
 BLANK = "(blank)"
 # What other programs turn into an empty cell when they save a file again.
@@ -14,14 +16,14 @@ LOST_ON_SAVING = {"", "na", "n/a", "nan", "none", "null"}
 
 def tidy(text: pd.Series) -> pd.Series:
     """One spelling of accents, spaces and whole numbers. Letter case is kept, for display."""
-    composed = text.fillna("").astype("str").str.normalize("NFC")
+    composed = text.fillna("").astype(TEXT).str.normalize("NFC")
     spaced = composed.str.strip().str.replace(r"\s+", " ", regex=True)
     return spaced.str.replace(WHOLE_NUMBER, r"\1\2", regex=True)
 
 
 def folded(text: pd.Series) -> pd.Series:
     """The spelling by which text is compared: tidy, in one letter case and one letter width."""
-    return tidy(text.fillna("").astype("str").str.normalize("NFKC")).str.casefold()
+    return tidy(text.fillna("").astype(TEXT).str.normalize("NFKC")).str.casefold()
 
 
 def joint_codes(columns: Sequence[np.ndarray | pd.Series]) -> np.ndarray:
@@ -77,9 +79,9 @@ def number_labels(columns: Sequence[pd.Series], apart: Collection[str] | None = 
 
 def _spellings(column: pd.Series) -> tuple[np.ndarray, pd.Series]:
     raw, distinct = pd.factorize(column, use_na_sentinel=False)
-    text = pd.Series(np.asarray(distinct, object)).fillna("").astype("str")
+    text = pd.Series(np.asarray(distinct, object)).fillna("").astype(TEXT)
     codes, spellings = pd.factorize(text.str.normalize("NFC").str.strip())
-    return codes[raw], pd.Series(spellings, dtype="str")
+    return codes[raw], pd.Series(spellings, dtype=TEXT)
 
 
 def number_series(
@@ -96,7 +98,7 @@ def number_series(
     example = np.zeros(series.max() + 1, dtype=np.int64)
     example[series] = np.arange(len(series))
     table = {name: labels[name].names[codes[example]] for name, codes in stacked.items()}
-    return np.split(series, np.cumsum(lengths)[:-1]), pd.DataFrame(table, dtype="str")
+    return np.split(series, np.cumsum(lengths)[:-1]), pd.DataFrame(table, dtype=TEXT)
 
 
 def _rivals(name: str, keys: dict[str, list[pd.Series]], time: np.ndarray) -> set[str]:

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from stackbike.files.cells import TEXT
 from stackbike.files.labelling import Labelling
 from stackbike.files.tables import Table
 from stackbike.task.columns import labels
@@ -79,10 +80,10 @@ def _layout_without_ids(sources: Sources, position: np.ndarray, settings: Settin
 
 def _made_ids(test: Table, id_format: str) -> pd.Series:
     if id_format in (ROW_NUMBER, SAME_ORDER):
-        return pd.Series(np.arange(1, len(test) + 1)).astype("str")
-    ids = pd.Series("", range(len(test)), "str")
+        return pd.Series(np.arange(1, len(test) + 1)).astype(TEXT)
+    ids = pd.Series("", range(len(test)), TEXT)
     for place, piece in enumerate(FIELD.split(id_format)):
-        ids += labels(test, piece).astype("str") if place % 2 else piece
+        ids += labels(test, piece).astype(TEXT) if place % 2 else piece
     return ids
 
 
@@ -102,7 +103,7 @@ def future_layout(
 ) -> Layout:
     """A time of several columns gets one of its own, before their labels."""
     name = settings.time[0] if len(settings.time) == 1 else "time"
-    times = pd.DataFrame({name: frequency.written(future.time)}, dtype="str")
+    times = pd.DataFrame({name: frequency.written(future.time)}, dtype=TEXT)
     if labelling:
         times = times.assign(**labelling.written(future.time))
     ids = pd.concat([times, series_keys.iloc[future.series].reset_index(drop=True)], axis=1)

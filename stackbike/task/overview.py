@@ -39,8 +39,9 @@ def _split(task: Task) -> str:
     if (task.test.time > ends).all():
         reach = pd.Series(test - task.frequency.periods(ends)).groupby(task.test.series).max()
         # Most series, since a few may have been silent for long before the history ends.
-        ahead = counted(reach.quantile(0.5, interpolation="higher"), name)
-        return f"forward: the rows to predict reach {ahead} past the history"
+        if ahead := reach.quantile(0.5, interpolation="higher"):
+            return f"forward: the rows to predict reach {counted(ahead, name)} past the history"
+        return f"forward: the rows to predict complete the history's last {name}"
     if task.test.time[-1] < task.train.time[0]:
         return "backward: the rows to predict come before the history"
     periods = np.unique(test)

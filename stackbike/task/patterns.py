@@ -9,9 +9,11 @@ import pandas as pd
 from stackbike.task.clock import hour_of, month_of, weekday_of
 from stackbike.task.columns import is_numeric
 from stackbike.task.frequency import DAY
-from stackbike.task.keys import determines
+from stackbike.task.keys import determines, joint_codes
 from stackbike.task.task import Rows
 from stackbike.task.vocabulary import CALENDAR, suggests
+
+LEAST_RECURRENCES = 6
 
 
 def _day_of_month(rows: Rows) -> np.ndarray:
@@ -64,13 +66,14 @@ def find_patterns(rows: Rows) -> dict[str, Pattern]:
     varying = [name for name, values in rows.covariates.items() if values.nunique() > 1]
     days = np.ptp(rows.time.view(np.int64)) / DAY
     for pattern in PATTERNS:
-        waiting = [
-            name
-            for name in varying
-            if name not in found and (days >= pattern.days_to_show or suggests(name, CALENDAR))
-        ]
+        waiting = [name for name in varying if name not in found]
         keys = pattern.key(rows) if waiting else np.empty(0)
-        for name in waiting:
-            if determines(keys, rows.covariates[name]):
-                found[name] = pattern
+        fitting = [name for name in waiting if determines(keys, rows.covariates[name])]
+        is_shown = fitting and days >= pattern.days_to_show and _recur(keys, rows.time)
+        found |= {name: pattern for name in fitting if is_shown or suggests(name, CALENDAR)}
     return found
+
+
+def _recur(keys: np.ndarray, time: np.ndarray) -> bool:
+    """Years of weekly rows may never fall on one date twice, and so put no pattern to the test."""
+    return bool(joint_codes([keys, time]).max() + 1 - len(pd.unique(keys)) >= LEAST_RECURRENCES)

@@ -58,7 +58,7 @@ def sample_lines(sample: Table, test: Table, settings: Settings) -> np.ndarray:
         return np.arange(len(test))
     if settings.id_format == ROW_NUMBER:
         return count_rows(sample, id_column(sample, predicted, test))
-    if settings.id_format:
+    if settings.id_format and not test.find(id_column(sample, predicted, test)):
         sample = split_ids(sample, id_column(sample, predicted, test), settings.id_format, test)
         shared = [name for name in sample.columns if name not in predicted and test.find(name)]
     cells = groups(test, *settings.time, *settings.series)

@@ -64,6 +64,9 @@ class Join:
     columns: Columns = ()  # by default, all the others
     rename: dict[str, Text] = field(default_factory=dict)  # for names that the train file has
     flag: Text | None = None  # a further column: 1 where a row has a match, and 0 elsewhere
+    until: Text | None = None  # the column of last days, where a row holds for a stretch
+    # A column that says where each row holds, and the train file's columns of such places.
+    where: dict[str, Annotated[Columns, Field(min_length=1)]] = field(default_factory=dict)
 
 
 def _setting(default: Any, comment: str, example: str = "") -> Any:

@@ -7,14 +7,16 @@ import pandas as pd
 
 from stackbike.errors import StackbikeError
 from stackbike.files.tables import Table, read_table
+from stackbike.files.times import date_columns
 from stackbike.task.columns import labels
-from stackbike.task.ids import id_column, split_ids
+from stackbike.task.ids import dated_ids, id_column, split_ids
 from stackbike.task.joins import SideTable
 from stackbike.task.levels import AskedLevels, level_column, plain_sample
 from stackbike.task.limits import check_table
+from stackbike.task.lists import spelled_out
 from stackbike.task.matching import find_labels
 from stackbike.task.settings import Settings
-from stackbike.task.vocabulary import listed
+from stackbike.task.vocabulary import CALENDAR, listed, suggests
 from stackbike.task.wide import WideTable
 
 DATA_FOLDER = "data"
@@ -30,6 +32,7 @@ class Sources:
     sides: tuple[SideTable, ...] = ()
     joined_columns: tuple[str, ...] = ()  # of the train table
     levels: AskedLevels | None = None  # how the sample, as written, asks for quantiles
+    unsplit: Table | None = None  # a test file that has its keys only inside its ids
 
     @property
     def tables(self) -> list[Table]:
@@ -65,6 +68,8 @@ def open_files(folder: Path, settings: Settings, train: Table) -> Sources:
     if sample is not None:
         sample, levels = plain_sample(sample, train, test)
     sources = Sources(train, test, sample, folder, levels=levels)
+    if sample and test and _hides_its_keys(test, train, settings):
+        sources = replace(sources, test=None, unsplit=test)
     if not settings.wide:
         check_table(train)
         return sources
@@ -75,11 +80,21 @@ def open_files(folder: Path, settings: Settings, train: Table) -> Sources:
     return replace(sources, train=wide.history())
 
 
+def _hides_its_keys(test: Table, train: Table, settings: Settings) -> bool:
+    names = [name for name in test.columns if train.find(name)]
+    has_time = any(suggests(name, CALENDAR) or name in settings.time for name in names)
+    return not has_time and bool(dated_ids(test) and (settings.wide or date_columns(train)))
+
+
 def with_sample_as_test(sources: Sources, settings: Settings) -> Sources:
     """Where there is no test file, the sample's ids are the rows to predict."""
     sample, train = sources.sample, sources.train
     if sample is None or sources.test is not None:
         return sources
+    if (test := sources.unsplit) is not None:
+        if settings.id_format:
+            test = split_ids(test, dated_ids(test) or "", settings.id_format, train)
+        return replace(sources, test=test)
     keys = [*settings.time, *settings.series]
     # The last column that is no key is a placeholder, whatever its name.
     last = [name for name in sample.columns if name not in map(sample.find, keys)][-1:]
@@ -88,10 +103,10 @@ def with_sample_as_test(sources: Sources, settings: Settings) -> Sources:
         sample = split_ids(sample, id_column(sample, (), train), settings.id_format, train)
     elif not all(map(sample.find, keys)):
         sample = _with_train_rows(sample, train)
-    if not all(map(sample.find, keys)):
+    if lacking := [name for name in keys if not sample.find(name)]:
         raise StackbikeError(
-            f"There is no test file, and the ids of {sample.name} do not show {listed(keys)}. Add "
-            "the test file; say how the ids are made, as in --id-format '{shop}_{date}'; or "
+            f"There is no test file, and the ids of {sample.name} do not show {listed(lacking)}. "
+            "Add the test file; say how the ids are made, as in --id-format '{shop}_{date}'; or "
             "forecast without the sample by giving the train file: --data FILE"
         )
     names = [name for name in sample.columns if name not in predicted]
@@ -114,7 +129,7 @@ def _with_train_rows(sample: Table, train: Table) -> Table:
 def with_joins(sources: Sources, settings: Settings) -> Sources:
     for join in settings.joins:
         parts = tuple(open_table(sources.folder / file) for file in join.files)
-        sources = sources.with_side(SideTable(join, parts, sources.train, settings))
+        sources = sources.with_side(spelled_out(SideTable(join, parts, sources.train, settings)))
     return sources
 
 

@@ -10,7 +10,7 @@ def _vocabulary(words: str) -> re.Pattern[str]:
 
 ID = _vocabulary(r"^id$ ^row.?(id|number|no)?$ ^index$ ^idx$ ^record.?id$")
 TARGET = _vocabulary(
-    r"targets? ^y$ counts? cnt demand trips rides rentals hires pickups sales sold orders volume "
+    r"targets? ^y$ counts? demand trips rides rentals hires pickups sales sold orders volume "
     r"traffic load consumption passengers ridership visits bookings calls ^value$"
 )
 SERIES = _vocabulary(
@@ -21,6 +21,11 @@ PLACE_OR_PRODUCT = _vocabulary(
     r"series station zone store shop outlet branch warehouse item product sku dept department "
     r"site location region borough city country route sensor meter"
 )
+PLACE = _vocabulary(
+    r"station zone store shop outlet branch warehouse site location area borough city town county "
+    r"district state province region"
+)
+EVERYWHERE = _vocabulary(r"^(all|any|everywhere|national|nationwide)$")
 NUMBERING = _vocabulary(r"id no nr nbr num number code key")
 COUNTRY = _vocabulary(r"country\w* nation land pays pa[ií]s")
 REGION = _vocabulary(r"state province region canton bundesland territory prefecture")
@@ -40,23 +45,25 @@ SCHEDULED = _vocabulary(
 )
 SUMMARY = _vocabulary(r"totals? sum average avg mean ytd")  # of a wide row: it holds the answers
 STARTING = _vocabulary(r"start\w* begin\w* from since effective")
-ENDING = _vocabulary(r"ends? ended (week)?ending")
+ENDING = _vocabulary(r"ends? ended (week)?ending until ^(valid.|date.)?to(.date)?$ finish\w*")
 HOLIDAY = _vocabulary(r"\w*holidays? hol feiertag festivo feriado f[eé]ri[eé]")
 NOT_PUBLIC = _vocabulary(r"school\w* before after next previous prev eve until since")
 WEATHER = _vocabulary(
-    r"weather\w* a?temp temperature tmax tmin tavg feels hum humidity "
+    r"weather\w* \w*temp \w*temperature tmax tmin tavg feels hum humidity "
     r"wind(speed|dir\w*|gust|chill)? awnd gusts? "
-    r"rain rainfall precip\w* prcp pcp snow\w* snwd clouds? cloudiness visibility vsb dew\w* "
+    r"rain rainfall precip\w* prcp snow\w* snwd clouds? cloudiness visibility dew\w* "
     r"pressure slp sun sunshine solar radiation uv fog sky"
 )
-CALENDAR = _vocabulary(
-    r"^(seasons?|quarter|month|mnth|year|yr|weekday|(is.)?weekend|day(.?of.?\w+)?)$"
-)
+CALENDAR = _vocabulary(r"^(seasons?|quarter|month|year|weekday|(is.)?weekend|day(.?of.?\w+)?)$")
+# Headers are often shortened by leaving out the vowels.
+_SHORTENED = "year quarter month week hour count demand sales orders product store forecast"
+_IN_FULL = {word[0] + re.sub("[aeiou]", "", word[1:]): word for word in _SHORTENED.split()}
 
 
 def words(name: str) -> str:
-    """`windSpeed_10m` gives `wind speed m`."""
-    return " ".join(re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name))).lower()
+    """`windSpeed_10m` gives `wind speed m`, and `SLS_WK` gives `sales week`."""
+    found = re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
+    return " ".join(_IN_FULL.get(word, word) for word in found)
 
 
 def suggests(name: str, vocabulary: re.Pattern[str]) -> bool:

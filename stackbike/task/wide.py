@@ -9,9 +9,10 @@ import pandas as pd
 import pyarrow as pa
 
 from stackbike.errors import StackbikeError
+from stackbike.files.cells import TEXT
 from stackbike.files.periods import NUMBER
 from stackbike.files.tables import Table, read_table
-from stackbike.files.times import looks_like_time, period_spelling, read_times
+from stackbike.files.times import date_columns, looks_like_time, period_spelling, read_times
 from stackbike.task.columns import labels
 from stackbike.task.limits import MAX_ROWS, MIN_TIMES, check_size
 from stackbike.task.matching import column_keys, find_labels, look_up
@@ -50,7 +51,7 @@ def _as_table(times: Sequence[str]) -> Table:
 
 def dates_from(calendar: Table, headings: Sequence[str]) -> list[str] | None:
     """The date of each heading, such as d_1, if the table has a column of them beside dates."""
-    dates = [name for name in calendar.columns if looks_like_time(calendar, name)]
+    dates = date_columns(calendar)
     for name in calendar.columns if dates else ():
         rows = find_labels(pd.Series(headings), labels(calendar, name))
         if (rows >= 0).all():
@@ -123,7 +124,7 @@ class WideTable:
         if lines is not None and (lines >= 0).all():
             return lines, np.zeros(len(lines), int)
         if lines is not None and len(ids) == 1 and (lines >= 0).any():
-            full = [labels(table, ids[0]).astype("str") for table in (sample, self.table)]
+            full = [labels(table, ids[0]).astype(TEXT) for table in (sample, self.table)]
             word = pd.factorize(full[0].str.extract(f"({_LAST_WORD})", expand=False))[0]
             window = word - word[(lines >= 0).argmax()]
             lines = find_labels(*(x.str.replace(_LAST_WORD, "", regex=True) for x in full))

@@ -32,7 +32,7 @@ def initialise(
     files, side_files = _files(folder, data, earlier)
     start = replace(earlier or files, train=files.train, test=files.test, sample=files.sample)
     same_files = earlier is not None and (earlier.train, earlier.test) == (files.train, files.test)
-    keep_roles, settled = same_files and data is None, flags.get("fill_absent") is not None
+    keep_roles = same_files and data is None
     if not keep_roles:
         id_format = start.id_format if same_files else None
         start = replace(start, joins=(), wide=False, id_format=id_format)
@@ -46,7 +46,7 @@ def initialise(
         side_files,
         hints,
         keep_roles=keep_roles,
-        absent_settled=settled,
+        absent_settled=keep_roles or flags.get("fill_absent") is not None,
         metric_settled=chosen,
     )
     backup = write_settings(folder, inference.settings)

@@ -11,6 +11,7 @@ from stackbike.files.tables import Table
 from stackbike.task.columns import holiday_flags, labels, times_of
 from stackbike.task.holidays import country_named, region_named, standard_code
 from stackbike.task.inference.holiday_match import TRIED_FIRST, Match, match_calendar, match_weeks
+from stackbike.task.inference.lists import country_listed
 from stackbike.task.keys import determines, joint_codes, number_labels
 from stackbike.task.settings import Settings
 from stackbike.task.sources import Sources
@@ -35,6 +36,9 @@ def choose_calendars(
         return _as_paired(sources.train, settings, pairs, codes)
     if len(codes) == 1 and "-" in codes[0]:
         return replace(settings, country=codes[0]), f"{codes[0]}, as given"
+    for side in sources.sides if not codes else ():
+        if country := country_listed(side):
+            return replace(settings, country=country), f"{country}: {side.parts[0].name} names it"
     found = _by_place_names(sources, settings, codes) or _by_flags(sources, others, settings, codes)
     if found:
         return found

@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from stackbike.files.numerals import MOST_CODES
 from stackbike.task.columns import (
-    MOST_CODES,
     covariate,
     groups,
     holiday_flags,

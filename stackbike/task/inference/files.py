@@ -11,7 +11,8 @@ from stackbike.errors import StackbikeError
 from stackbike.files.cells import WORKBOOK_SUFFIXES
 from stackbike.files.folders import unpack
 from stackbike.files.tables import TABLE_SUFFIXES, Table, read_table
-from stackbike.files.times import looks_like_time
+from stackbike.files.times import date_columns
+from stackbike.task.ids import dated_ids
 from stackbike.task.inference.hints import Hints
 from stackbike.task.settings import Settings
 from stackbike.task.sources import DATA_FOLDER, stem
@@ -165,16 +166,17 @@ class _Download:
     def _is_test(self, file: Path, train: Path, sample: Path) -> bool:
         """Rows like the train file's, and as many as the sample has."""
         table = self.table(train)
-        if file == train or table is None or not self._is_dated(file):
+        if file == train or table is None or not (own := self.table(file)):
             return False
+        if not self._is_dated(file):  # it may spell out what the sample's ids stand for
+            is_key = own.find(self._columns(sample)[0]) and len(own) == self._rows(sample)
+            return bool(is_key and dated_ids(own))
         alike = all(table.find(name) or suggests(name, ID) for name in self._columns(file))
         return alike and self._rows(sample) in (0, self._rows(file))
 
     def _is_dated(self, file: Path) -> bool:
         table = self.table(file)
-        if not table:
-            return False
-        return bool(time_columns(table)) or any(looks_like_time(table, n) for n in table.columns)
+        return bool(table and (time_columns(table) or date_columns(table)))
 
     def _rows(self, file: Path | None) -> int:
         return len((file and self.table(file)) or ())

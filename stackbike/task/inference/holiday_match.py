@@ -1,5 +1,6 @@
 """The calendar that a file's own holiday flag follows."""
 
+import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date
@@ -39,7 +40,8 @@ def match_calendar(
     matches: list[Match] = []
     countries = dict.fromkeys([*likely, *(_countries() if anywhere else ())])
     for country in countries if flagged else ():
-        matches += _compare(country, seen, flagged & seen, years, thorough=country in likely)
+        with warnings.catch_warnings(action="ignore"):  # of years that a calendar lacks
+            matches += _compare(country, seen, flagged & seen, years, thorough=country in likely)
         if any(match.agreement == 1 for match in matches):
             break
     best = max((match.agreement for match in matches), default=0.0)

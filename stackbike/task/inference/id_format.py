@@ -11,7 +11,7 @@ import numpy as np
 from stackbike.errors import StackbikeError
 from stackbike.files.tables import Table
 from stackbike.task.columns import labels, times_of
-from stackbike.task.ids import FIELD, field_pattern, id_column, split_ids
+from stackbike.task.ids import FIELD, dated_ids, field_pattern, id_column, split_ids
 from stackbike.task.matching import column_keys, look_up, pair_up
 from stackbike.task.sample import Unproved, predicted_columns, sample_lines
 from stackbike.task.settings import Settings
@@ -29,10 +29,12 @@ def with_id_format(sources: Sources, settings: Settings) -> Settings:
     sample, keys = sources.sample, sources.tables[-1]
     if not sample or settings.id_format or sources.steps_asked:
         return settings
+    if test := sources.unsplit:
+        return _find_format(test, dated_ids(test) or "", sources.train, settings, is_test=True)
     if sources.test is None:
         if all(map(sample.find, [*settings.time, *settings.series])):
             return settings
-        return _find_format(sample, id_column(sample, (), keys), keys, settings)
+        return _find_format(sample, id_column(sample, (), keys), keys, settings, is_test=True)
     try:
         sample_lines(sample, keys, settings)
     except Unproved:
@@ -41,16 +43,21 @@ def with_id_format(sources: Sources, settings: Settings) -> Settings:
     return settings
 
 
-def _find_format(sample: Table, column: str, keys: Table, settings: Settings) -> Settings:
-    """The settings with the one format that fits, if any. `keys` is the test or the train table."""
+def _find_format(
+    sample: Table, column: str, keys: Table, settings: Settings, *, is_test: bool = False
+) -> Settings:
+    """The settings with the one format that fits, if any.
+
+    `keys` is the test table, or the train table where the ids themselves are the test.
+    """
     some = sample.take(np.unique(np.linspace(0, len(sample) - 1, IDS_TRIED).astype(int)))
-    proposed = dict.fromkeys(
-        found
-        for names in _field_sets(keys, settings)
-        for found in _formats(some, column, keys, names)
-    )
+    fields = [[*settings.series, *settings.time]]
+    parts = [name for name in keys.columns if suggests(name, CALENDAR) or "week" in words(name)]
+    if not is_test and (parts := [name for name in parts if name not in settings.time]):
+        fields.append([*settings.series, *parts])
+    proposed = dict.fromkeys(x for names in fields for x in _formats(some, column, keys, names))
     options = [replace(settings, id_format=id_format) for id_format in proposed]
-    if settings.test == settings.sample:
+    if is_test:
         shares = {each.id_format: _share_known(sample, column, keys, each) for each in options}
         best = max([0.5, *shares.values()])
         fitting = [each for each in options if shares[each.id_format] == best]
@@ -69,14 +76,6 @@ def _find_format(sample: Table, column: str, keys: Table, settings: Settings) ->
             f"than one way. Say which: stackbike init --id-format {formats}"
         )
     return fitting[0] if fitting else settings
-
-
-def _field_sets(keys: Table, settings: Settings) -> Iterator[list[str]]:
-    yield [*settings.series, *settings.time]
-    parts = [name for name in keys.columns if suggests(name, CALENDAR) or "week" in words(name)]
-    parts = [name for name in parts if name not in settings.time]
-    if parts and settings.test != settings.sample:
-        yield [*settings.series, *parts]
 
 
 def _formats(sample: Table, column: str, keys: Table, names: Sequence[str]) -> Iterator[str]:

@@ -7,7 +7,7 @@ from pathlib import Path
 from stackbike.files.tables import read_table
 from stackbike.files.times import parse_duration
 from stackbike.metrics.own import OwnScore
-from stackbike.task.absent import require_zero_rows
+from stackbike.task.absent import asks_for_zeros, require_zero_rows
 from stackbike.task.inference.calendars import choose_calendars
 from stackbike.task.inference.files import find_files, find_wide
 from stackbike.task.inference.hints import Hints, with_earlier_roles, with_hints_file
@@ -107,6 +107,9 @@ def infer(
     task = build_task(settings, sources)
     task.layout.require_proof()
     require_a_choice(task, train.name)
-    if not (settings.test or settings.fill_absent or keep_roles or absent_settled):
-        require_zero_rows(task, sources.train)
+    if not (settings.fill_absent or absent_settled):
+        if not settings.test:
+            require_zero_rows(task, sources.train)
+        elif asks_for_zeros(task, sources.train):
+            task = build_task(replace(settings, fill_absent=True), sources)
     return Inference(task, roles, calendar, joins.lines)

@@ -11,7 +11,7 @@ from stackbike.files.times import looks_like_time
 from stackbike.task.columns import is_numeric, labels
 from stackbike.task.joins import SideTable, part_of_year
 from stackbike.task.keys import joint_codes
-from stackbike.task.matching import Key, label_key, look_up
+from stackbike.task.matching import Key, find_labels, label_key, look_up
 from stackbike.task.sources import Sources, stem
 from stackbike.task.vocabulary import (
     NUMBERING,
@@ -35,6 +35,9 @@ def join_keys(side: SideTable, train: Table, sources: Sources) -> dict[str, str]
         and all(other.find(name) for other in side.parts)
         and (name in time or _may_be_key(sources.train, name, len(part)))
     }
+    for name in [name for name in on if name not in time and not suggests(name, SERIES)]:
+        if find_labels(labels(part, on[name]), labels(sources.train, name)).max() < 0:
+            del on[name]  # the type of a shop, and the type of a holiday
     dated = [name for name in part.columns if not train.find(name)]
     dated = [name for name in dated if looks_like_time(part, name) or part_of_year(part, name)]
     keys = {ours: side.key(train, part, ours, theirs) for ours, theirs in on.items()}

@@ -10,9 +10,10 @@ import numpy as np
 
 from stackbike.errors import StackbikeError
 from stackbike.files.tables import Table
-from stackbike.files.times import looks_like_time
+from stackbike.files.times import date_columns, looks_like_time
 from stackbike.task.columns import is_numeric, is_outcome, labels, require
 from stackbike.task.inference.join_keys import MOSTLY, join_keys, repeated_share
+from stackbike.task.inference.lists import as_list
 from stackbike.task.joins import SideTable
 from stackbike.task.matching import Key, label_key
 from stackbike.task.settings import Join, Settings
@@ -55,6 +56,8 @@ def find_joins(
             waiting[group] = [open_table(sources.folder / file) for file in group]
         except StackbikeError as error:
             refused[group] = str(error).rstrip(".")
+    # Tables of places and products come first, since those with dates may refer to them.
+    waiting = dict(sorted(waiting.items(), key=lambda item: bool(date_columns(item[1][0]))))
     progress = True
     while progress:  # one table may bring the key to another
         progress = False
@@ -89,14 +92,16 @@ def _in_groups(files: Sequence[str]) -> list[tuple[str, ...]]:
 
 def _fitted(side: SideTable, sources: Sources, targets: Sequence[str]) -> SideTable:
     """The side table with its keys, and the columns that the train file does not have already."""
-    train, part = sources.train, side.parts[0]
-    _refuse_answers(part, sources, targets)
+    train = sources.train
+    _refuse_answers(side.parts[0], sources, targets)
     some = train.take(np.random.default_rng(0).permutation(len(train))[:ROWS_EXAMINED])
-    on = join_keys(side, some, sources)
+    side = as_list(side)
+    part, on = side.parts[0], join_keys(side, some, sources)
     side = replace(side, join=replace(side.join, on=on))
     keys = [side.key(some, part, *pair) for pair in on.items()]
     rows, repeated = side.rows_for(some), repeated_share(keys)
-    if repeated > (MOST_REPEATED if side.is_timed and len(on) == 1 else 0):
+    may_repeat = side.is_timed and (len(on) == 1 or side.join.until or side.join.where)
+    if repeated > (MOST_REPEATED if may_repeat else 0):
         raise StackbikeError(f"it has several rows for one {' and '.join(on.values())}")
     if (rows >= 0).mean() <= (0 if side.is_timed else LEAST_MATCHED):
         raise StackbikeError(
@@ -112,13 +117,13 @@ def _fitted(side: SideTable, sources: Sources, targets: Sequence[str]) -> SideTa
         if name in rename or not all(table.find(name) for table in sources.tables):
             columns.append(name)
     # In a list, such as of promotions, to have a row at all is the news.
-    is_list = side.is_timed and not repeated and _is_sparse(rows, keys[0])
+    is_list = side.is_timed and _is_sparse(rows, keys[0])
     start = on.get(side.settings.time[0], "")
-    if is_list and suggests(start, STARTING) and not train.find(start):
+    if is_list and suggests(start, STARTING) and not (side.join.until or train.find(start)):
         raise StackbikeError(
-            f"its rows hold from '{start}' on, not for one day. Give a row for each date"
+            f"its rows hold from '{start}' on. Add a column of end dates, or a row for each date"
         )
-    marked = any(suggests(name, HOLIDAY) for name in [*columns, *train.columns])
+    marked = any(suggests(name, HOLIDAY) for name in [*columns, *rename.values(), *train.columns])
     flag = stem(side.join.files[0]) if is_list else None
     if flag and (train.find(flag) or flag in columns or (marked and suggests(flag, HOLIDAY))):
         flag = None
@@ -196,6 +201,8 @@ def _described(side: SideTable, sources: Sources) -> str:
         for role, table in zip(("train", "test"), sources.tables, strict=False)
         if all(map(table.find, side.join.on))
     ]
+    keys += f" until {side.join.until}" * bool(side.join.until)
+    keys += "".join(f" as {name} says" for name in side.join.where)
     pooled = "; numbers are averaged over each step" * side.is_finer
     return f"{_names(side.join.files)} on {keys}: matches {' and '.join(rates)}{pooled}"
 

@@ -5,7 +5,7 @@ from difflib import SequenceMatcher
 
 from stackbike.errors import StackbikeError
 from stackbike.files.tables import Table
-from stackbike.files.times import looks_like_time
+from stackbike.files.times import date_columns
 from stackbike.task.columns import is_numeric
 from stackbike.task.sources import Sources
 from stackbike.task.vocabulary import ID, suggests, words
@@ -22,9 +22,7 @@ def check_renames(sources: Sources, outcomes: Collection[str]) -> None:
 
 def check_time_is_shared(sources: Sources) -> None:
     train, test = sources.train, sources.tables[-1]
-    ours, theirs = (
-        [name for name in table.columns if looks_like_time(table, name)] for table in (train, test)
-    )
+    ours, theirs = date_columns(train), date_columns(test)
     if ours and theirs and not any(map(test.find, ours)):
         raise renamed(train, ours[0], test, theirs[0])
 

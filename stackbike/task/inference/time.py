@@ -10,7 +10,7 @@ from stackbike.errors import StackbikeError
 from stackbike.files.periods import NUMBER
 from stackbike.files.stamps import clock_seconds, read_stamps
 from stackbike.files.tables import Table
-from stackbike.files.times import is_numbered, looks_like_time, period_spelling
+from stackbike.files.times import date_columns, is_numbered, looks_like_time, period_spelling
 from stackbike.task.columns import is_numeric, require
 from stackbike.task.keys import determines, joint_codes
 from stackbike.task.limits import MIN_TIMES
@@ -18,12 +18,13 @@ from stackbike.task.sources import Sources
 from stackbike.task.vocabulary import listed, words
 
 NAMES = {
-    "year": r"(iso |fiscal |calendar )?(year|yr)|fy",
+    "year": r"(iso |fiscal |calendar )?year|fy|jahr|a[nñ]o|ann[eé]e",
     "quarter": r"(fiscal )?(quarter|qtr)",
-    "month": r"(fiscal )?(month|mnth|mon?)( name| no| num(ber)?)?",
-    "week": r"(iso ?|fiscal |calendar )?(week|wk)( ?(no|num(ber)?|of ?year))?|[ck]w",
+    "month": r"(fiscal )?(month|mon?)( name| no| num(ber)?)?|monat|m[eê]s|mois",
+    "week": r"(iso ?|fiscal |calendar )?week( ?(no|num(ber)?|of ?year))?|[ck]w|woche|sema(na|ine)",
     "day": "day",
-    "hour": r"(.+ )?hour|hours|hr|hh?|time|(hour|time).?(of.?day|range|slot|band)|interval|stunde",
+    "hour": r"(.+ )?hour( ending| beginning)?|hours|hh?|(hour|time).?(of.?day|range|slot|band)|time"
+    r"|interval|stunde|hora|heure",
     "period": r"(.+ )?(period|date|time|step|(year)?(quarter|month|week)|day)( .+)?|t|ds?|y+m+",
 }
 
@@ -54,6 +55,11 @@ def infer_time(sources: Sources) -> tuple[tuple[str, ...], str]:
     for name in shared:
         if words(name) in ("date", "datetime", "timestamp"):
             read_stamps(train, name).require_complete()  # says what is wrong with its cells
+    if own := date_columns(train):
+        raise StackbikeError(
+            f"{sources.tables[-1].name} has no column '{own[0]}', so nothing shows which time "
+            f"each of its rows asks for. Add one, with the step of {train.name}."
+        )
     files = " and ".join(table.name for table in sources.tables)
     raise StackbikeError(
         f"Found no column of dates or times in {files}. The candidates are {listed(shared)}. "
