@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from cities import PARTS, QUICK, city, rmsle
+from in_process import fits_in_process  # noqa: F401
 
 from stackbike import StackbikeError, Workspace
 from stackbike.execution.local import LocalWorkers
@@ -56,7 +57,7 @@ def test_a_backtest_writes_each_row_once_and_prints_its_errors(cli, workspace, t
         "steps ahead",
         "worst series",
         "station station-2",
-        "includes 2 of the 2 windows",
+        "includes every window",
     ):
         assert phrase in printed
 

@@ -5,10 +5,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from in_process import fits_in_process  # noqa: F401
 from task_files import city, save, shops, split
 
 from stackbike.api import Workspace
-from stackbike.report.calendar import Calendar
+from stackbike.report.calendar import PageCalendar
 from stackbike.report.summaries.memory import autocorrelation
 from stackbike.store.project import Project
 from stackbike.task.frequency import Frequency
@@ -131,7 +132,8 @@ def test_longer_steps_go_by_their_own_names(tmp_path, period, times, extent):
     assert ("By year" in said) == (period != "period")
 
 
-def test_errors_count_a_row_once_for_each_fold_that_held_it_out(tmp_path):
+def test_errors_count_a_row_once_for_each_fold_that_held_it_out(tmp_path, monkeypatch):
+    monkeypatch.setattr("stackbike.report.sections.errors.MOST_DOTS", 10)
     months = ledger(pd.date_range("2020-01-01", periods=36, freq="MS"))
     Workspace(tmp_path).init(months, series="shop", target="sales", horizon="12")
     Workspace(tmp_path).tune(1, models="profile", jobs=1)
@@ -164,9 +166,16 @@ def test_granger_tests_find_the_leader_and_not_the_shared_rush(tmp_path):
 def test_autocorrelation_lags_by_time_across_gaps():
     time = pd.date_range("2023-01-01", periods=2000, freq="h")
     wave = pd.Series(np.sin(np.arange(2000) * np.pi / 12), time)
-    grid = Calendar(HOURLY).on_grid(wave.sample(1200, random_state=0).sort_index())
+    grid = PageCalendar(HOURLY).on_grid(wave.sample(1200, random_state=0).sort_index())
     by_lag = autocorrelation(grid, HOURLY)
     assert by_lag[[12, 24, 168]].tolist() == pytest.approx([-1, 1, 1], abs=0.06)
+
+
+def test_a_trend_has_no_echo(tmp_path):
+    months = ledger(pd.date_range("2015-01-01", periods=84, freq="MS"))
+    months["sales"] = np.random.default_rng(0).poisson(200 + 2 * months.index)
+    Workspace(tmp_path).init(months, series="shop", target="sales")
+    assert "echo" not in sentences(tmp_path)["Autocorrelation (ACF)"]
 
 
 def test_a_member_that_fails_to_fit_again_costs_only_its_charts(tmp_path, monkeypatch):

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from browser import opened
+from in_process import fits_in_process  # noqa: F401
 from task_files import append_settings
 
 from stackbike.api import Workspace
@@ -55,7 +56,8 @@ def test_the_headline_sets_the_written_forecast_against_last_year(planned):
     said = report.sections["Forecast"]["Predictions"]
     mean = forecast.Sales.sum() / 8
     assert f"{mean:,.0f} Sales per week, {gap} the same period last year" in said
-    assert "in forecast.csv" in report.path.read_text(encoding="utf-8")
+    text = report.path.read_text(encoding="utf-8")
+    assert "in forecast.csv" in text and said in text.split("</header>")[0]
 
 
 def test_cards_name_keys_seasons_scopes_and_caveats(planned):
@@ -66,7 +68,16 @@ def test_cards_name_keys_seasons_scopes_and_caveats(planned):
     assert "Error by series <small>Series by series" in text
     assert "<li>Holiday priors: " in text and "<li>Later data: " in text
     error = (planned[2].Sales - planned[2].Sales_actual).abs().mean()
-    assert f"MAE is {score(error)}." in sections["Errors"]["Backtest"]
+    assert f"MAE is {score(error)}, " in sections["Errors"]["Backtest"]
+    assert "best simple forecast (" in sections["Errors"]["Backtest"]
+    assert "last third" not in sections["Demand"]["Demand over time"]  # those are other seasons
+
+
+def test_a_covariate_gets_no_credit_for_the_season(tmp_path):
+    frame, random = sales(2, 2), np.random.default_rng(2)
+    frame["Frost"] = 1.0 * ((frame.Date.dt.month == 12) | (random.random(len(frame)) < 0.1))
+    said = start(tmp_path, frame, known=["Frost"]).report().sections["Drivers"]
+    assert max(map(float, re.findall(r"([\d.]+)%", said["Weather and other covariates"]))) < 3
 
 
 def listed(page, name):
@@ -76,6 +87,11 @@ def listed(page, name):
     rows = [row.split("\t") for row in page.locator("#series tr").all_inner_texts()]
     shown = pd.DataFrame(rows[1:], columns=rows[0]).set_index("")
     return shown.replace(",", "", regex=True).astype(float)
+
+
+def drawn(page):
+    lines = page.evaluate("document.querySelector('#series .chart').data")
+    return {line["name"]: line["y"] for line in lines}
 
 
 def test_a_quiet_series_shows_the_numbers_of_the_csv(browser, planned):
@@ -88,8 +104,7 @@ def test_a_quiet_series_shows_the_numbers_of_the_csv(browser, planned):
         np.testing.assert_allclose(shown[INTERVAL], own.iloc[:, -3:], rtol=1e-5)
         past = sales().query("Store == 3 and Dept == 12").Sales
         np.testing.assert_allclose(shown["last year"], past[-52:-44], rtol=1e-5)
-        lines = page.evaluate("document.querySelector('#series .chart').data")
-        lines = {line["name"]: line["y"] for line in lines}
+        lines = drawn(page)
         np.testing.assert_allclose(lines["history"], past, rtol=1e-5)
         assert {"held out", "backtest"} <= lines.keys()
 
@@ -103,11 +118,16 @@ def test_a_quiet_series_shows_the_numbers_of_the_csv(browser, planned):
 
 
 def test_totals_have_the_intervals_of_forecast_by_though_none_was_asked_for(browser, tmp_path):
-    workspace = start(tmp_path, sales(depts=2))
+    frame = sales(depts=2)
+    newcomer = frame.query("Store == 3 and Dept == 2").tail(3).assign(Store=4, Sales=5.0)
+    workspace = start(tmp_path, pd.concat([frame, newcomer]))
     append_settings(tmp_path, "decimals = 0")
     workspace.tune(1, models="ets", jobs=1)
-    workspace.blend(jobs=1)
+    workspace.forecast(out=tmp_path / "forecast.csv", jobs=1)  # with no blend saved
+    tested = workspace.backtest(1, jobs=1).groupby("Date").Sales.sum()
     with opened(browser, workspace.report()) as page:
+        # No window could forecast the newcomer, which is too small to cost the total its backtest.
+        np.testing.assert_allclose(drawn(page)["backtest"], tested, rtol=1e-5)
         for name, by, rows in (
             ("all series", [], "Sales > 0"),
             ("region south", ["Region"], "Region == 'South'"),

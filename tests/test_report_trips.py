@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 import shapely
 from browser import opened
+from in_process import fits_in_process  # noqa: F401
 from scipy.stats import chi2_contingency
 
 from stackbike.api import Workspace
@@ -95,7 +96,7 @@ def test_the_page_works_offline_on_a_phone_and_keeps_text_as_text(page):
     clusters = page.locator("article", has=page.get_by_label("Kinds of route", exact=True)).last
     clusters.scroll_into_view_if_needed()
     clusters.locator("select").select_option(index=1)
-    shown = clusters.locator(".view:visible")
+    shown = clusters.locator(".finding:visible")
     assert shown.locator(".sentence").inner_text().startswith("Cluster 2 has")
     assert "→" in shown.locator("table").inner_text()
     for chart in shown.locator(".chart").all():
@@ -103,7 +104,7 @@ def test_the_page_works_offline_on_a_phone_and_keeps_text_as_text(page):
         chart.locator(".bars").first.wait_for()
 
     page.evaluate("dispatchEvent(new Event('beforeprint'))")  # draws every chart on show
-    assert page.locator(".view:not([hidden]) .chart:empty").count() == 0
+    assert page.locator(".finding:not([hidden]) .chart:empty").count() == 0
     labels = page.locator("svg text").all_text_contents()
     assert COLUMN in labels and any(label.startswith("<b>x</b>") for label in labels)
     assert ZONE in page.locator("#trips .sentence").first.inner_text()

@@ -16,21 +16,31 @@ LEAST_SPANS, MOST_SPANS = 3, 8  # of steps ahead
 WORST_SERIES = 5
 
 
+def scores_of(
+    result: Backtest, actuals: Actuals, rows: np.ndarray | slice = slice(None)
+) -> dict[str, float]:
+    """The blend's, then the simple forecasts'."""
+    forecasts = zip(["blend", *result.simple_names], [result.values, *result.simple], strict=True)
+    own = actuals[rows]
+    return {str(name): own.score(own.metric.to_scale(values[rows])) for name, values in forecasts}
+
+
 def summarise(task: Task, result: Backtest, actuals: Actuals, horizon: int) -> str:
-    forecasts = [task.metric.to_scale(values) for values in (result.values, *result.simple)]
     (low, high), actual = result.quantiles, task.targets[result.rows]
     covered = (low <= actual) & (actual <= high)
+    overall = scores_of(result, actuals)
+    decimals = 1 if overall["blend"] >= 100 else 4
 
     def section(title: str, groups: Mapping[str, np.ndarray]) -> str:
         lines = [
             (
                 name,
-                *(f"{actuals[rows].score(forecast[rows]):.4f}" for forecast in forecasts),
+                *(f"{score:.{decimals}f}" for score in scores_of(result, actuals, rows).values()),
                 f"{100 * covered[rows].mean():.0f}",
             )
             for name, rows in groups.items()
         ]
-        return table([(title, "blend", *result.simple_names, "% covered"), *lines])
+        return table([(title, *overall, "% covered"), *lines])
 
     heading = (
         f"{task.metric.label} on {counted(result.window.max(), 'window')} of "
@@ -44,7 +54,8 @@ def summarise(task: Task, result: Backtest, actuals: Actuals, horizon: int) -> s
         section("steps ahead", _spans(result.ahead, horizon, task.frequency.seasons)),
     ]
     if len(series := _rows_by(task.train.series[result.rows])) > 1:
-        error = {key: actuals[rows].score(forecasts[0][rows]) for key, rows in series.items()}
+        blend = task.metric.to_scale(result.values)
+        error = {key: actuals[rows].score(blend[rows]) for key, rows in series.items()}
         worst = pd.Series(error).nlargest(WORST_SERIES).index
         labels = series_labels(task.series_keys)
         sections.append(section("worst series", {labels[i]: series[i] for i in worst}))

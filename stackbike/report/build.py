@@ -20,17 +20,15 @@ from stackbike.report.sections import (
     series,
     trips,
 )
-from stackbike.report.summaries.drivers import covariate_effects
 from stackbike.report.summaries.forecast import Outlook
-from stackbike.report.summaries.history import History, labelled
+from stackbike.report.summaries.history import TargetHistory, labelled
 from stackbike.report.summaries.models import Blend
 from stackbike.report.summaries.series import groupings
-from stackbike.stacking.saved import score_caveat
 from stackbike.stacking.totals import add_up_kept
 from stackbike.store.project import Project
 from stackbike.task.inference.infer import load_or_infer
 from stackbike.task.task import Task
-from stackbike.text import ONE_STEP_LABEL, counted
+from stackbike.text import counted
 from stackbike.trips.details import TripDetails, read_details
 
 DEFAULT_NAME = "report.html"
@@ -66,62 +64,42 @@ def write_report(folder: Path, out: Path | None = None) -> Report:
             *modelling,
             *([forecast.section(lead, outlooks)] if blend else []),
         ]
-    first = histories[task.settings.targets[0]]
-    findings = overview.findings(first, sections)
-    if len(task.settings.targets) > 1:
-        findings.insert(
-            1,
-            f"Selectors cover {len(histories)} of the {len(task.settings.targets)} targets. Scores "
-            f"are means over all; the rest of this summary is about {first.target}.",
-        )
-    facts = overview.facts(first, blend)
-    write_text(path, render(folder.name, facts, findings, sections, first.is_panel))
+    first = next(iter(histories.values()))
+    facts, headlines = overview.facts(first, blend), overview.headlines(histories, sections)
+    write_text(path, render(folder.name, facts, headlines, sections, first.is_panel))
     return Report(
-        path, {s.title: {c.title: c.sentence for c in s.cards if c.views} for s in sections}
+        path, {s.title: {c.title: c.sentence for c in s.cards if c.findings} for s in sections}
     )
 
 
-def _histories(task: Task, details: TripDetails | None) -> dict[str, History]:
+def _histories(task: Task, details: TripDetails | None) -> dict[str, TargetHistory]:
     day_off = Timeline(task).off[: len(task.train)]
     labels = labelled(task, trips.zone_labels(details) if details else {})
     targets = task.settings.targets[:MOST_TARGETS]
-    return {target: History(task, target, day_off, labels) for target in targets}
+    return {target: TargetHistory(task, target, day_off, labels) for target in targets}
 
 
-def _modelling(folder: Path, histories: dict[str, History]) -> tuple[Blend | None, list[Section]]:
+def _modelling(
+    folder: Path, histories: dict[str, TargetHistory]
+) -> tuple[Blend | None, list[Section]]:
     """Without folds or usable trials, the Models section says what stands in the way."""
     first, cards = next(iter(histories.values())), []
-    task, period = first.task, first.task.frequency.period_name
     try:
-        project = Project.of(folder, task)
+        project = Project.of(folder, first.task)
         cards.append(models.folds_card(project))
-        blend = Blend.of(project, project.run.candidates())
+        blend = Blend.of(project)
     except StackbikeError as obstacle:
         return None, [Section("Models", str(obstacle), cards)]
-
-    covariates = list(dict.fromkeys([*covariate_effects(first), *task.train.covariates]))
-    lead = f"Scores are {task.metric.label} on held-out {period}s, and lower is better."
-    if blend.oof and blend.stack.facts["folds"] != str(project.folds):
-        lead += f" The blend is scored on {blend.stack.facts['folds']}, since its weights need "
-        lead += "an earlier fold to learn from; a trial is scored on all."
-    if not blend.saved:
-        lead += " No blend is saved yet, so this is the one that `stackbike blend` would learn."
-    warnings = [ONE_STEP_LABEL * task.settings.one_step, score_caveat(blend.stack.facts)]
-    cards += models.cards(blend, covariates)
-    return blend, [
-        Section("Models", lead, cards, warnings),
-        errors.section(blend, histories, warnings),
-    ]
+    return blend, [models.section(blend, first), errors.section(blend, histories)]
 
 
-def _outlooks(blend: Blend, histories: dict[str, History]) -> tuple[str, dict[str, Outlook]]:
+def _outlooks(blend: Blend, histories: dict[str, TargetHistory]) -> tuple[str, dict[str, Outlook]]:
     """What is to be said of the forecast, and each target's, if there is one."""
     try:
         whose, last = blend.forecast()
     except StackbikeError as obstacle:
         return str(obstacle), {}
-    project, totals = blend.project, []
-    if len(last.levels) > 1 and not set(last.series).isdisjoint(project.task.series_names):
-        totals = [add_up_kept(project, blend.stack, last, by) for by in groupings(project.task)]
-    outlooks = {name: Outlook.of(history, last, totals) for name, history in histories.items()}
-    return " ".join([whose, *last.notes]), outlooks
+    task, totals = blend.project.task, []
+    if len(last.levels) > 1 and not set(last.series).isdisjoint(task.series_names):
+        totals = add_up_kept(blend.project, blend.stack, last, groupings(task))
+    return whose, {name: Outlook.of(history, last, totals) for name, history in histories.items()}

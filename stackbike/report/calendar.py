@@ -15,7 +15,7 @@ Timed = TypeVar("Timed", pd.Series, pd.DataFrame)
 
 
 @dataclass(frozen=True)
-class Calendar:
+class PageCalendar:
     frequency: Frequency
 
     def cycles(self, time: np.ndarray) -> pd.DataFrame:

@@ -14,43 +14,45 @@ from stackbike.report.words import number, percent
 
 Subject = TypeVar("Subject")
 
-Links = Literal["", "series", "views"]  # a label finds its series, or opens one of the next views
+# What a click on a row's label opens: its series, or its own among the card's next findings.
+Links = Literal["", "series", "findings"]
 
 # What a card on a panel is about.
 TOTAL, ROWS, EACH = "All series added together", "The rows of all series", "Series by series"
 
 
 @dataclass(frozen=True)
-class Table:
+class Listing:
     header: Sequence[str]
     rows: Sequence[Sequence[str]]  # a label, then numbers
     links: Links = ""
 
 
-Exhibit = Figure | Finder | Table | Node | list[str]
+Exhibit = Figure | Finder | Listing | Node | list[str]
 
 
-class View:
+class Finding:
     """A sentence with its evidence. Without any, the sentence says why there is no chart."""
 
     def __init__(self, sentence: str, *exhibits: Exhibit, note: str = "") -> None:
         self.sentence, self.exhibits, self.note = sentence, exhibits, note
 
 
-Views = View | dict[str, View] | None  # several get a selector; None does not apply to this data
+# Several get a selector. None means that the card does not apply to this data.
+Findings = Finding | dict[str, Finding] | None
 Fact = tuple[str, str, str]  # a label, a figure, and a line under it
 
 
 @dataclass(frozen=True)
 class Card:
     title: str
-    views: dict[str, View]
+    findings: dict[str, Finding]
     wide: bool = False
     scope: str | None = None  # the section's, unless given
 
     @property
     def sentence(self) -> str:
-        return next(iter(self.views.values())).sentence
+        return next(iter(self.findings.values())).sentence
 
 
 @dataclass(frozen=True)
@@ -62,28 +64,30 @@ class Section:
     scope: str = ""
 
 
-def card(title: str, views: Views, wide: bool = False, scope: str | None = None) -> Card:
-    return Card(title, {"": views} if isinstance(views, View) else views or {}, wide, scope)
+def card(title: str, findings: Findings, wide: bool = False, scope: str | None = None) -> Card:
+    return Card(
+        title, {"": findings} if isinstance(findings, Finding) else findings or {}, wide, scope
+    )
 
 
 def card_for_each(
     subjects: Mapping[str, Subject],
     title: str,
-    show: Callable[[Subject], Views],
+    show: Callable[[Subject], Findings],
     wide: bool = False,
     scope: str | None = None,
 ) -> Card:
     """One card whose selector also chooses among the targets, if there are several."""
-    views = {
-        ": ".join(filter(None, [name * (len(subjects) > 1), label])): view
+    findings = {
+        ": ".join(filter(None, [name * (len(subjects) > 1), label])): finding
         for name, subject in subjects.items()
-        for label, view in card(title, show(subject)).views.items()
+        for label, finding in card(title, show(subject)).findings.items()
     }
-    return Card(title, views, wide, scope)
+    return Card(title, findings, wide, scope)
 
 
 def render(
-    title: str, facts: list[Fact], findings: list[str], sections: list[Section], is_panel: bool
+    title: str, facts: list[Fact], headlines: list[str], sections: list[Section], is_panel: bool
 ) -> str:
     templates = Environment(
         loader=PackageLoader("stackbike.report"),
@@ -92,10 +96,9 @@ def render(
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    templates.filters |= {"number": number, "percent": percent}
+    templates.filters |= {"number": number, "percent": percent, "kind": lambda x: type(x).__name__}
     templates.globals |= {"style": STYLE, "plotly": get_plotlyjs()}
-    templates.filters["kind"] = lambda exhibit: type(exhibit).__name__
     templates.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
     return templates.get_template("report.html").render(
-        title=title, facts=facts, findings=findings, sections=sections, is_panel=is_panel
+        title=title, facts=facts, headlines=headlines, sections=sections, is_panel=is_panel
     )

@@ -10,7 +10,12 @@ def number(value: float) -> str:
 
 
 def score(value: float) -> str:
-    return f"{value:,.1f}" if abs(value) >= 100 else f"{value:.4f}"
+    return format(value, score_format(value))
+
+
+def score_format(size: float) -> str:
+    """Python and Plotly both read it."""
+    return ",.1f" if abs(size) >= 100 else ".4f"
 
 
 def percent(share: float) -> str:

@@ -48,22 +48,23 @@ def grouping_columns(task: Task, by: Sequence[str]) -> list[str]:
 
 
 def add_up(
-    project: Project,
-    stack: Stack,
     task: Task,
     values: np.ndarray,
     by: list[str],
     levels: np.ndarray,
+    stack: Stack,
+    held_out: Forecast | None,
 ) -> Totals:
-    """`values` are the stack's forecast of the task's test rows."""
+    """`values` are the stack's forecast of the task's test rows, and `held_out` of its folds."""
     group, keys = groups(task, by)
     # A series that has ended is no part of the total to come.
     counted = np.flatnonzero(np.isin(task.train.series, task.test.series))
     counted = counted if len(counted) else np.arange(len(task.train))
     history = take(task.train, counted)
     (train, train_cell), (test, test_cell) = (_merged(rows, group) for rows in (history, task.test))
-    settings = replace(task.settings, series=tuple(by), static=(), parts=())
-    settings = replace(settings, minimum=None, maximum=None)
+    settings = replace(
+        task.settings, series=tuple(by), static=(), parts=(), minimum=None, maximum=None
+    )
     if settings.calendar_by not in by:
         settings = replace(settings, calendar_by=None, calendars={})
     outcomes = pd.DataFrame(_sums(train_cell, task.targets[counted]), columns=settings.targets)
@@ -78,13 +79,15 @@ def add_up(
         static=keys,
     )
     totals, errors = _sums(test_cell, bounded(values, task.settings)), Stored()
-    if len(levels) and (held_out := held_out_forecast(project, stack)):
-        found = _found(held_out, task, history)
+    if held_out:
+        found = rows_of(held_out, task, history)
         errors = _errors(summed, stack, held_out, found, task.targets[counted], train_cell)
     return Totals(summed, totals, quantile_array(summed, totals, errors, levels))
 
 
-def add_up_kept(project: Project, stack: Stack, forecast: Forecast, by: list[str]) -> Totals:
+def add_up_kept(
+    project: Project, stack: Stack, forecast: Forecast, groupings: list[list[str]]
+) -> list[Totals]:
     """The same for a forecast that was written earlier, of those series that the task has."""
     task = project.task
     series = pd.Index(task.series_names).get_indexer(forecast.series)
@@ -93,8 +96,11 @@ def add_up_kept(project: Project, stack: Stack, forecast: Forecast, by: list[str
     values = cells.mean()
     time, series = (values.index.get_level_values(level).to_numpy() for level in (0, 1))
     holiday = np.isin(time, task.test.time[task.test.holiday])
-    test = Rows(time, series, pd.DataFrame(index=range(len(time))), holiday)
-    return add_up(project, stack, replace(task, test=test), values.to_numpy(), by, forecast.levels)
+    task = replace(task, test=replace(Rows.bare(time, series), holiday=holiday))
+    held_out = held_out_forecast(project, stack) if groupings else None
+    return [
+        add_up(task, values.to_numpy(), by, forecast.levels, stack, held_out) for by in groupings
+    ]
 
 
 def groups(task: Task, by: list[str]) -> tuple[np.ndarray, pd.DataFrame]:
@@ -112,15 +118,15 @@ def _merged(rows: Rows, group: np.ndarray) -> tuple[Rows, np.ndarray]:
     """A row for each time and total, and each old row's position among them."""
     cell = joint_codes([rows.time, group[rows.series]])
     first = np.unique(cell, return_index=True)[1]
-    nothing, holiday = pd.DataFrame(index=range(len(first))), np.bincount(cell, rows.holiday) > 0
-    return Rows(rows.time[first], group[rows.series[first]], nothing, holiday), cell
+    merged = Rows.bare(rows.time[first], group[rows.series[first]])
+    return replace(merged, holiday=np.bincount(cell, rows.holiday) > 0), cell
 
 
 def _sums(cell: np.ndarray, values: np.ndarray) -> np.ndarray:
     return np.column_stack([np.bincount(cell, column) for column in values.T])
 
 
-def _found(held_out: Forecast, task: Task, history: Rows) -> np.ndarray:
+def rows_of(held_out: Forecast, task: Task, history: Rows) -> np.ndarray:
     """Each held-out row's position in the history, or -1: the data may have changed since."""
     series = pd.Index(task.series_names).get_indexer(held_out.series)
     times = held_out.time.view(np.int64), history.time.view(np.int64)

@@ -25,7 +25,6 @@ from stackbike.task.loading import load_task
 from stackbike.task.rows import take
 from stackbike.task.submission import bounded, render, typed, write_submission
 from stackbike.task.task import Task
-from stackbike.text import counted
 from stackbike.workflows.forecast import last_blend
 
 
@@ -40,7 +39,7 @@ def backtest(
     else:
         steps = reach(task)
     windows = replace(project.folds, kind="forward", folds=last_windows(task, steps, count))
-    stack, notes = last_blend(project, workers)
+    stack, origin = last_blend(project, workers)
 
     values, quantiles = [], []
     for window in windows.folds:
@@ -58,12 +57,12 @@ def backtest(
         quantiles=bounded(np.concatenate(quantiles, axis=1), task.settings),
         simple_names=np.array(list(simple)),
         simple=np.array(list(simple.values())),
-        notes=notes + _what_was_seen(task, stack, windows.folds),
+        notes=_what_was_seen(task, stack, windows.folds),
     )
     frame = _frame(task, result, out)
     result.save(project, stack)
-    frame.attrs["notes"] = result.notes
-    frame.attrs["summary"] = summarise(task, result, Actuals.of(task, windows), steps)
+    summary = summarise(task, result, Actuals.of(task, windows), steps)
+    frame.attrs = {"notes": origin + result.notes, "summary": "\n".join([summary, *origin])}
     return frame
 
 
@@ -113,8 +112,9 @@ def _what_was_seen(task: Task, stack: Stack, windows: tuple[Fold, ...]) -> list[
     seen = sum(task.train.time[window.held[0]] <= until for window in windows)
     chosen = "The members, their weights and the intervals' widths were chosen on"
     if seen:
+        which = "every window" if seen == len(windows) else f"{seen} of the {len(windows)} windows"
         notes = [
-            f"{chosen} history that includes {seen} of the {counted(len(windows), 'window')}, "
+            f"{chosen} history that includes {which}, "
             "so errors there are likely lower than on new data."
         ]
     else:

@@ -14,7 +14,7 @@ from stackbike.outputs.novelty import unfamiliar_periods
 from stackbike.stacking.final_fits import apply_stack
 from stackbike.stacking.intervals import caveats, check_levels, forecast_of, quantiles_by_name
 from stackbike.stacking.learn import learn_stack
-from stackbike.stacking.saved import saved_stack, score_caveat
+from stackbike.stacking.saved import held_out_forecast, saved_stack, score_caveat
 from stackbike.stacking.totals import Totals, add_up, grouping_columns
 from stackbike.store.entries import entry_name
 from stackbike.store.fits import Fits
@@ -48,8 +48,7 @@ def predict_rows(
     task = load_task(folder, rows=rows, horizon=horizon, covariates=covariates)
     keys = None if by is None else grouping_columns(task, by)
     stack, origin = last_blend(project, workers)
-    notes = [*task.notes, *origin]
-    notes += [f"Unlike any in training: {line}." for line in unfamiliar_periods(task)]
+    notes = [*task.notes, *(f"Unlike any in training: {x}." for x in unfamiliar_periods(task))]
     if seen := _rows_in_train(task):
         notes.append(f"{seen:,} rows are in the train file too: the fit has seen their answers.")
     if quantiles:
@@ -59,7 +58,8 @@ def predict_rows(
     forecast, levels = forecast_of(task, stack, blended, quantiles), np.unique(quantiles)
     shown = Totals(task, forecast.values, forecast.quantiles[np.isin(forecast.levels, levels)])
     if keys is not None:
-        shown = add_up(project, stack, task, forecast.values, keys, levels)
+        held_out = held_out_forecast(project, stack) if quantiles else None
+        shown = add_up(task, forecast.values, keys, levels, stack, held_out)
         notes += _bias_of_totals(task)
     frame = render(shown.task, shown.values, quantiles_by_name(task, levels, shown.quantiles))
     if out:
@@ -70,7 +70,7 @@ def predict_rows(
     frame = typed(frame, shown.task)
     if isinstance(rows, pd.DataFrame):
         frame.index = rows.index
-    frame.attrs["notes"] = notes
+    frame.attrs["notes"] = origin + notes
     return frame
 
 

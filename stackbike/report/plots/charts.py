@@ -20,7 +20,7 @@ from stackbike.report.plots.figure import (
 )
 
 LONGEST_LABEL = 22
-FEW_POINTS, MOST_TICKS = 40, 12
+FEW_POINTS, FEW_COLUMNS, MOST_TICKS = 40, 5, 12
 SHORT_NAMES = {name: name[:3] for name in (*day_name, *month_name[1:])}
 
 
@@ -39,6 +39,20 @@ def lines(table: pd.DataFrame, x: str, y: str, colours: Sequence[str] = COLOURS)
     ]
     layout = axes(table.index, x, y) | {"hovermode": "x unified", "showlegend": len(traces) > 1}
     return Figure(traces, layout)
+
+
+def band(colour: str) -> tuple[Spec, Spec]:
+    """The styles of an interval's low and high ends, to be drawn in that order."""
+    edge = {"line": {"width": 0, "color": colour}, "showlegend": False, "mode": "lines"}
+    return edge, edge | {"fill": "tonexty", "fillcolor": f"{colour}33"}
+
+
+def with_band(figure: Figure, ends: pd.DataFrame, colour: str) -> Figure:
+    traces = [
+        {"x": ends.index, "y": values, "name": name} | style
+        for (name, values), style in zip(ends.items(), band(colour), strict=True)
+    ]
+    return replace(figure, traces=traces + figure.traces)
 
 
 def columns(table: pd.DataFrame, x: str, y: str, colours: Sequence[str] = COLOURS) -> Figure:
@@ -72,7 +86,7 @@ def ranking(values: pd.Series, x: str, form: str = ",.3~r", colour: Any = BLUE) 
 
 
 def heat_map(
-    table: pd.DataFrame, x: str = "", form: str = ",.3~r", signed: bool = False, **trace: Any
+    table: pd.DataFrame, form: str = ",.3~r", signed: bool = False, **trace: Any
 ) -> Figure:
     cells = {
         "type": "heatmap",
@@ -86,12 +100,14 @@ def heat_map(
         "xgap": 1,
         "ygap": 1,
     }
-    height, across = max(280, 80 + 24 * len(table)), axes(table.columns, x, "")["xaxis"]
+    height, across = max(280, 80 + 24 * len(table)), axes(table.columns, "", "")["xaxis"]
     if isinstance(table.columns, pd.CategoricalIndex):  # a reader can fill in skipped labels
         cells["x"] = table.columns
     else:
-        across = titled(x, tickangle=-45, **_ticks(table.columns, 18))
+        across = {"tickangle": -45, **_ticks(table.columns, 18)}
         height += 40
+    if table.shape[1] <= FEW_COLUMNS:
+        cells |= {"texttemplate": f"%{{z:{form}}}", "textfont": {"size": 11}}
     cells |= {"zmin": -1, "zmax": 1} if signed else {}
     return Figure([cells | trace], {"xaxis": across, "yaxis": _rows(table.index)}, height)
 
@@ -113,8 +129,8 @@ def guide(x: Any, y: Any, name: str = "", **line: Any) -> Spec:
     return trace | {"showlegend": bool(name), "line": {"color": GREY, "width": 1.5} | line}
 
 
-def scatter(traces: list[Spec], x: str, y: str) -> Figure:
-    layout = {"xaxis": titled(x), "yaxis": titled(y)}
+def scatter(traces: list[Spec], x: str, y: str, **x_axis: Any) -> Figure:
+    layout = {"xaxis": titled(x, **x_axis), "yaxis": titled(y)}
     named = sum(trace.get("showlegend", len(trace["x"]) > 0) for trace in traces)
     return Figure(traces, layout | {"showlegend": named > 1}, height=330)
 
@@ -122,9 +138,9 @@ def scatter(traces: list[Spec], x: str, y: str) -> Figure:
 def correlogram(values: pd.Series, x: str, y: str, noise: float) -> Figure:
     """Correlations by lag, over the band that chance alone would fill."""
     figure = columns(values.to_frame(y), x, y)
-    band = {"type": "rect", "xref": "paper", "x0": 0, "x1": 1, "y0": -noise, "y1": noise}
-    band |= {"fillcolor": GREY, "opacity": 0.35, "line": {"width": 0}}
-    return replace(figure, layout=figure.layout | {"shapes": [band]}, height=260)
+    chance = {"type": "rect", "xref": "paper", "x0": 0, "x1": 1, "y0": -noise, "y1": noise}
+    chance |= {"fillcolor": GREY, "opacity": 0.35, "line": {"width": 0}}
+    return replace(figure, layout=figure.layout | {"shapes": [chance]}, height=260)
 
 
 def timetable(spans: pd.DataFrame, colours: dict[str, str]) -> Figure:

@@ -24,7 +24,7 @@ STYLE = {
     "font": {"family": "system-ui, sans-serif", "size": 12, "color": "#55616e"},
     "colorway": COLOURS,
     "margin": {"l": 8, "r": 16, "t": 8, "b": 8},
-    "legend": {"orientation": "h", "x": 0, "y": 1.01, "yanchor": "bottom"},
+    "legend": {"orientation": "h", "x": 0, "y": 1.01, "yanchor": "bottom", "traceorder": "normal"},
     "hoverlabel": {"bgcolor": "white", "bordercolor": GREY, "font": {"color": INK}},
     "xaxis": _AXIS | {"showgrid": False},
     "yaxis": _AXIS,

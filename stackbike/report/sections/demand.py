@@ -2,9 +2,9 @@
 
 import pandas as pd
 
-from stackbike.report.page import EACH, TOTAL, Section, View, Views, card_for_each
+from stackbike.report.page import EACH, TOTAL, Finding, Findings, Section, card_for_each
 from stackbike.report.plots import charts
-from stackbike.report.summaries.history import History, total
+from stackbike.report.summaries.history import TargetHistory, total
 from stackbike.report.words import compared, number, percent
 from stackbike.text import counted
 
@@ -13,7 +13,7 @@ MOST_SERIES = 20
 SEASONS = ("Dec-Feb", "Mar-May", "Jun-Aug", "Sep-Nov")  # by month, to suit either hemisphere
 
 
-def section(histories: dict[str, History]) -> Section:
+def section(histories: dict[str, TargetHistory]) -> Section:
     cards = [
         card_for_each(histories, "Demand over time", over_time, wide=True),
         card_for_each(histories, "Through the week", through_the_week),
@@ -26,31 +26,34 @@ def section(histories: dict[str, History]) -> Section:
     return Section("Demand", "The rhythms in the train file.", cards, scope=TOTAL)
 
 
-def over_time(history: History) -> Views:
+def over_time(history: TargetHistory) -> Findings:
     calendar, step, means = history.calendar, history.task.frequency, history.mean_by("period")
-    third = max(1, len(means) // 3)
-    sentence = (
-        f"The mean is {number(history.total.mean())} {history.unit}, and the busiest "
-        f"time was {calendar.period(means.idxmax())}. The last third of the history "
-        f"is {compared(means.iloc[-third:].mean(), means.iloc[:third].mean())} the first."
-    )
+    sentence = f"The mean is {number(history.total.mean())} {history.unit}, and the busiest time "
+    sentence += f"was {calendar.period(means.idxmax())}."
+    # Over more than a year the ends lie in other seasons, and "By year" compares like with like.
+    if len(means) <= step.periods_per_year:
+        third = max(1, len(means) // 3)
+        change = compared(means.iloc[-third:].mean(), means.iloc[:third].mean())
+        sentence += f" The last third of the history is {change} the first."
     table = calendar.drawn(means.to_frame(history.unit), by_period=True)
-    views = {f"Means by {step.period_name}": View(sentence, charts.lines(table, "", history.unit))}
+    findings = {
+        f"Means by {step.period_name}": Finding(sentence, charts.lines(table, "", history.unit))
+    }
     if step.slots > 1:
         steps = calendar.on_grid(history.total).iloc[-MOST_STEPS:]
-        views[f"Every {step}"] = View(
+        findings[f"Every {step}"] = Finding(
             f"From {calendar.period(steps.index[0])} on, the peak is {number(steps.max())}, on "
             f"{calendar.moment(steps.idxmax())}.",
             charts.lines(steps.to_frame(history.unit), "", history.unit),
         )
-    return views
+    return findings
 
 
-def through_the_week(history: History) -> Views:
+def through_the_week(history: TargetHistory) -> Findings:
     if "hour" not in history.cycles:
         return _through(history, "weekday") if "weekday" in history.cycles else None
     means = history.mean_by("weekday", "hour")
-    return View(
+    return Finding(
         f"The week peaks on {' at '.join(means.idxmax())}, with {number(means.max())} "
         f"{history.unit}, and is quietest on {' at '.join(means.idxmin())}, "
         f"with {number(means.min())}.",
@@ -58,7 +61,7 @@ def through_the_week(history: History) -> Views:
     )
 
 
-def kinds_of_day(history: History) -> Views:
+def kinds_of_day(history: TargetHistory) -> Findings:
     kinds = {False: "working days", True: "days off"}
     if len(means := history.mean_by("off")) < 2:
         return None
@@ -69,10 +72,10 @@ def kinds_of_day(history: History) -> Views:
         chart = charts.lines(table, "", history.unit)
     else:
         chart = charts.ranking(means.rename(kinds), history.unit)
-    return View(sentence, chart, note="Days off are weekends and holidays.")
+    return Finding(sentence, chart, note="Days off are weekends and holidays.")
 
 
-def seasons(history: History) -> Views:
+def seasons(history: TargetHistory) -> Findings:
     if not history.cycles or history.steps[history.cycles[-1]].nunique() < 3:
         return None
     by_month = _through(history, history.cycles[-1])
@@ -80,13 +83,13 @@ def seasons(history: History) -> Views:
         return by_month
     table = history.mean_by("hour", history.steps.index.month % 12 // 3).unstack()
     table = table.rename(columns=SEASONS.__getitem__)
-    return View(
+    return Finding(
         f"{by_month.sentence} Of the seasons, {table.mean().idxmax()} leads.",
         charts.lines(table, "", history.unit),
     )
 
 
-def years(history: History) -> Views:
+def years(history: TargetHistory) -> Findings:
     if not history.cycles or (year := history.steps.index.year).nunique() < 2:
         return None
     part = history.cycles[-1]
@@ -94,16 +97,16 @@ def years(history: History) -> Views:
     (before, after), rows = table.columns[-2:], history.rows
     by_year = rows.pivot_table("value", ["series", part], rows["time"].dt.year, observed=True)
     if (both := by_year[[before, after]].dropna()).empty:
-        return View(f"The last two years share no {part}, so they cannot be compared.")
+        return Finding(f"The last two years share no {part}, so they cannot be compared.")
     shared = counted(len(both.index.unique(part)), part) + " and the series" * history.is_panel
-    return View(
+    return Finding(
         f"{after} is {compared(both[after].mean(), both[before].mean())} {before}, over the "
         f"{shared} that both have.",
         charts.lines(table, "", history.unit),
     )
 
 
-def parts(history: History) -> Views:
+def parts(history: TargetHistory) -> Findings:
     task = history.task
     if not task.settings.parts or history.total.sum() <= 0:
         return None
@@ -113,10 +116,12 @@ def parts(history: History) -> Views:
     shares = table.sum() / table.sum().sum()
     means = table.groupby(_rhythm(history, history.steps), observed=True).mean()
     told = [f"{x} is {percent(shares[x])} (peak: {means[x].idxmax()})" for x in table]
-    return View(f"Of {history.target}, {'; '.join(told)}.", charts.lines(means, "", history.unit))
+    return Finding(
+        f"Of {history.target}, {'; '.join(told)}.", charts.lines(means, "", history.unit)
+    )
 
 
-def busiest_series(history: History) -> Views:
+def busiest_series(history: TargetHistory) -> Findings:
     if not history.is_panel:
         return None
     rows, busiest = history.rows, history.busiest(MOST_SERIES)
@@ -125,28 +130,28 @@ def busiest_series(history: History) -> Views:
     table.index = history.series_labels[busiest]
     sentence = f"The busiest is {table.index[0]}, with a mean of "
     sentence += f"{number(own['value'][own['series'] == busiest[0]].mean())} {history.unit}."
-    if len(busiest) < len(history.series_labels) and history.task.floor == 0 and own["value"].any():
+    if len(busiest) < len(history.series_labels) and history.multiplies and own["value"].any():
         share = percent(own["value"].sum() / rows["value"].sum())
         sentence += (
             f" These {len(busiest)} of {len(history.series_labels):,} hold {share} of it all."
         )
-    views = {"Mean demand": View(sentence, charts.heat_map(table))}
-    if history.task.floor == 0:
+    findings = {"Mean demand": Finding(sentence, charts.heat_map(table))}
+    if history.multiplies:
         shapes = charts.heat_map(table.div(table.max(axis=1), axis=0), form=".0%")
-        views = {"Share of own peak": View(sentence, shapes)} | views
-    return views
+        findings = {"Share of own peak": Finding(sentence, shapes)} | findings
+    return findings
 
 
-def _rhythm(history: History, rows: pd.DataFrame) -> pd.Series:
+def _rhythm(history: TargetHistory, rows: pd.DataFrame) -> pd.Series:
     """Each row's place in the shortest cycle, or else its period."""
     if history.cycles:
         return rows[history.cycles[0]]
     return rows["period"].astype("category").map(history.calendar.period, na_action=None)
 
 
-def _through(history: History, cycle: str) -> View:
+def _through(history: TargetHistory, cycle: str) -> Finding:
     means = history.mean_by(cycle)
-    return View(
+    return Finding(
         f"{means.idxmax()} is the busiest, {compared(means.max(), means.min())} "
         f"{means.idxmin()}, the quietest.",
         charts.columns(means.to_frame("mean"), "", history.unit),

@@ -11,23 +11,22 @@ from stackbike.report.page import (
     TOTAL,
     Card,
     Exhibit,
+    Finding,
+    Findings,
     Links,
+    Listing,
     Section,
-    Table,
-    View,
-    Views,
-    card,
     card_for_each,
 )
 from stackbike.report.plots import charts
 from stackbike.report.plots.figure import BLUE, GREY, ORANGE
+from stackbike.report.sections import backtest
 from stackbike.report.sections.memory import echoes
 from stackbike.report.summaries.drivers import binned, sampled
-from stackbike.report.summaries.errors import Errors
-from stackbike.report.summaries.history import History, total
+from stackbike.report.summaries.errors import HeldOutErrors
+from stackbike.report.summaries.history import TargetHistory, total
 from stackbike.report.summaries.models import Blend
-from stackbike.report.words import compared, number, percent, score
-from stackbike.text import counted
+from stackbike.report.words import compared, number, percent, score, score_format
 
 MOST_PERIODS, MOST_SERIES, MOST_DOTS, MOST_STEPS = 7, 12, 2500, 3000
 PERIODS_SHOWN, NEIGHBOURS = 14, 8
@@ -35,7 +34,7 @@ ANOMALY = 3  # robust standard deviations
 LOG_NOTE = "A log metric rewards predictions below the mean, most of all for small counts."
 
 
-def section(blend: Blend, histories: dict[str, History], warnings: list[str]) -> Section:
+def section(blend: Blend, histories: dict[str, TargetHistory]) -> Section:
     task, held_out = blend.project.task, blend.held_out
     period = task.frequency.period_name
     if held_out:
@@ -49,13 +48,13 @@ def section(blend: Blend, histories: dict[str, History], warnings: list[str]) ->
     else:
         lead = "No held-out predictions of this blend were kept for today's rows. "
         lead += "`stackbike backtest` measures it on them, and this section then shows the result."
-        return Section("Errors", lead, [], warnings)
-    errors = {name: Errors.of(history, *held_out) for name, history in histories.items()}
-    cards = [backtest(blend, histories), *_cards(errors, period)]
-    return Section("Errors", lead, cards, warnings, ROWS)
+        return Section("Errors", lead, [], blend.warnings)
+    errors = {name: HeldOutErrors.of(history, *held_out) for name, history in histories.items()}
+    cards = [*backtest.cards(blend, histories), *_cards(errors, period)]
+    return Section("Errors", lead, cards, blend.warnings, ROWS)
 
 
-def _cards(errors: dict[str, Errors], period: str) -> list[Card]:
+def _cards(errors: dict[str, HeldOutErrors], period: str) -> list[Card]:
     # MAPE counts no row of a target that is always zero.
     errors = {name: each for name, each in errors.items() if each.rows["weight"].any()}
     return [
@@ -70,7 +69,7 @@ def _cards(errors: dict[str, Errors], period: str) -> list[Card]:
     ]
 
 
-def over_time(errors: Errors) -> Views:
+def over_time(errors: HeldOutErrors) -> Findings:
     history, step = errors.history, errors.history.task.frequency
     actual, predicted = total(errors.rows, "value"), total(errors.rows, "predicted")
     table = history.calendar.drawn(pd.DataFrame({"actual": actual, "predicted": predicted}))
@@ -87,14 +86,14 @@ def over_time(errors: Errors) -> Views:
         }
     note = LOG_NOTE * (errors.metric.point == "geometric mean")
     return {
-        label: View(sentence, charts.lines(own, "", history.unit, [GREY, BLUE]), note=note)
+        label: Finding(sentence, charts.lines(own, "", history.unit, [GREY, BLUE]), note=note)
         for label, own in tables.items()
     }
 
 
-def against_actual(errors: Errors) -> Views:
+def against_actual(errors: HeldOutErrors) -> Findings:
     rows, shown = errors.rows, sampled(errors.rows, MOST_DOTS)
-    ends = [shown[["value", "predicted"]].min().min(), shown[["value", "predicted"]].max().max()]
+    ends = np.quantile(shown[["value", "predicted"]], [0, 1])
     miss = rows["predicted"] - rows["value"]
     sentence = f"Half of all predictions are within {number(miss.abs().median())} of the actual, "
     sentence += f"and nine in ten within {number(miss.abs().quantile(0.9))}."
@@ -102,13 +101,14 @@ def against_actual(errors: Errors) -> Views:
         sentence += f" R² is {1 - (miss**2).mean() / spread:.2f}."
     dots = charts.dots("", shown["value"], shown["predicted"], BLUE, size=4, opacity=0.35)
     chart = charts.scatter([dots, charts.guide(ends, ends, color=ORANGE)], "actual", "predicted")
-    return View(sentence, chart, note=f"{len(shown):,} of {len(rows):,} held-out rows are drawn.")
+    sample = f"{len(shown):,} of {len(rows):,} held-out rows are drawn."
+    return Finding(sentence, chart, note=sample * (len(shown) < len(rows)))
 
 
-def by_size(errors: Errors) -> Views:
+def by_size(errors: HeldOutErrors) -> Findings:
     table = errors.by(binned(errors.rows["value"]))["score"]
     label = errors.metric.label
-    return View(
+    return Finding(
         f"{label} is highest, at {score(table.max())}, where demand is about "
         f"{number(table.idxmax())}, and lowest, at {score(table.min())}, at about "
         f"{number(table.idxmin())}.",
@@ -116,19 +116,19 @@ def by_size(errors: Errors) -> Views:
     )
 
 
-def by_time(errors: Errors) -> Views:
-    views, label = {}, errors.metric.label
+def by_time(errors: HeldOutErrors) -> Findings:
+    findings, label = {}, errors.metric.label
     for key in errors.history.cycles:
         if len(table := errors.by(key)["score"]) > 1:
-            views[f"By {key}"] = View(
+            findings[f"By {key}"] = Finding(
                 f"The hardest {key} is {table.idxmax()}, with {label} {score(table.max())}; "
                 f"the easiest is {table.idxmin()}, with {score(table.min())}.",
                 charts.columns(table.to_frame(label), key, label),
             )
-    return views
+    return findings
 
 
-def by_series(errors: Errors) -> Views:
+def by_series(errors: HeldOutErrors) -> Findings:
     if not errors.history.is_panel:
         return None
     table = errors.by("series")
@@ -137,31 +137,31 @@ def by_series(errors: Errors) -> Views:
     held = (
         f" These {len(worst)} of {len(table):,} hold {percent(worst['share'].sum())} of the loss."
     )
-    return View(
+    return Finding(
         f"The hardest is {worst.index[0]}, with {score(worst['score'].iloc[0])} against a "
         f"median of {score(table['score'].median())}.{held * (len(worst) < len(table))}",
-        charts.ranking(worst["score"], errors.metric.label),
+        charts.ranking(worst["score"], errors.metric.label, score_format(worst["score"].max())),
     )
 
 
-def residual_echoes(errors: Errors) -> Views:
+def residual_echoes(errors: HeldOutErrors) -> Findings:
     return echoes(total(errors.rows, "residual"), errors.history.calendar)
 
 
-def worst_periods(errors: Errors) -> Views:
+def worst_periods(errors: HeldOutErrors) -> Findings:
     calendar, worst = errors.history.calendar, errors.periods.nlargest(MOST_PERIODS, "score")
     period, names = calendar.frequency.period_name, worst.index.map(calendar.period)
-    overview = View(
+    overview = Finding(
         f"These {len(worst)} of {len(errors.periods):,} held-out {period}s hold "
         f"{percent(worst['share'].sum())} of the loss. The worst is {names[0]}.",
-        _listed(errors, worst.set_axis(names), period, "views"),
+        _listed(errors, worst.set_axis(names), period, "findings"),
         note=f"Actual and predicted are means over the {period}'s rows. Click one to open it.",
     )
     opened = {calendar.period(time): _opened(errors, time) for time in worst.index}
     return {f"The worst {len(worst)}": overview, **opened}
 
 
-def _opened(errors: Errors, period: pd.Timestamp) -> View:
+def _opened(errors: HeldOutErrors, period: pd.Timestamp) -> Finding:
     """A period among its neighbours, and the series that were most wrong in it."""
     history, step, found = errors.history, errors.history.task.frequency, errors.periods.loc[period]
     reach = (step.slots * 2 if step.slots > 1 else NEIGHBOURS) * history.task.step
@@ -175,7 +175,7 @@ def _opened(errors: Errors, period: pd.Timestamp) -> View:
         worst = own.by("series").nlargest(MOST_PERIODS, "share")
         worst.index = history.series_labels[worst.index]
         exhibits.append(_listed(errors, worst, "series", "series"))
-    return View(
+    return Finding(
         f"For {history.calendar.period(period)}, {errors.metric.label} is {score(found.score)}: "
         f"predictions were {compared(found.predicted, found.value)} the actual values.",
         *exhibits,
@@ -183,37 +183,14 @@ def _opened(errors: Errors, period: pd.Timestamp) -> View:
     )
 
 
-def _listed(errors: Errors, table: pd.DataFrame, kind: str, links: Links) -> Table:
+def _listed(errors: HeldOutErrors, table: pd.DataFrame, kind: str, links: Links) -> Listing:
     rows = [
         (name, score(x.score), number(x.value), number(x.predicted)) for name, x in table.iterrows()
     ]
-    return Table((kind, errors.metric.label, "actual", "predicted"), rows, links)
+    return Listing((kind, errors.metric.label, "actual", "predicted"), rows, links)
 
 
-def backtest(blend: Blend, histories: dict[str, History]) -> Card:
-    """The blend beside the simple forecasts, on the windows of the last `backtest`."""
-    if (test := blend.backtest) is None:
-        return card("Backtest", None)
-    scores = [(name, score(value)) for name, value in blend.backtest_scores(test).items()]
-
-    def show(history: History) -> View:
-        rows = history.rows.iloc[test.rows].assign(predicted=test.values[:, history.column])
-        inside = rows["value"].between(*test.quantiles[[0, -1], :, history.column]).mean()
-        totals = {"actual": total(rows, "value"), "predicted": total(rows, "predicted")}
-        table = history.calendar.drawn(pd.DataFrame(totals)).iloc[-MOST_STEPS:]
-        return View(
-            f"Over {counted(test.window.max(), 'window')}, each forecast from the history before "
-            f"it, the blend's {history.task.metric.label} is {scores[0][1]}. Its "
-            f"{np.ptp(test.levels):.0%} interval holds {percent(inside)} of the rows.",
-            charts.lines(table, "", history.unit, [GREY, BLUE]),
-            Table(("forecast", history.task.metric.label), scores),
-            note=" ".join(test.notes),
-        )
-
-    return card_for_each(histories, "Backtest", show, True, "Charted in total, scored by row")
-
-
-def anomalies(errors: Errors) -> Views:
+def anomalies(errors: HeldOutErrors) -> Findings:
     calendar, surprise = errors.history.calendar, errors.periods["surprise"]
     odd, oddest = surprise.abs() > ANOMALY, errors.periods.loc[surprise.abs().idxmax()]
     traces = [
@@ -223,7 +200,7 @@ def anomalies(errors: Errors) -> Views:
             ("anomalous", surprise[odd], ORANGE, 8),
         )
     ]
-    return View(
+    return Finding(
         f"{odd.sum()} of {len(odd):,} {calendar.frequency.period_name}s lie over {ANOMALY} "
         f"deviations from the usual residual. The oddest is {calendar.period(oddest.name)}, at "
         f"{oddest.surprise:+.1f}: its mean was {number(oddest.value)}, with "

@@ -1,8 +1,9 @@
 """The forecast of all series together, beside the history around it."""
 
+import numpy as np
 import pandas as pd
 
-from stackbike.report.page import TOTAL, Section, View, card_for_each
+from stackbike.report.page import TOTAL, Finding, Section, card, card_for_each
 from stackbike.report.plots import charts
 from stackbike.report.plots.figure import BLUE, GREY, ORANGE
 from stackbike.report.sections.errors import LOG_NOTE
@@ -15,26 +16,39 @@ MOST_STEPS = 1000  # beyond this, a chart of single hours is a smear
 
 def section(lead: str, outlooks: dict[str, Outlook]) -> Section:
     cards = [card_for_each(outlooks, "Predictions", predictions, wide=True)]
+    if outlooks and (notes := next(iter(outlooks.values())).forecast.notes):
+        finding = Finding("What the command said of this forecast.", notes)
+        cards.append(card("Assumptions", finding, wide=True, scope=""))
     return Section("Forecast", lead, cards, scope=TOTAL)
 
 
-def predictions(outlook: Outlook) -> View:
-    history, ahead = outlook.history, total(outlook.rows, "value")
+def predictions(outlook: Outlook) -> Finding:
+    history, ahead = outlook.history, total(outlook.rows, "predicted")
     calendar, step, past = history.calendar, history.task.frequency, history.total
     reach = max(2 * (ahead.index[-1] - ahead.index[0]), pd.Timedelta(30 * history.task.step))
     lines = {"history": past[past.index >= min(ahead.index[0], past.index[-1]) - reach]}
-    lines["predicted"] = ahead
-    sentence = f"The mean prediction is {number(ahead.mean())} {history.unit}"
+    lines["forecast"] = ahead
+    sentence, notes = f"The forecast averages {number(ahead.mean())} {history.unit}", []
     if len(both := outlook.rows.dropna(subset="before")):
         lines[outlook.before] = before = total(both, "before")
-        sentence += f", {compared(total(both, 'value').mean(), before.mean())} {outlook.before}"
+        change = compared(total(both, "predicted").mean(), before.mean())
+        sentence += f", {change} the same period {outlook.before}"
+    if 0 < len(both) < len(outlook.rows):
+        matched = f"{len(both):,} of {len(outlook.rows):,} rows"
+        notes.append(f"The comparison covers the {matched} that have an earlier value.")
+
     table = pd.DataFrame(lines).sort_index()
     by_period = step.slots > 1 and len(table) > MOST_STEPS
-    partly = f"The comparison covers the {len(both):,} of {len(outlook.rows):,} rows with a match. "
-    return View(
+    chart = charts.lines(calendar.drawn(table, by_period), "", history.unit, [BLUE, ORANGE, GREY])
+    if by_period:  # quantiles of hours say nothing of their day's mean
+        notes.append(f"The chart shows means by {step.period_name}.")
+    elif (interval := outlook.interval_of_all) is not None:
+        chart = charts.with_band(chart, calendar.drawn(interval), ORANGE)
+        notes.append(f"The band is the {np.ptp(outlook.forecast.levels):.0%} interval.")
+    if history.task.metric.point == "geometric mean":
+        notes.append(LOG_NOTE)
+    return Finding(
         f"{sentence}. The peak is {number(ahead.max())}, for {calendar.moment(ahead.idxmax())}.",
-        charts.lines(calendar.drawn(table, by_period), "", history.unit, [BLUE, ORANGE, GREY]),
-        note=partly * (0 < len(both) < len(outlook.rows))
-        + f"The chart shows means by {step.period_name}. " * by_period
-        + LOG_NOTE * (history.task.metric.point == "geometric mean"),
+        chart,
+        note=" ".join(notes),
     )

@@ -1,26 +1,20 @@
 """The top of the page: a few figures, and the findings that matter most."""
 
 from stackbike.report.page import Fact, Section
-from stackbike.report.summaries.history import History
+from stackbike.report.summaries.history import TargetHistory
 from stackbike.report.summaries.models import Blend
 from stackbike.report.words import number, percent, score
 from stackbike.stacking.saved import score_caveat
 from stackbike.text import counted
 
-HEADLINES = (
-    "Through the week",
-    "Weather and other covariates",
-    "Where trips start",
-    "Blend weights",
-    "Predictions",
-)
+HEADLINES = ("Predictions", "Backtest", "Blend weights", "Through the week", "Where trips start")
 
 
-def facts(history: History, blend: Blend | None) -> list[Fact]:
+def facts(history: TargetHistory, blend: Blend | None) -> list[Fact]:
     task, series = history.task, counted(len(history.series_labels), "series")
     together = ", all series together" * history.is_panel
     found = [
-        ("Train rows", f"{len(task.train):,}", f"{series}, in steps of {task.frequency.span(1)}"),
+        ("Train rows", f"{len(task.train):,}", f"{series}, every {task.frequency}"),
         ("Mean demand", number(history.total.mean()), history.unit + together),
     ]
     if blend is None:
@@ -34,16 +28,22 @@ def facts(history: History, blend: Blend | None) -> list[Fact]:
     return [
         *found,
         (f"{kind} {task.metric.label}{old}", score(scores["cv"]), f"90% range {low} to {high}"),
-        (f"Against naive{old}", change, "error than the naive forecast"),
+        (f"Against naive{old}", change, "error than the best simple forecast"),
     ]
 
 
-def findings(history: History, sections: list[Section]) -> list[str]:
-    cards = {card.title: card for section in sections for card in section.cards if card.views}
-    told = [cards[title].sentence for title in HEADLINES if title in cards]
-    scope = " Demand below is that of all series together." * history.is_panel
-    return [f"The history runs from {_extent(history)}.{scope}", *told]
+def headlines(histories: dict[str, TargetHistory], sections: list[Section]) -> list[str]:
+    first = next(iter(histories.values()))
+    scope = " Demand below is that of all series together." * first.is_panel
+    lines = [f"The history runs from {_extent(first)}.{scope}"]
+    if (targets := len(first.task.settings.targets)) > 1:
+        lines.append(
+            f"Selectors cover {len(histories)} of the {targets} targets. Scores are means over "
+            f"all; the rest of this summary is about {first.target}."
+        )
+    cards = {card.title: card for section in sections for card in section.cards if card.findings}
+    return lines + [cards[title].sentence for title in HEADLINES if title in cards]
 
 
-def _extent(history: History) -> str:
+def _extent(history: TargetHistory) -> str:
     return " to ".join(map(history.calendar.period, history.task.train.time[[0, -1]]))

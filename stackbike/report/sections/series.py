@@ -5,16 +5,15 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
-from stackbike.report.page import Section, View, card_for_each
+from stackbike.report.page import Finding, Section, card_for_each
 from stackbike.report.plots import charts
 from stackbike.report.plots.figure import BLUE, GREEN, GREY, ORANGE, PURPLE, Spec
 from stackbike.report.plots.finder import Finder, packed
-from stackbike.report.summaries.forecast import Outlook
-from stackbike.report.summaries.history import History
+from stackbike.report.summaries.forecast import ENDS, Outlook
+from stackbike.report.summaries.history import TargetHistory
 from stackbike.report.summaries.models import Blend
 from stackbike.report.summaries.series import Catalogue, averaged
 from stackbike.report.words import compared, number
-from stackbike.stacking.totals import Totals
 
 MOST_BYTES = 8_000_000  # Plotly and the other sections take about 6 MB
 MOST_CELLS = 10_000_000  # of one line, for a phone's memory
@@ -32,10 +31,10 @@ class Line:
 
 
 def section(
-    histories: dict[str, History], blend: Blend | None, outlooks: dict[str, Outlook]
+    histories: dict[str, TargetHistory], blend: Blend | None, outlooks: dict[str, Outlook]
 ) -> Section:
-    def show(history: History) -> View:
-        return _view(history, blend, outlooks.get(history.target), MOST_BYTES // len(histories))
+    def show(history: TargetHistory) -> Finding:
+        return _finding(history, blend, outlooks.get(history.target), MOST_BYTES // len(histories))
 
     is_panel = next(iter(histories.values())).is_panel
     lead = "Type a name to see any series or total." if is_panel else "The past and the forecast."
@@ -43,7 +42,9 @@ def section(
     return Section("Series", lead, [card_for_each(histories, title, show, wide=True)])
 
 
-def _view(history: History, blend: Blend | None, outlook: Outlook | None, room: int) -> View:
+def _finding(
+    history: TargetHistory, blend: Blend | None, outlook: Outlook | None, room: int
+) -> Finding:
     catalogue, step = Catalogue(history), history.task.frequency
     past = catalogue.table(history.rows, "value")
     tested = _tested(catalogue, blend) if blend else []
@@ -71,10 +72,12 @@ def _view(history: History, blend: Blend | None, outlook: Outlook | None, room: 
         else:
             count = count * 2 // 3
     notes = []
-    if history.is_panel and outlook and outlook.before:
-        notes.append("A total is compared on those of its series that have both values.")
+    if outlook and "low" in outlook.rows:
+        notes.append(f"The forecast's band is its {np.ptp(outlook.forecast.levels):.0%} interval.")
     if history.is_panel and blend and blend.backtest:
-        notes.append("The backtest has intervals for single series only.")
+        notes.append("The backtest has a band for single series only.")
+    if history.is_panel and outlook and outlook.before:
+        notes.append(f"A total is set against {outlook.before} on the series that have both.")
     if block > 1:
         until = history.calendar.period(past.index[-recent])
         notes.append(
@@ -84,11 +87,11 @@ def _view(history: History, blend: Blend | None, outlook: Outlook | None, room: 
         )
     if count < len(sentences):
         notes.append(f"The {len(sentences) - count:,} quietest series are left out.")
-    return View(f"{sentences.index[0]}: {sentences.iloc[0]}", finder, note=" ".join(notes))
+    return Finding(f"{sentences.index[0]}: {sentences.iloc[0]}", finder, note=" ".join(notes))
 
 
 def _finder(
-    history: History, sentences: pd.Series, lines: list[Line], past: pd.DataFrame, most: int
+    history: TargetHistory, sentences: pd.Series, lines: list[Line], past: pd.DataFrame, most: int
 ) -> Finder:
     axis, traces = history.calendar.axis, []
     for line in lines:
@@ -108,54 +111,53 @@ def _tested(catalogue: Catalogue, blend: Blend) -> list[Line]:
     if blend.held_out:
         folds, values = blend.held_out
         predicted = history.task.to_raw(values)[:, history.column]
-        rows = history.rows.iloc[folds.rows].assign(value=predicted)
+        rows = history.rows.iloc[folds.rows].assign(predicted=predicted)
         style = thin | {"visible": "legendonly" if blend.backtest else True}
         lines.append(Line("held out", catalogue.held_out(rows), GREEN, style))
     if test := blend.backtest:
-        train = history.task.train
-        rows = history.predicted(train.time[test.rows], train.series[test.rows], test)
-        rows["time"] = history.rows["time"].to_numpy()[test.rows]
-        lines += _interval(catalogue, rows, "backtest", test.levels, PURPLE, [])
-        lines.append(Line("backtest", catalogue.held_out(rows), PURPLE, thin))
+        rows = history.tested(test)
+        for name, end, style in _band("backtest", test.levels, PURPLE):
+            lines.append(Line(name, catalogue.edge(rows, end, []), PURPLE, style))
+        style = thin | {"legendgroup": "backtest"}
+        lines.append(Line("backtest", catalogue.held_out(rows), PURPLE, style))
     return lines
 
 
 def _ahead(catalogue: Catalogue, outlook: Outlook) -> list[Line]:
-    lines = _interval(catalogue, outlook.rows, "forecast", outlook.levels, ORANGE, outlook.totals)
+    def line(name: str, table: pd.DataFrame, colour: str, style: Spec) -> Line:
+        return Line(name, table, colour, style, ahead=True)
+
+    rows = outlook.rows
+    lines = [
+        line(name, catalogue.edge(rows, end, outlook.total_intervals), ORANGE, style)
+        for name, end, style in _band("forecast", outlook.forecast.levels, ORANGE)
+    ]
     if outlook.before:
-        before = catalogue.table(outlook.rows, "before")
-        name = outlook.before.removeprefix("the same period ")
-        lines.append(Line(name, before, GREY, {"line": {"dash": "dot"}}, ahead=True))
-    return [*lines, Line("forecast", catalogue.table(outlook.rows, "value"), ORANGE, ahead=True)]
+        dotted = {"line": {"dash": "dot"}}
+        lines.append(line(outlook.before, catalogue.table(rows, "before"), GREY, dotted))
+    style = {"legendgroup": "forecast"}
+    return [*lines, line("forecast", catalogue.table(rows, "predicted"), ORANGE, style)]
 
 
-def _interval(
-    catalogue: Catalogue,
-    rows: pd.DataFrame,
-    of: str,
-    levels: np.ndarray,
-    colour: str,
-    totals: list[Totals],
-) -> list[Line]:
-    if "low" not in rows:
+def _band(around: str, levels: np.ndarray, colour: str) -> list[tuple[str, str, Spec]]:
+    """The name, column and style of each end of an interval, if there is one."""
+    if len(levels) < 2:
         return []
-    edge = {"line": {"width": 0}, "showlegend": False, "mode": "lines"}
-    band = edge | {"fill": "tonexty", "fillcolor": f"{colour}33"}
-    ahead = of == "forecast"
     return [
-        Line(f"{of} q{100 * level:g}", catalogue.edge(rows, end, totals), colour, style, ahead)
-        for end, level, style in (("low", levels[0], edge), ("high", levels[-1], band))
+        (f"{around} q{100 * level:g}", end, style | {"legendgroup": around})
+        for level, end, style in zip(levels[[0, -1]], ENDS, charts.band(colour), strict=True)
     ]
 
 
 def _comparisons(catalogue: Catalogue, outlook: Outlook) -> list[str]:
     """A sentence for each name. Only rows that have both values are compared."""
-    rows = outlook.rows.assign(matched=outlook.rows["value"].where(outlook.rows["before"].notna()))
-    means = (catalogue.table(rows, column).mean() for column in ("value", "matched", "before"))
+    rows = outlook.rows.assign(matched=lambda x: x["predicted"].where(x["before"].notna()))
+    means = (catalogue.table(rows, column).mean() for column in ("predicted", "matched", "before"))
+    then = f"the same period {outlook.before}"
     return [
         " It has no forecast."
         if pd.isna(mean)
         else f" The forecast averages {number(mean)}"
-        + ("." if pd.isna(before) else f", {compared(matched, before)} {outlook.before}.")
+        + ("." if pd.isna(before) else f", {compared(matched, before)} {then}.")
         for mean, matched, before in zip(*means, strict=True)
     ]

@@ -7,7 +7,7 @@ import pandas as pd
 from statsmodels.stats.proportion import proportion_confint, proportions_ztest
 
 from stackbike.report.calendar import HOURS
-from stackbike.report.page import Card, Section, Table, View, Views, card
+from stackbike.report.page import Card, Finding, Findings, Listing, Section, card
 from stackbike.report.plots import charts
 from stackbike.report.plots.figure import BLUE, ORANGE
 from stackbike.report.plots.maps import zone_map
@@ -39,7 +39,7 @@ def section(details: TripDetails) -> Section:
     )
 
 
-def places(details: TripDetails, labels: pd.Series) -> Views:
+def places(details: TripDetails, labels: pd.Series) -> Findings:
     zones = details.zones.set_index("zone").assign(label=labels)
     trips = zones.set_index("label")["trips"].sort_values(ascending=False)
     shares = trips / trips.sum()
@@ -50,16 +50,18 @@ def places(details: TripDetails, labels: pd.Series) -> Views:
     )
     ranking = charts.ranking(trips.iloc[:MOST_ZONES], "trips", ",")
     if details.shapes or zones["latitude"].notna().any():
-        return View(
+        return Finding(
             sentence,
             zone_map(zones, details.shapes),
             ranking,
             note="Click a zone to see its series.",
         )
-    return View(sentence, ranking, note="For a map, give `stackbike trips` outlines with --zones.")
+    return Finding(
+        sentence, ranking, note="For a map, give `stackbike trips` outlines with --zones."
+    )
 
 
-def tipping(tips: pd.DataFrame) -> Views:
+def tipping(tips: pd.DataFrame) -> Findings:
     if tips.empty or not tips["card_trips"].any():
         return None
     tips = tips[tips["card_trips"] > 0]
@@ -75,10 +77,10 @@ def tipping(tips: pd.DataFrame) -> Views:
         sentence += "A test needs both kinds of ride, and both tips and none."
     low, high = proportion_confint(tipped, rides, method="wilson")
     rows = [(k, f"{rides[k]:,}", f"{low[k]:.1%} to {high[k]:.1%}") for k in tips.index]
-    return View(
+    return Finding(
         sentence,
         charts.ranking(rates, "share with a tip", ".1%", [BLUE, ORANGE]),
-        Table(("", "card trips", "95% interval"), rows),
+        Listing(("", "card trips", "95% interval"), rows),
         note="Card payments only: cash tips are not recorded.",
     )
 
@@ -87,25 +89,25 @@ def route_cards(details: TripDetails, labels: pd.Series) -> list[Card]:
     if details.routes.empty:
         return []
     if (clusters := cluster_routes(details.routes)) is None:
-        return [card("Kinds of route", View("The routes are too few or too alike to cluster."))]
-    views = dict(
+        return [card("Kinds of route", Finding("The routes are too few or too alike to cluster."))]
+    findings = dict(
         _cluster(position, own, clusters, labels)
         for position, own in clusters.routes.groupby("cluster")
     )
     return [
         card("How many kinds of route?", _choice(clusters, details.route_sampling), wide=True),
-        card("Kinds of route", views, wide=True),
+        card("Kinds of route", findings, wide=True),
     ]
 
 
-def _choice(clusters: Clusters, sampling: int) -> View:
+def _choice(clusters: Clusters, sampling: int) -> Finding:
     trials, count = clusters.trials, clusters.routes["cluster"].max()
     cost = f", {COSTS[clusters.cost]}" if clusters.cost else ""
     elbow, silhouette = (
         replace(charts.lines(trials[[name]], "clusters", name), caption=caption, height=240)
         for name, caption in (("inertia", "Elbow"), ("silhouette", "Silhouette"))
     )
-    return View(
+    return Finding(
         f"{count} clusters have a silhouette of {trials['silhouette'][count]:.2f}. They are the "
         f"fewest within {NEAR_ENOUGH} of the best, {trials['silhouette'].max():.2f}.",
         elbow,
@@ -117,7 +119,7 @@ def _choice(clusters: Clusters, sampling: int) -> View:
 
 def _cluster(
     position: int, own: pd.DataFrame, clusters: Clusters, labels: pd.Series
-) -> tuple[str, View]:
+) -> tuple[str, Finding]:
     trips = own["trips"]
     ends = own[["origin", "destination"]].map(lambda zone: labels.get(zone, f"zone {zone}"))
     routes = trips.groupby(ends["origin"] + " → " + ends["destination"]).sum().nlargest(MOST_ROUTES)
@@ -127,7 +129,7 @@ def _cluster(
         f"{percent(trips.sum() / clusters.routes['trips'].sum())} of those on the busiest routes, "
         f"and peaks at {HOURS[hours.idxmax()]}."
     )
-    table = Table(("route", "trips"), [(route, f"{count:,}") for route, count in routes.items()])
+    table = Listing(("route", "trips"), [(route, f"{count:,}") for route, count in routes.items()])
     figures = [
         replace(charts.columns(hours.to_frame("trips"), "hour of day", "trips"), caption="Hours")
     ]
@@ -141,7 +143,7 @@ def _cluster(
         spread = pd.DataFrame({"trips": counts}, (edges[:-1] + edges[1:]) / 2)
         chart = charts.columns(spread, f"mean {word} of the route", "trips")
         figures.append(replace(chart, caption=word.capitalize()))
-    return f"{position}: {', '.join(traits)}", View(sentence, table, *figures)
+    return f"{position}: {', '.join(traits)}", Finding(sentence, table, *figures)
 
 
 def _traits(own: pd.DataFrame) -> list[str]:

@@ -8,7 +8,7 @@ from pandas.api.types import is_numeric_dtype
 from scipy.stats import ks_2samp
 from sklearn.tree import DecisionTreeRegressor
 
-from stackbike.report.summaries.history import History
+from stackbike.report.summaries.history import TargetHistory
 from stackbike.report.words import number
 from stackbike.task.task import Rows, Task
 
@@ -41,13 +41,16 @@ def binned(values: pd.Series) -> pd.Series:
         return values.where(values.isin(values.value_counts().index[:BINS]))
     if values.nunique() <= BINS:
         return values
-    # The least value gets a bin of its own, or a mostly dry rain column would have just one.
-    edges = values[values > values.min()].quantile(np.arange(1, BINS) / BINS)
-    position = np.searchsorted(np.unique([values.min(), *edges]), values)
+    # A common least value gets a bin of its own, or a mostly dry rain column would have just one.
+    above = values[values > values.min()]
+    edges = list(above.quantile(np.arange(1, BINS) / BINS))
+    if len(above) < (1 - 1 / BINS) * values.count():
+        edges.append(values.min())
+    position = np.searchsorted(np.unique(edges), values)
     return values.groupby(position).transform("median").where(values.notna())
 
 
-def covariate_effects(history: History) -> dict[str, pd.DataFrame]:
+def covariate_effects(history: TargetHistory) -> dict[str, pd.DataFrame]:
     """Actual and usual demand in each covariate's bins, the most telling covariate first."""
     rows = sampled(pd.DataFrame({"actual": history.rows["value"], "usual": history.usual}), 10**6)
     effects, strength = {}, {}
@@ -62,7 +65,7 @@ def covariate_effects(history: History) -> dict[str, pd.DataFrame]:
     return {name: effects[name] for name in sorted(effects, key=lambda name: -strength[name])}
 
 
-def correlations(history: History, most: int) -> pd.DataFrame:
+def correlations(history: TargetHistory, most: int) -> pd.DataFrame:
     """Rank correlations among the target, first, and the numbers most related to it."""
     numbers = history.step_covariates.select_dtypes("number")
     table = sampled(numbers.assign(**{history.target: history.total}))
@@ -98,7 +101,7 @@ def _distance(before: pd.Series, after: pd.Series) -> float:
     return shares[0].sub(shares[1], fill_value=0).abs().sum() / 2
 
 
-def shallow_tree(history: History) -> tuple[Node, float]:
+def shallow_tree(history: TargetHistory) -> tuple[Node, float]:
     """A small regression tree, and the share of variance that it explains on its own rows."""
     rows, step = sampled(history.steps), history.task.frequency
     time = history.calendar.axis(rows.index)
@@ -135,4 +138,4 @@ def shallow_tree(history: History) -> tuple[Node, float]:
         children = list(map(grow, sides, rules(node))) if sides[0] > 0 else []
         return Node(rule, means[node], tree.n_node_samples[node] / len(rows), sizes[node], children)
 
-    return grow(0, "all rows"), model.score(features, rows["value"])
+    return grow(0, "all"), model.score(features, rows["value"])

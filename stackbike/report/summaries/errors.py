@@ -10,18 +10,18 @@ from scipy.stats import median_abs_deviation
 from stackbike.evaluation.actuals import Actuals
 from stackbike.evaluation.folds import Folds
 from stackbike.metrics.metric import Metric
-from stackbike.report.summaries.history import History
+from stackbike.report.summaries.history import TargetHistory
 
 
 @dataclass(frozen=True, eq=False)
-class Errors:
-    history: History
+class HeldOutErrors:
+    history: TargetHistory
     # The history's columns, and predicted, residual, loss and weight. Folds may overlap, and a
     # row then comes once for each fold that held it out, as it does in the blend's score.
     rows: pd.DataFrame
 
     @classmethod
-    def of(cls, history: History, folds: Folds, scaled: np.ndarray) -> "Errors":
+    def of(cls, history: TargetHistory, folds: Folds, scaled: np.ndarray) -> "HeldOutErrors":
         metric, target = history.task.metric, history.column
         actuals = Actuals.of(history.task, folds)
         loss, weight = metric.terms(actuals.values, scaled, actuals.weights, actuals.scaling)

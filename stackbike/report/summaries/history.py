@@ -8,14 +8,16 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import is_numeric_dtype
 
-from stackbike.report.calendar import Calendar
+from stackbike.report.calendar import PageCalendar
+from stackbike.stacking.situations import multiplies
 from stackbike.store.forecasts import Backtest, Forecast
+from stackbike.task.frequency import MONTH
 from stackbike.task.keys import series_labels
 from stackbike.task.task import Task
 
 
 @dataclass(frozen=True, eq=False)
-class History:
+class TargetHistory:
     task: Task
     target: str
     day_off: np.ndarray  # for each train row
@@ -26,8 +28,8 @@ class History:
         return len(self.task.series_names) > 1
 
     @property
-    def calendar(self) -> Calendar:
-        return Calendar(self.task.frequency)
+    def calendar(self) -> PageCalendar:
+        return PageCalendar(self.task.frequency)
 
     @property
     def column(self) -> int:
@@ -50,15 +52,23 @@ class History:
             value=self.task.outcomes[self.target],
         )
 
-    def predicted(
-        self, time: np.ndarray, series: np.ndarray, of: Forecast | Backtest
-    ) -> pd.DataFrame:
-        """Predictions as such rows. Of two or more quantiles, the outer are `low` and `high`."""
-        columns = {"value": of.values}
-        if len(of.levels) > 1:
-            columns |= {"low": of.quantiles[0], "high": of.quantiles[-1]}
-        rows = pd.DataFrame({name: values[:, self.column] for name, values in columns.items()})
-        return rows.assign(time=_first_in(self.task.frequency.steps(time), time), series=series)
+    def tested(self, test: Backtest) -> pd.DataFrame:
+        """The rows of a backtest, with their predictions."""
+        return self.rows.iloc[test.rows].assign(**self._predictions(test))
+
+    def ahead(self, forecast: Forecast) -> pd.DataFrame:
+        """A forecast's times, series and predictions. A series that the task lacks comes last."""
+        time = _first_in(self.task.frequency.steps(forecast.time), forecast.time)
+        names = pd.Index([*self.task.series_names, *pd.unique(forecast.series)]).unique()
+        series = names.get_indexer(forecast.series)
+        return pd.DataFrame({"time": time, "series": series, **self._predictions(forecast)})
+
+    def _predictions(self, source: Forecast | Backtest) -> dict[str, np.ndarray]:
+        """Of two or more quantiles, the outer are `low` and `high`."""
+        columns = {"predicted": source.values}
+        if len(source.levels) > 1:
+            columns |= {"low": source.quantiles[0], "high": source.quantiles[-1]}
+        return {name: values[:, self.column] for name, values in columns.items()}
 
     @cached_property
     def cycles(self) -> list[str]:
@@ -79,10 +89,24 @@ class History:
         return self.steps.groupby(list(keys), observed=True)["value"].mean()
 
     @cached_property
+    def multiplies(self) -> bool:
+        """Whether shares and percentages make sense. A few refunds do not stop that."""
+        return multiplies(self.rows["value"].to_numpy())
+
+    @property
+    def alike(self) -> dict[str, str]:
+        """The columns that set what is usual for a row, in words."""
+        step = self.task.frequency
+        keys = {"hour": "hour"} if step.subdaily else {}
+        keys |= {"off": "kind of day"} if step.has_weekdays else {}
+        return keys | (
+            {"month": "month of the year"} if step.dated and step.seconds < MONTH else {}
+        )
+
+    @cached_property
     def usual(self) -> pd.Series:
-        """For each row, the mean of its series, at that hour and on that kind of day if any."""
-        keys = [key for key in ("series", "hour", "off") if key in self.rows]
-        return self.rows.groupby(keys, observed=True)["value"].transform("mean")
+        """For each row, the mean of its series among the rows that are `alike`."""
+        return self.rows.groupby(["series", *self.alike], observed=True)["value"].transform("mean")
 
     @cached_property
     def step_covariates(self) -> pd.DataFrame:
@@ -109,13 +133,6 @@ def labelled(task: Task, names: Mapping[str, str]) -> pd.Index:
     return pd.Index(map(names.get, task.series_names, series_labels(task.series_keys)))
 
 
-def positions(task: Task, names: np.ndarray) -> np.ndarray:
-    """Of series that go by name. Those that the task lacks follow its own."""
-    codes, distinct = pd.factorize(names)
-    known = {name: position for position, name in enumerate(task.series_names)}
-    return np.array([known.get(x, len(known) + new) for new, x in enumerate(distinct)])[codes]
-
-
 def total(rows: pd.DataFrame, column: str) -> pd.Series:
     """By time, all series together. Rows that repeat a time and series count once."""
     return rows.groupby(["time", "series"])[column].mean().groupby("time").sum()
@@ -129,7 +146,7 @@ def absences(task: Task) -> tuple[pd.Series, int]:
     rows = pd.DataFrame({"time": time, "series": np.r_[train.series, test.series[inside]]})
     present = rows.groupby(task.frequency.steps(time)).agg({"time": "min", "series": "nunique"})
     count = rows["series"].nunique()
-    on_grid = Calendar(task.frequency).on_grid(present.set_index("time")["series"])
+    on_grid = PageCalendar(task.frequency).on_grid(present.set_index("time")["series"])
     return count - on_grid.fillna(0), count
 
 

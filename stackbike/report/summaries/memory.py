@@ -4,13 +4,12 @@ from itertools import permutations
 
 import numpy as np
 import pandas as pd
-from scipy.signal import correlate
 from statsmodels.regression.linear_model import OLS
 from statsmodels.tsa.adfvalues import mackinnonp
 from statsmodels.tsa.stattools import pacf
 from statsmodels.tsa.tsatools import lagmat
 
-from stackbike.report.summaries.history import History
+from stackbike.report.summaries.history import TargetHistory
 from stackbike.task.frequency import Frequency
 
 LEAST_VALUES, MOST_VALUES = 30, 20_000
@@ -33,12 +32,10 @@ def autocorrelation(grid: pd.Series, step: Frequency) -> pd.Series:
     reach = [length + length // 10 + 1 for length in step.seasons if length <= MOST_LAGS]
     spanned = [lag for lag in reach if lag < len(grid) - LEAST_PAIRS]
     lags = max([min(USUAL_LAGS, len(grid) // 3), *spanned])
-    centred, present = (grid - grid.mean()).fillna(0), grid.notna().astype(float)
-    products, pairs = (
-        correlate(x, x, method="fft")[len(grid) - 1 : len(grid) + lags] for x in (centred, present)
-    )
-    covariance = pd.Series(products / np.where(pairs.round() >= LEAST_PAIRS, pairs, np.nan))
-    return (covariance[1:] / covariance[0]).clip(-1, 1).dropna()
+    recent, reached = grid.iloc[-MOST_VALUES:], range(1, lags + 1)
+    with np.errstate(invalid="ignore", divide="ignore"):  # one side of the pairs may not vary
+        by_lag = [recent.corr(recent.shift(lag), min_periods=LEAST_PAIRS) for lag in reached]
+    return pd.Series(by_lag, reached, dtype=float).dropna()
 
 
 def partial_autocorrelation(values: pd.Series) -> pd.Series:
@@ -58,7 +55,7 @@ def dickey_fuller(values: pd.Series) -> tuple[float, float]:
     return statistic, mackinnonp(statistic)
 
 
-def granger_tests(history: History, count: int) -> pd.DataFrame:
+def granger_tests(history: TargetHistory, count: int) -> pd.DataFrame:
     """For pairs of busy series: the share of one's unexplained variance that the other explains.
 
     Each series first loses its seasonal means, or a shared rush hour would link them all.

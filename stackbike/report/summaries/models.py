@@ -16,17 +16,18 @@ from stackbike.models.member import describe_failure, predict, up_to_date
 from stackbike.models.problem import Problem
 from stackbike.outputs.novelty import unfamiliar_periods
 from stackbike.outputs.summary import remarks
-from stackbike.report.calendar import Calendar
-from stackbike.report.summaries.history import positions
+from stackbike.report.calendar import PageCalendar
 from stackbike.stacking.final_fits import stored_predictions
 from stackbike.stacking.learn import learn_stack
-from stackbike.stacking.saved import member_oof, saved_stack
+from stackbike.stacking.saved import member_oof, saved_stack, score_caveat
+from stackbike.stacking.totals import rows_of
 from stackbike.store.entries import entry_facts, entry_name, latest_entry
 from stackbike.store.forecasts import Backtest, Forecast
 from stackbike.store.project import Project
 from stackbike.store.records import IMPORTED, Candidate, Member
 from stackbike.store.stack import Stack
 from stackbike.task.submission import asked_rows, check_submission, valid_numbers
+from stackbike.text import ONE_STEP_LABEL
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,9 +38,15 @@ class Blend:
     saved: bool  # otherwise it is what `blend` would learn now
 
     @classmethod
-    def of(cls, project: Project, candidates: list[Candidate]) -> "Blend":
-        stack = saved_stack(project)
-        return cls(project, candidates, stack or learn_stack(project), stack is not None)
+    def of(cls, project: Project) -> "Blend":
+        saved = saved_stack(project)
+        return cls(project, project.run.candidates(), saved or learn_stack(project), bool(saved))
+
+    @property
+    def warnings(self) -> list[str]:
+        """What must stand beside any of its scores."""
+        one_step = ONE_STEP_LABEL * self.project.task.settings.one_step
+        return [line for line in (one_step, score_caveat(self.stack.facts)) if line]
 
     @cached_property
     def weights(self) -> pd.Series:
@@ -64,12 +71,10 @@ class Blend:
             return folds, self.stack.mix(self.oof, task, folds)
         if (kept := Forecast.load(self.project.run, "held-out")) is None:
             return None
-        then = pd.DataFrame({"time": kept.time, "series": positions(task, kept.series)})
-        now = pd.DataFrame({"time": task.train.time, "series": task.train.series})
-        pairs = then.reset_index().merge(now.drop_duplicates().reset_index(names="row"))
-        fold = Fold(np.arange(len(task.train)), pairs["row"].to_numpy())
-        values = task.metric.to_scale(kept.values[pairs["index"]])
-        return (replace(folds, folds=(fold,)), values) if len(pairs) else None
+        rows = rows_of(kept, task, task.train)
+        fold = Fold(np.arange(len(task.train)), rows[rows >= 0])
+        values = task.metric.to_scale(kept.values[rows >= 0])
+        return (replace(folds, folds=(fold,)), values) if len(values) else None
 
     @cached_property
     def backtest(self) -> Backtest | None:
@@ -82,12 +87,6 @@ class Blend:
             folds.append(Fold(past, test.rows[test.window == window]))
         return replace(self.project.folds, folds=tuple(folds))
 
-    def backtest_scores(self, test: Backtest) -> dict[str, float]:
-        task = self.project.task
-        actuals = Actuals.of(task, self.windows(test))
-        forecasts = {"blend": test.values, **dict(zip(test.simple_names, test.simple, strict=True))}
-        return {name: actuals.score(task.metric.to_scale(x)) for name, x in forecasts.items()}
-
     @cached_property
     def entry(self) -> Path | None:
         """The latest, if it is this blend's."""
@@ -97,10 +96,14 @@ class Blend:
 
     def remarks(self) -> list[str]:
         """What `blend` printed under its scores."""
+        task = self.project.task
         if self.entry is None:
-            return [f"Unlike any in training: {x}" for x in unfamiliar_periods(self.project.task)]
-        period, record = self.project.task.frequency.period_name, entry_facts(self.entry)
-        return [line.strip() for line in remarks({"period": period} | record).splitlines()]
+            lines, unfamiliar = [], unfamiliar_periods(task)
+        else:
+            record = entry_facts(self.entry)
+            lines = remarks(record | {"unfamiliar": []}).splitlines()
+            unfamiliar = record["unfamiliar"]
+        return lines + [f"Unlike any in training, so CV cannot speak for: {x}" for x in unfamiliar]
 
     @cached_property
     def leaders(self) -> list[Candidate]:
@@ -117,8 +120,8 @@ class Blend:
     def forecast(self) -> tuple[str, Forecast]:
         """Whose it is, and the forecast. One fit is the most that a report pays for."""
         if last := Forecast.load(self.project.run) or self._entered():
-            where = f", in {last.path}" if last.path else ""
-            return f"What the blend predicts, as it was last asked to{where}.", last
+            where = f", as last written in {last.path}" if last.path else ""
+            return f"What the blend predicts{where}.", last
         task, stored = self.project.task, stored_predictions(self.project, self.stack.members)
         whose, values = "What the blend predicts.", self.stack.mix(stored, task)
         if np.isnan(values).any():
@@ -163,7 +166,7 @@ def fold_spans(project: Project) -> pd.DataFrame:
         times[f"fold {number}", "held out"] = task.train.time[fold.held]
     times["final fit", "learned from"] = task.train.time
     times["final fit", "to predict"] = task.test.time
-    spans, axis = [], Calendar(task.frequency).axis
+    spans, axis = [], PageCalendar(task.frequency).axis
     for labels, time in times.items():
         periods = task.frequency.periods(time)
         for stretch in stretches(np.unique(periods)):

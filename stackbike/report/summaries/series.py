@@ -7,8 +7,8 @@ from math import ceil
 import numpy as np
 import pandas as pd
 
-from stackbike.report.summaries.history import History
-from stackbike.stacking.totals import Totals, groups
+from stackbike.report.summaries.history import TargetHistory
+from stackbike.stacking.totals import groups
 from stackbike.task.keys import BLANK
 from stackbike.task.task import Task
 
@@ -16,6 +16,7 @@ ALL = "All series"
 MOST_GROUPS = 500  # a column with more values gets no totals
 MOST_CODES = 20  # a numeric attribute with more values is a measure, such as floor area
 MOST_GROUPINGS = 8  # each costs a pass over the history
+LEAST_HELD_OUT = 0.98  # of a total's demand: series that are new cannot have been predicted
 
 
 def groupings(task: Task) -> list[list[str]]:
@@ -30,7 +31,7 @@ def groupings(task: Task) -> list[list[str]]:
 
 @dataclass(frozen=True, eq=False)
 class Catalogue:
-    history: History
+    history: TargetHistory
 
     @cached_property
     def totals(self) -> list[tuple[np.ndarray, pd.Index]]:
@@ -52,15 +53,12 @@ class Catalogue:
         ]
         return pd.concat([*totals, by_series.iloc[:, self.order]], axis=1)
 
-    def edge(self, rows: pd.DataFrame, end: str, totals: list[Totals]) -> pd.DataFrame:
+    def edge(self, rows: pd.DataFrame, end: str, totals: list[pd.DataFrame]) -> pd.DataFrame:
         """An interval's `low` or `high` end. Quantiles do not add up, so totals bring their own."""
         table = self.table(rows, end)
         table.iloc[:, : -len(self.order)] = np.nan
-        for total, (_, names) in zip(totals, self.totals, strict=False):
-            test, ends = total.task.test, total.quantiles[0 if end == "low" else -1]
-            own = pd.DataFrame({"time": test.time, "series": test.series})
-            own = self._spread(own.assign(end=ends[:, self.history.column]), "end", names)
-            table[names] = own.reindex(table.index)
+        for own, (_, names) in zip(totals, self.totals, strict=False):
+            table[names] = self._spread(own, end, names).reindex(table.index)
         return table
 
     def _spread(self, rows: pd.DataFrame, column: str, names: pd.Index) -> pd.DataFrame:
@@ -69,11 +67,11 @@ class Catalogue:
         return self.history.calendar.on_grid(wide)
 
     def held_out(self, rows: pd.DataFrame) -> pd.DataFrame:
-        """A total is blank where only some of its series were held out."""
-        table = self.table(rows, "value")
+        """Predictions of some of the history's rows. A total needs nearly all of its demand."""
+        table = self.table(rows, "predicted")
         past = self.history.rows[self.history.rows["time"].isin(table.index)]
-        held, all_ = (self.table(each.assign(one=1), "one") for each in (rows, past))
-        return table.where(held == all_.reindex(held.index))
+        held, whole = (self.table(x.assign(size=x["value"].abs()), "size") for x in (rows, past))
+        return table.where(held >= LEAST_HELD_OUT * whole.reindex(held.index))
 
     @cached_property
     def order(self) -> pd.Index:

@@ -56,13 +56,16 @@ async function setUpFinder(finder) {
       const y = Array.from(own.subarray(first, end), (value) => (Number.isNaN(value) ? null : value));
       // A value with no neighbour would be invisible on a line.
       const size = y.map((_, at) => ((y[at - 1] ?? y[at + 1] ?? null) === null ? 5 : 0));
-      return { mode: "lines+markers", marker: { size, opacity: 1 }, ...line, x: line.x.slice(first, end), y };
+      const mode = size.includes(5) ? "lines+markers" : "lines";
+      const marker = { size, opacity: 1, line: { width: 0 } };
+      return { mode, marker, ...line, x: line.x.slice(first, end), y };
     }).filter((line) => line.y.length);
     const xaxis = { ...layout.xaxis, ...(recent && !whole.checked ? { range: recent } : {}) };
-    finder.closest(".view").querySelector(".sentence")
+    finder.closest(".finding").querySelector(".sentence")
       .replaceChildren(element("b", name), `: ${sentences[shown]}`);
     specs.set(part(".chart"), JSON.stringify({ data, layout: { ...layout, xaxis } }));
     draw(part(".chart"));
+    for (const button of part(".matches").children) button.ariaPressed = button.textContent === name;
     listForecast(part("table"), data.filter((line) => line.listed).reverse());
   }
 

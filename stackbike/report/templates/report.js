@@ -55,8 +55,8 @@ document.querySelectorAll("section").forEach((section) => reading.observe(sectio
 
 for (const select of document.querySelectorAll("select")) {
   select.addEventListener("change", () => {
-    select.closest("article").querySelectorAll(".view").forEach((view, position) => {
-      view.hidden = position !== select.selectedIndex;
+    select.closest("article").querySelectorAll(".finding").forEach((finding, position) => {
+      finding.hidden = position !== select.selectedIndex;
     });
   });
 }
@@ -65,7 +65,7 @@ for (const button of document.querySelectorAll("button.series")) {
   button.addEventListener("click", () => findSeries(button.textContent));
 }
 
-for (const button of document.querySelectorAll("button.views")) {
+for (const button of document.querySelectorAll("button.findings")) {
   button.addEventListener("click", () => {
     const select = button.closest("article").querySelector("select");
     select.selectedIndex += Number(button.value);
@@ -74,5 +74,5 @@ for (const button of document.querySelectorAll("button.views")) {
 }
 
 addEventListener("beforeprint", () => {
-  document.querySelectorAll(".view:not([hidden]) figure .chart:empty").forEach(draw);
+  document.querySelectorAll(".finding:not([hidden]) figure .chart:empty").forEach(draw);
 });
