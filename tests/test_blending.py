@@ -10,6 +10,8 @@ from cities import PARTS, QUICK, city, last_days, rmsle, workspace_of
 from stackbike import StackbikeError, Workspace
 from stackbike.simulation import write_competition
 from stackbike.store.lock import exclusive
+from stackbike.store.run import Run
+from stackbike.store.stack import Stack
 
 
 @pytest.fixture(scope="module")
@@ -208,10 +210,15 @@ def test_blend_names_days_unlike_any_in_training(tmp_path):
 def test_past_only_predictions_ignore_everything_later(tmp_path):
     def predictions(folder, frame):
         workspace = workspace_of(folder, frame, past_only=True)
-        workspace.tune(6, models="profile,gam,lightgbm")
+        trials = workspace.tune(24, models="profile,gam").candidates
         entry = workspace.blend()
         assert entry.record["used_later_data"] is False
-        return entry.submission["rides"].to_numpy()
+        stack = Stack.load(Run.pointed_at(folder, "blended"))
+        weights = stack.weights[stack.since <= np.datetime64(moment)][-1]
+        used = {member.name for member, w in zip(stack.members, weights, strict=True) if w.any()}
+        assert used & {each.name for each in trials if each.searched_until}
+        bands = workspace.predict(folder / "data/test.csv", quantiles=[0.1, 0.9])
+        return np.column_stack([entry.submission["rides"], bands.filter(like="_q")])
 
     frame = city(153, series=2, start="2022-08-01")
     changed, moment = frame.copy(), "2022-11-26 09:00"

@@ -16,7 +16,7 @@ from stackbike.files.tables import read_table
 from stackbike.metrics.builtin import METRICS
 from stackbike.models.member import predict
 from stackbike.models.registry import choose_spaces, family_names, load_family
-from stackbike.search.planner import task_traits
+from stackbike.search.portfolio import task_traits
 from stackbike.simulation import simulate_city
 from stackbike.store.project import Project
 from stackbike.store.records import Member

@@ -11,6 +11,7 @@ from stackbike import Workspace
 from stackbike.execution.context import FitContext
 from stackbike.models.families import gam
 from stackbike.models.registry import choose_spaces
+from stackbike.search.planner import Planner
 from stackbike.search.racing import Trial
 from stackbike.store.project import Project
 
@@ -50,16 +51,37 @@ def test_racing_drops_a_harmful_trial_and_keeps_a_helpful_one(tmp_path):
     project = Project.open(tmp_path)
     context = FitContext(project.task, project.folds)
     truth = project.task.metric.to_scale(project.task.targets[project.folds.rows])
-    beaten, _ = Trial(1, member, incumbent=truth)(context)
-    helpful, _ = Trial(1, member, incumbent=truth + 1)(context)
+    beaten, _ = Trial(1, member, truth, "2030-01-01")(context)
+    helpful, _ = Trial(1, member, truth + 1, "2030-01-01")(context)
     assert (beaten.state, beaten.folds_fitted) == ("pruned", 1)
     assert (helpful.state, helpful.folds_fitted) == ("complete", 5)
     assert helpful.contribution < 0 < beaten.contribution
 
 
+@pytest.mark.parametrize("slots", [1, 64])
+def test_every_searched_trial_is_guided_and_ranked_by_its_result(tmp_path, slots):
+    workspace_of(tmp_path, city())
+    project = Project.open(tmp_path)
+    context, (space,) = FitContext(project.task, project.folds), choose_spaces(tmp_path, ["gam"])
+    planner, running, searched = Planner(project, [space], [], 0, slots), [], []
+    for trial in planner.trials(30):
+        if trial:
+            running.append(trial)
+            searched += [trial] * bool(trial.searched_until)
+            continue
+        candidate, oof = (oldest := running.pop(0))(context)
+        project.add(candidate, oof)
+        planner.tell(oldest, candidate)
+    assert len(searched) == 30 - len(planner.portfolio)
+    assert all(trial.incumbent is not None for trial in searched)
+    contributions = planner.standings.contributions.values()
+    assert len(set(contributions)) == len(contributions) >= len(planner.portfolio)
+
+
 def test_a_time_limit_alone_ends_the_run(cli, tmp_path):
     workspace_of(tmp_path, city())
-    cli("tune", "--trials", 1, "--models", "profile")
+    assert "one simple model" in cli("tune", "--time-limit", 0.01).stderr
+    assert "Wrote" in cli("blend").stdout
     assert "complete" in cli("tune", "--time-limit", 1, "--models", "profile").stdout
     assert "above 0" in cli("tune", "--time-limit", "nan", fails=True).stderr
 

@@ -40,7 +40,7 @@ def equal_weights(predictions: np.ndarray) -> np.ndarray:
 class Blender:
     allow_negative: bool = False
     searched: np.ndarray | bool = False  # members that were picked for doing well on these rows
-    free: bool = False  # go by the folds alone, and do without the prior
+    few: bool = True  # drop the members that others can stand in for
 
     def fit(self, predictions: np.ndarray, actuals: Actuals) -> np.ndarray:
         """Weights as members by targets. With no rows to go by, they are equal."""
@@ -74,13 +74,13 @@ class Blender:
 
         cautious, free = RIDGE / evidence / prior, np.full(len(prior), FREE_RIDGE * len(prior))
         products = _error_products(predictions, actuals, prior)
-        penalty = free if self.free or self._wins_everywhere(products, free, cautious) else cautious
+        penalty = free if self._wins_everywhere(products, free, cautious) else cautious
         weights = least_squares(products.sum(axis=0), penalty, self.allow_negative)
         # Any other loss becomes a weighted squared one, reweighted until it settles.
         for _ in range(REWEIGHTINGS * (not actuals.metric.is_least_squares)):
             products = _error_products(predictions, actuals, weights)
             weights = least_squares(products.sum(axis=0), penalty, self.allow_negative)
-        if not self.allow_negative and not self.free:
+        if self.few and not self.allow_negative:
             weights = fewest_members(products.sum(axis=0), weights)
         # Squared errors cannot see a metric's jumps, such as SMAPE's at zero.
         if actuals.score(combine(predictions, weights[:, None])) > (1 + MARGIN) * scores.min():
@@ -104,8 +104,7 @@ def _error_products(predictions: np.ndarray, actuals: Actuals, weights: np.ndarr
     errors = (predictions[..., 0] - values).astype(np.float32)
     emphasis = actuals.metric.as_least_squares(values, values + weights @ errors)
     errors *= np.sqrt(emphasis * (actuals.weights * actuals.scaling.factor)[:, 0])
-    period = np.unique(actuals.period, return_inverse=True)[1]
-    block = period * BLOCKS // (period.max() + 1)
+    block = actuals.period_rank * BLOCKS // (actuals.period_rank.max() + 1)
     parts = (errors[:, block == number].astype(float) for number in np.unique(block))
     products = np.array([part @ part.T for part in parts])
     return products / (weights @ products.sum(axis=0) @ weights + TINY)
@@ -121,9 +120,7 @@ def _independent_series(forecast: np.ndarray, actuals: Actuals) -> float:
 def _without_outages(predictions: np.ndarray, actuals: Actuals) -> Actuals:
     """Less weight for the periods in which every member is far worse than it usually is."""
     losses = np.array([actuals.by_period(each)[0][:, 0] for each in predictions])
-    _, period, rows = np.unique(actuals.period, return_inverse=True, return_counts=True)
-    losses = losses / rows + TINY
+    losses = losses / np.bincount(actuals.period_rank) + TINY
     excess = (losses / np.median(losses, axis=1, keepdims=True)).min(axis=0)
-    return replace(
-        actuals, weights=actuals.weights * np.minimum(WORST_PERIOD / excess, 1)[period, None]
-    )
+    share = np.minimum(WORST_PERIOD / excess, 1)[actuals.period_rank, None]
+    return replace(actuals, weights=actuals.weights * share)

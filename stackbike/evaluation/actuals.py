@@ -1,6 +1,8 @@
 """The actual values of the out-of-fold rows, and scores against them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -42,6 +44,14 @@ class Actuals:
             self.metric, values, weights, scaling, self.period[rows], self.fold[rows], cutoff
         )
 
+    @cached_property
+    def period_rank(self) -> np.ndarray:
+        """Each row's period, counted among those that are present."""
+        return np.unique(self.period, return_inverse=True)[1]
+
+    def of_folds(self, numbers: Sequence[int]) -> "Actuals":
+        return self[np.isin(self.fold, numbers)]
+
     def target(self, column: int) -> "Actuals":
         scaling = self.scaling._replace(factor=self.scaling.factor[:, [column]])
         values, weights = self.values[:, [column]], self.weights[:, [column]]
@@ -58,9 +68,8 @@ class Actuals:
 
     def by_period(self, forecast: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Total losses and their divisors, as periods by targets."""
-        period = np.unique(self.period, return_inverse=True)[1]
         losses, divisors = (
-            np.column_stack([np.bincount(period, column) for column in terms.T])
+            np.column_stack([np.bincount(self.period_rank, column) for column in terms.T])
             for terms in self.metric.terms(self.values, forecast, self.weights, self.scaling)
         )
         return losses, divisors

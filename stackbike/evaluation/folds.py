@@ -86,6 +86,23 @@ def final_blocks(task: Task) -> list[Fold]:
     return [Fold(np.arange(cut), np.flatnonzero(block == i)) for i, cut in enumerate(cuts)]
 
 
+def guiding_folds(task: Task, folds: Folds) -> list[int]:
+    """Those that a search may look at. Under `past_only`, what it finds can serve only the test
+    rows after them, so it leaves half of the test to come."""
+    middle = task.test.time[len(task.test) // 2]
+    return [
+        number
+        for number, fold in enumerate(folds.folds)
+        if not task.settings.past_only or task.train.time[fold.held[-1]] < middle
+    ]
+
+
+def guided_until(task: Task, folds: Folds) -> str:
+    """The time of the last row in them."""
+    last = max((folds.folds[number].held[-1] for number in guiding_folds(task, folds)), default=0)
+    return str(task.train.time[last])
+
+
 def _kind(task: Task) -> str:
     settings = task.settings
     kind = "forward" if settings.cutoffs else settings.folds

@@ -48,20 +48,21 @@ NEVER = Deadline()
 
 
 def run_jobs(
-    workers: Workers, jobs: Iterator[Job | None], deadline: Deadline = NEVER
+    workers: Workers, jobs: Iterator[Job | None], deadline: Deadline = NEVER, need_one: bool = False
 ) -> Iterator[tuple[Job, Any]]:
     """Yield jobs with their results as they finish.
 
     `jobs` may yield None to wait for a running job. A job whose worker dies runs again, and after
-    a few deaths its result is the WorkerLost error.
+    a few deaths its result is the WorkerLost error. With `need_one`, the deadline waits for the
+    first result.
     """
     running: dict[Future, tuple[Job, int]] = {}
-    while deadline.left != 0:
+    while need_one or deadline.left != 0:
         while len(running) < workers.slots and (job := next(jobs, None)) is not None:
             running[workers.submit(job)] = job, 1
         if not running:
             return
-        for future in wait(running, deadline.left, FIRST_COMPLETED).done:
+        for future in wait(running, None if need_one else deadline.left, FIRST_COMPLETED).done:
             job, attempt = running.pop(future)
             try:
                 result = workers.result(future)
@@ -70,4 +71,5 @@ def run_jobs(
                     running[workers.submit(job)] = job, attempt + 1
                     continue
                 result = error
+            need_one = False
             yield job, result

@@ -1,5 +1,6 @@
 """Optuna proposes parameters. The store is the record, so a study is rebuilt from it as needed."""
 
+from random import Random
 from typing import Any
 
 import optuna
@@ -14,23 +15,20 @@ from stackbike.models.family import Params
 from stackbike.models.spaces.space import Parameter
 
 MOST_REMEMBERED = 150
+CHANGED = 3  # parameters at a time: a family gets too few trials to search them all at once
 ATTEMPTS = 4
 
 
-def suggest(
+def vary(
+    parent: Params,
     parameters: dict[str, Parameter],
     history: list[tuple[Params, float]],
     tried: list[Params],
     seed: int,
 ) -> Params:
-    """Parameters like those with the lowest values in `history`, and if possible not yet tried."""
-    verbosity = optuna.logging.get_verbosity()
-    optuna.logging.set_verbosity(optuna.logging.ERROR)
-    sampler = optuna.samplers.TPESampler(seed=seed, n_startup_trials=1, multivariate=True)
-    study = optuna.create_study(sampler=sampler)
-    optuna.logging.set_verbosity(verbosity)
-
+    """The parent with a few values like the best in `history`, and if possible not yet tried."""
     distributions = {name: _distribution(parameter) for name, parameter in parameters.items()}
+    study = _study(seed)
     for params, value in sorted(history, key=lambda pair: pair[1])[:MOST_REMEMBERED]:
         # The space may have been edited since.
         if all(parameter.allows(params.get(name)) for name, parameter in parameters.items()):
@@ -38,15 +36,24 @@ def suggest(
             study.add_trial(
                 optuna.create_trial(params=searched, distributions=distributions, value=value)
             )
-    for _ in range(ATTEMPTS):
-        params = {
-            name: _tidy(value, parameters[name])
-            for name, value in study.ask(distributions).params.items()
-        }
-        if not any(params.items() <= earlier.items() for earlier in tried):
+    for attempt in range(ATTEMPTS):
+        asked = study.ask(distributions).params
+        proposal = {name: _tidy(value, parameters[name]) for name, value in asked.items()}
+        different = [name for name, value in proposal.items() if value != parent[name]]
+        changed = Random(seed + attempt).sample(different, min(CHANGED, len(different)))
+        if (child := parent | {name: proposal[name] for name in changed}) not in tried:
             break
-        study.sampler = optuna.samplers.RandomSampler(seed := seed + 1)
-    return params
+        study.sampler = optuna.samplers.RandomSampler(seed + attempt)
+    return child
+
+
+def _study(seed: int) -> optuna.Study:
+    verbosity = optuna.logging.get_verbosity()
+    optuna.logging.set_verbosity(optuna.logging.ERROR)
+    sampler = optuna.samplers.TPESampler(seed=seed, n_startup_trials=1, multivariate=True)
+    study = optuna.create_study(sampler=sampler)
+    optuna.logging.set_verbosity(verbosity)
+    return study
 
 
 def _distribution(parameter: Parameter) -> BaseDistribution:

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from stackbike.ensemble.weights import Blender, combine, equal_weights
+from stackbike.ensemble.weights import Blender, combine
 from stackbike.errors import StackbikeError
 from stackbike.evaluation.actuals import Actuals
 from stackbike.evaluation.folds import final_blocks
@@ -33,10 +33,11 @@ def learn_stack(
     candidates, oof = blendable(project)
     actuals, since = Actuals.of(task, folds), np.array([BEGINNING])
     if weights is None:
-        blender = Blender(allow_negative, np.array([each.raced for each in candidates]))
+        searched = np.array([each.searched_until is not None for each in candidates])
+        blender = Blender(allow_negative, searched)
         held_out = blender.held_out(oof, actuals)
         if task.settings.past_only:
-            since, schedule = _growing_weights(project, blender, oof, actuals)
+            since, schedule = _growing_weights(project, blender, candidates, oof, actuals)
         else:
             schedule = blender.fit(oof, actuals)[None]
     else:
@@ -88,16 +89,23 @@ def _scores(
 
 
 def _growing_weights(
-    project: Project, blender: Blender, oof: np.ndarray, actuals: Actuals
+    project: Project,
+    blender: Blender,
+    candidates: list[Candidate],
+    oof: np.ndarray,
+    actuals: Actuals,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Weights for each test block from the out-of-fold rows before it, or else equal ones."""
-    task = project.task
+    """Weights for each test block from the out-of-fold rows before it, or else equal ones. A
+    searched trial waits until all that its search saw has passed."""
+    task, end = project.task, project.task.train.time[-1]
     starts = [task.test.time[block.held[0]] for block in final_blocks(task)]
+    since = np.unique([BEGINNING, *starts, end + np.timedelta64(1, "s")])
     time = task.train.time[project.folds.rows]
-    since, schedule, known = [BEGINNING], [equal_weights(oof)], 0
-    for start in sorted([*starts, task.train.time[-1] + np.timedelta64(1, "s")]):
-        if (earlier := time < start).sum() > known:
-            known = earlier.sum()
-            since.append(start)
-            schedule.append(blender.fit(oof[:, earlier], actuals[earlier]))
-    return np.array(since), np.array(schedule)
+    chosen = np.array([each.searched_until or "NaT" for each in candidates], "datetime64[s]")
+    schedule = np.zeros((len(since), len(candidates), oof.shape[2]))
+    for weights, start in zip(schedule, since, strict=True):
+        ready, earlier = np.isnat(chosen) | (np.minimum(chosen, end) < start), time < start
+        among = replace(blender, searched=~np.isnat(chosen[ready]))
+        weights[ready] = among.fit(oof[ready][:, earlier], actuals[earlier])
+    changes = np.append(True, (schedule[1:] != schedule[:-1]).any(axis=(1, 2)))
+    return since[changes], schedule[changes]

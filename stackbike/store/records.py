@@ -33,7 +33,7 @@ class Candidate:
     folds_fitted: int = 0
     seconds: float = 0.0
     error: str | None = None
-    raced: bool = False  # starts of the portfolio are not
+    searched_until: str | None = None  # the last time whose data chose it; None for a start
     scored_on: str = ""  # a digest of the rows and the folds; format 1 kept none
 
     @property
@@ -65,4 +65,8 @@ def member_from_format_1(member: Record) -> Record:
 def trial_from_format_1(record: Record) -> Record:
     trial = record["trial"]
     member = member_from_format_1(trial["member"])
-    return {"trial": trial | {"member": member, "contribution": trial.get("merit", 0.0)}}
+    renamed = {
+        "contribution": trial.get("merit", 0.0),
+        "searched_until": "9999-12-31T00:00:00" if trial.get("raced") else None,  # it saw all data
+    }
+    return {"trial": trial | {"member": member} | renamed}

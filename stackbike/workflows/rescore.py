@@ -1,7 +1,5 @@
 """Score the trials of an earlier version again, with their parameters and today's code."""
 
-from dataclasses import replace
-
 from stackbike.execution.context import FitContext
 from stackbike.execution.jobs import WorkerLost, Workers, run_jobs
 from stackbike.models.member import up_to_date
@@ -20,7 +18,7 @@ def rescore(project: Project, workers: Workers) -> None:
     if not (before := {each.number: each for each in outdated if each.number is not None}):
         return
     tell(f"Scoring {counted(len(before), 'trial')} of an earlier version on {project.folds}.")
-    trials = (Trial(number, up_to_date(each.member), None) for number, each in before.items())
+    trials = (Trial(n, up_to_date(c.member), None, c.searched_until) for n, c in before.items())
     with exclusive(project.folder, "blend", wait=True):
         project.make_latest()
         workers.share(FitContext(project.task, project.folds))
@@ -29,4 +27,4 @@ def rescore(project: Project, workers: Workers) -> None:
             if after.error:  # its record stays, since the cause may be mended
                 tell(f"{after.name} failed, and is left out: {after.error}")
             else:
-                project.add(replace(after, raced=before[trial.number].raced), oof)
+                project.add(after, oof)

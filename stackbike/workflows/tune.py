@@ -10,7 +10,8 @@ from stackbike.execution.context import FitContext
 from stackbike.execution.jobs import Deadline, WorkerLost, Workers, run_jobs
 from stackbike.models.registry import choose_spaces, load_family
 from stackbike.models.spaces.space import Space
-from stackbike.search.planner import Planner, task_traits
+from stackbike.search.planner import Planner
+from stackbike.search.portfolio import task_traits
 from stackbike.search.progress import Progress
 from stackbike.stacking.saved import is_current
 from stackbike.store.project import Project
@@ -58,7 +59,7 @@ def tune(
     planner = Planner(project, spaces, stored, seed, workers.slots)
     fresh = []
     with closing(Progress(stored, trials, deadline, project.task.metric.label)) as progress:
-        for trial, result in run_jobs(workers, planner.trials(trials), deadline):
+        for trial, result in run_jobs(workers, planner.trials(trials), deadline, not stored):
             lost = isinstance(result, WorkerLost)
             candidate, oof = (trial.failed(result), None) if lost else result
             project.add(candidate, oof)
@@ -68,8 +69,8 @@ def tune(
 
     if fresh and all(each.state == "failed" for each in fresh):
         raise StackbikeError(f"All {len(fresh)} trials failed. {fresh[0].name}: {fresh[0].error}")
-    if not fresh and not stored:
-        raise StackbikeError("No trial finished within the time limit. Raise --time-limit.")
+    if deadline.left == 0 and not stored and len(fresh) == 1:
+        tell("The time limit left room for one simple model alone. Raise it for a better blend.")
 
 
 def _unscored(trial: Candidate) -> Candidate:
