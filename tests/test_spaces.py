@@ -57,7 +57,7 @@ def test_built_in_defaults_and_starts_move_into_narrowed_ranges(tmp_path, monkey
 def test_an_edited_shared_file_changes_every_family_that_extends_it(tmp_path):
     own_space(tmp_path, '[parameters]\nbaseline = { choices = ["none"] }', "_modelling")
     for space in choose_spaces(tmp_path, ["rf", "lightgbm", "ridge"]):
-        assert {start["baseline"] for start in space.portfolio({"forward"})} == {"none"}
+        assert {start["baseline"] for start in space.portfolio({"weekdays"})} == {"none"}
 
 
 def test_extends_and_needs_take_lists(tmp_path):

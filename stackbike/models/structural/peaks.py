@@ -18,6 +18,7 @@ WANDERING = 0.6  # noise has steps of 1.4 times its departures, and a random wal
 NIMBLE_PERIODS, SPIKE = 9, 8  # such a series keeps only what is this many steps off a quick level
 LEAST_DAYS = 56  # of history: nothing here comes round twice in less
 LEAST_SELLING = 0.5  # of its periods, for a series to show peaks of its own
+ORDINARY = 4  # times the mean departure: what lies beyond may be a peak, and is not noise
 MOST_WEEKLY_DAYS = 14  # a longer step has its month's season, and only moving feasts are left
 
 
@@ -34,8 +35,10 @@ def peak_effects(problem: Problem) -> np.ndarray:
     sold, sells = np.zeros_like(seen), np.flatnonzero(problem.demand)
     sold[grid.period[sells], grid.series[sells]] = True
     steady = sold.sum(axis=0) >= LEAST_SELLING * seen.sum(axis=0)
-    # The median of a series that mostly sells nothing is zero, and every sale would lie above it.
-    table -= ~steady * seen * table.sum(axis=0) / np.maximum(seen.sum(axis=0), 1)
+    # Skewed noise lies above its median on average, and would pass for a peak on every occasion.
+    count = np.maximum(seen.sum(axis=0), 1)
+    limit = np.where(steady, ORDINARY * np.abs(table).sum(axis=0) / count, np.inf)
+    table -= seen * table.clip(-limit, limit).sum(axis=0) / count
     effect = np.zeros(table.shape, np.float32)
     for members, feasts in feasts_by_calendar(split):
         if len(own := members[seen[:, members].any(axis=0)]):
