@@ -210,8 +210,11 @@ def test_blend_names_days_unlike_any_in_training(tmp_path):
 def test_past_only_predictions_ignore_everything_later(tmp_path):
     def predictions(folder, frame):
         workspace = workspace_of(folder, frame, past_only=True)
-        trials = workspace.tune(24, models="profile,gam").candidates
-        entry = workspace.blend()
+        (folder / "search_spaces").mkdir()
+        poor_start = 'extends = "_modelling"\n[[starts]]\nbaseline = "none"'
+        (folder / "search_spaces/ridge.toml").write_text(poor_start)
+        trials = workspace.tune(12, models="ridge", jobs=1).candidates
+        entry = workspace.blend(jobs=1)
         assert entry.record["used_later_data"] is False
         stack = Stack.load(Run.pointed_at(folder, "blended"))
         weights = stack.weights[stack.since <= np.datetime64(moment)][-1]
