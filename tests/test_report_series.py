@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from browser import opened
 from in_process import fits_in_process  # noqa: F401
-from task_files import append_settings
+from task_files import append_settings, city, save
 
 from stackbike.api import Workspace
 from stackbike.report.sections import series
@@ -91,7 +91,7 @@ def listed(page, name):
 
 def drawn(page):
     lines = page.evaluate("document.querySelector('#series .chart').data")
-    return {line["name"]: line["y"] for line in lines}
+    return {line["name"]: line["y"] for line in lines if "name" in line}
 
 
 def test_a_quiet_series_shows_the_numbers_of_the_csv(browser, planned):
@@ -136,6 +136,20 @@ def test_totals_have_the_intervals_of_forecast_by_though_none_was_asked_for(brow
         ):
             written = workspace.forecast(by=by, quantiles=[0.1, 0.9], jobs=1).query(rows)
             np.testing.assert_allclose(listed(page, name)[INTERVAL], written.iloc[:, -3:], atol=0.6)
+
+
+def test_the_band_leaves_out_the_history_between_stretches_to_predict(browser, tmp_path):
+    frame = city(28)[["when", "rides"]]
+    later = frame.when.dt.day.isin([13, 14, 27, 28])
+    workspace = Workspace(save(tmp_path, frame[~later], frame[later][["when"]]))
+    workspace.tune(1, models="profile", jobs=1)
+    written = workspace.blend(jobs=1).submission
+    with opened(browser, workspace.report()) as page:
+        outline = page.locator("#series .js-fill").get_attribute("d")
+        assert outline.count("Z") == 2
+        page.locator("#series summary").click()
+        times = page.locator("#series td:first-child").all_inner_texts()
+        assert times == list(written.when.dt.strftime("%Y-%m-%d %H:%M"))
 
 
 def test_covariates_are_shuffled_for_a_member_that_reads_them(tmp_path):

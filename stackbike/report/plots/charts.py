@@ -42,9 +42,9 @@ def lines(table: pd.DataFrame, x: str, y: str, colours: Sequence[str] = COLOURS)
 
 
 def band(colour: str) -> tuple[Spec, Spec]:
-    """The styles of an interval's low and high ends, to be drawn in that order."""
+    """The styles of an interval's low and high ends, in that order. The page shades between them."""
     edge = {"line": {"width": 0, "color": colour}, "showlegend": False, "mode": "lines"}
-    return edge, edge | {"fill": "tonexty", "fillcolor": f"{colour}33"}
+    return edge, edge | {"bandTop": True, "fillcolor": f"{colour}33"}
 
 
 def with_band(figure: Figure, ends: pd.DataFrame, colour: str) -> Figure:

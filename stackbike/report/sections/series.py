@@ -59,6 +59,8 @@ def _finding(
         sentences += [
             f" The backtest misses by {number(x)} on average." * pd.notna(x) for x in misses
         ]
+    if not history.task.settings.series:
+        sentences.index = [history.target]
 
     count = len(sentences)
     recent = max(LEAST_RECENT, min(MOST_RECENT, MOST_CELLS // count // 2))
@@ -77,7 +79,7 @@ def _finding(
     if history.is_panel and blend and blend.backtest:
         notes.append("The backtest has a band for single series only.")
     if history.is_panel and outlook and outlook.before:
-        notes.append(f"A total is set against {outlook.before} on the series that have both.")
+        notes.append("A total is compared with the past on the series that have both values.")
     if block > 1:
         until = history.calendar.period(past.index[-recent])
         notes.append(

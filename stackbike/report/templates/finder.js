@@ -1,4 +1,4 @@
-const MOST_MATCHES = 8;
+const MOST_MATCHES = 8, DATE_LENGTH = 10;
 
 async function unpack(text) {
   const bytes = Uint8Array.from(atob(text), (letter) => letter.charCodeAt(0));
@@ -34,9 +34,12 @@ function listForecast(table, lines) {
   const row = (tag, cells) => element("tr", ...cells.map((cell) => element(tag, cell)));
   const values = lines.map((line) => new Map(line.x.map((time, i) => [time, line.y[i]])));
   const times = lines[0]?.x.filter((time) => values[0].get(time) !== null) ?? [];
+  // Midnight comes as a bare date, and seconds are seldom needed.
+  const hasClock = times.some((time) => time.length > DATE_LENGTH);
+  const label = (time) => (hasClock ? `${time} 00:00:00`.slice(0, 19).replace(/:00$/, "") : time);
   table.replaceChildren(
     row("th", ["", ...lines.map((line) => line.name)]),
-    ...times.map((time) => row("td", [time, ...values.map((own) => written(own.get(time)))])),
+    ...times.map((time) => row("td", [label(time), ...values.map((own) => written(own.get(time)))])),
   );
   table.parentElement.hidden = !lines.length;
 }
@@ -66,7 +69,9 @@ async function setUpFinder(finder) {
     specs.set(part(".chart"), JSON.stringify({ data, layout: { ...layout, xaxis } }));
     draw(part(".chart"));
     for (const button of part(".matches").children) button.ariaPressed = button.textContent === name;
-    listForecast(part("table"), data.filter((line) => line.listed).reverse());
+    // The forecast is drawn last, to lie on top, but is listed first.
+    const listed = data.filter((line) => line.listed);
+    listForecast(part("table"), [...listed.slice(-1), ...listed.slice(0, -1)]);
   }
 
   function offer() {

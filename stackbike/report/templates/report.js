@@ -1,8 +1,19 @@
 const touch = matchMedia("(pointer: coarse)").matches;
 const specs = new WeakMap(), widths = new WeakMap();
 
+// Plotly would fill an interval across its gaps, so each unbroken stretch gets its own outline.
+function outlined(low, { x, y, fillcolor, legendgroup }) {
+  const stretches = [[]];
+  y.forEach((value, at) => (value === null ? stretches.push([]) : stretches.at(-1).push(at)));
+  const around = (upper, lower) => stretches.filter((own) => own.length)
+    .flatMap((own) => [...own.map((at) => upper[at]), ...own.map((at) => lower[at]).reverse(), null]);
+  const look = { mode: "none", fill: "toself", hoverinfo: "skip", showlegend: false };
+  return { x: around(x, x), y: around(y, low.y), fillcolor, legendgroup, ...look };
+}
+
 function draw(chart) {
   const { data, layout } = JSON.parse(specs.get(chart) ?? chart.nextElementSibling.textContent);
+  const bands = data.flatMap((trace, at) => (trace.bandTop ? [outlined(data[at - 1], trace)] : []));
   layout.template = { layout: style };
   // On a phone, a drag has to scroll the page.
   if (touch) layout.dragmode = false;
@@ -14,7 +25,7 @@ function draw(chart) {
   }
   // Plotly hears a tap twice, as a touch and as a click.
   const doubleClick = touch ? false : "reset+autosize";
-  Plotly.newPlot(chart, data, layout, { displayModeBar: false, showTips: false, doubleClick });
+  Plotly.newPlot(chart, [...bands, ...data], layout, { displayModeBar: false, showTips: false, doubleClick });
   chart.on("plotly_click", ({ points: [{ data: { meta }, pointNumber }] }) => {
     if (meta) findSeries(Array.isArray(meta) ? meta[pointNumber] : meta);
   });
