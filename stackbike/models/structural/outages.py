@@ -36,7 +36,9 @@ def find_outages(problem: Problem, grid: Grid, expected: np.ndarray) -> Outages:
     for series in np.flatnonzero(count.any(axis=1)):
         seen = np.flatnonzero(count[series])
         own = departure[series, seen]
-        departure[series, seen] = own = own - median_filter(own, WINDOW, mode="mirror")
+        # As a table of one row, since SciPy's path for vectors is wrong on short ones.
+        level = median_filter(own[None], (1, WINDOW), mode="mirror")[0]
+        departure[series, seen] = own = own - level
         limit[series] += TOLERANCE * np.sort(np.abs(own))[len(own) * USUAL_PERCENT // 100]
         # An end is not odd where the period before led up to it, or where last year did the same.
         alike = np.append(own[-2:-1], own[np.abs(seen[-1] - seen - year) <= 0.5])
