@@ -1,5 +1,6 @@
 """Optuna proposes parameters. The store is the record, so a study is rebuilt from it as needed."""
 
+import warnings
 from random import Random
 from typing import Any
 
@@ -50,7 +51,8 @@ def vary(
 def _study(seed: int) -> optuna.Study:
     verbosity = optuna.logging.get_verbosity()
     optuna.logging.set_verbosity(optuna.logging.ERROR)
-    sampler = optuna.samplers.TPESampler(seed=seed, n_startup_trials=1, multivariate=True)
+    with warnings.catch_warnings(action="ignore", category=optuna.exceptions.ExperimentalWarning):
+        sampler = optuna.samplers.TPESampler(seed=seed, n_startup_trials=1, multivariate=True)
     study = optuna.create_study(sampler=sampler)
     optuna.logging.set_verbosity(verbosity)
     return study
