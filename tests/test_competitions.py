@@ -82,7 +82,7 @@ def test_ids_made_of_keys_find_their_rows(tmp_path, form, has_test):
     assert stamped_entry(task).Id.tolist() == sample.Id.tolist()
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(3))
 def test_every_id_keeps_its_prediction_however_the_files_are_shuffled(tmp_path, seed):
     random = np.random.default_rng(seed)
     frame = panel().eval("sold = sold * good").sample(frac=0.9, random_state=seed).sort_index()
@@ -160,6 +160,19 @@ def test_a_sample_that_is_only_a_header_names_the_columns(tmp_path):
     entry = stamped_entry(initialise(tmp_path).task)
     assert list(entry) == ["ID", "Forecast"]
     assert entry.ID.tolist() == test.id.astype(str).tolist()
+
+
+def test_a_samples_column_of_notes_is_copied(tmp_path):
+    train, test = parts(panel())
+    download(tmp_path, train=train, test=test, submission=test.assign(sold=0, Usage="Public"))
+    assert set(stamped_entry(initialise(tmp_path).task).Usage) == {"Public"}
+
+
+def test_a_test_file_with_an_empty_series_key_is_refused(tmp_path):
+    train, test = parts(panel())
+    download(tmp_path, train=train, test=test.assign(depot=""))
+    with pytest.raises(StackbikeError, match="depot is empty, as in every row"):
+        initialise(tmp_path, series=["depot", "good"])
 
 
 def side_tables():

@@ -80,7 +80,7 @@ def build_task(
     time, *later = times_of([*sources.tables, *([] if rows is None else [rows])], settings)
     test_time = later[0] if sources.test is not None else time[:0]
 
-    empty = empty_targets(sources.train, settings)
+    empty = empty_targets(sources.train, settings.targets)
     used = ~empty & ~excluded(time, settings)
     limits.check_history(sources.train.name, time[used])
     outcomes = read_outcomes(sources.train, used, own or METRICS[settings.metric], settings)

@@ -15,10 +15,8 @@ from stackbike.task.task import Rows
 from stackbike.task.weights import read_weights, weight_column
 
 
-def empty_targets(train: Table, settings: Settings) -> np.ndarray:
-    empty = np.any(
-        [train.numbers(require(train, name)).isna() for name in settings.targets], axis=0
-    )
+def empty_targets(train: Table, targets: tuple[str, ...]) -> np.ndarray:
+    empty = np.any([train.numbers(require(train, name)).isna() for name in targets], axis=0)
     if empty.all():
         raise StackbikeError(f"{train.name}: every row's target is empty. Check --target.")
     return empty
@@ -52,6 +50,10 @@ def read_rows(
 ) -> tuple[list[Rows], pd.DataFrame]:
     """The rows of the train table and of any other, each in its own order; and Task.static."""
     keys = {name: [labels(table, name) for table in tables] for name in settings.series}
+    for name, (own, *others) in keys.items():
+        for table, column in zip(tables[1:], others, strict=True):
+            if (blank := np.asarray(column == "")).all() and (own != "").all():
+                raise table.fault(require(table, name), blank, "as in every row. Fill it in.")
     series, series_keys = number_series(keys, times)
     columns = {name: covariate(tables, name) for name in settings.covariates}
     parts = []

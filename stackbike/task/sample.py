@@ -25,7 +25,8 @@ def predicted_columns(sample: Table, test: Table, settings: Settings) -> tuple[s
     named = [found for target in settings.targets if (found := sample.find(target))]
     if len(spare) > len(settings.targets) and spare[0] == sample.columns[0]:
         spare = spare[1:]  # ids under another name
-    if len(named) == len(settings.targets) and set(spare) <= {*named, sample.columns[0]}:
+    numbers = {name for name in spare if sample.is_numeric(name)}  # text, such as a note, is copied
+    if len(named) == len(settings.targets) and numbers <= {*named, sample.columns[0]}:
         return tuple(named)
     if not named and len(spare) == len(settings.targets):
         return _in_target_order(spare, settings.targets)

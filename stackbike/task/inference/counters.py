@@ -18,11 +18,9 @@ def find_counters(ledger: Ledger, time: np.ndarray, known: list[str]) -> None:
     for name in (name for name in ledger.free if name not in known):
         if looks_like_time(train, name):
             ledger.give("ignored", [name], "another column of times")
-        elif _counts_lines(train, name) or _names_rows(
-            name, values := values_of(train, name), rows
-        ):
+        elif _counts_lines(train, name) or _names_rows(name, values_of(train, name), rows):
             ids.append(name)
-        elif _counts_time(values, time):
+        elif _counts_time(train.values(name), time):
             ledger.give("ignored", [name], "counts the time")
     sample, joined = ledger.sources.sample, ledger.sources.joined_columns
     chosen = sorted(

@@ -1,12 +1,12 @@
 """Which of the remaining columns models may use."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from stackbike.files.numerals import MOST_CODES
+from stackbike.files.tables import Table
 from stackbike.task.columns import (
     covariate,
     groups,
@@ -24,7 +24,6 @@ from stackbike.task.keys import determines, joint_codes, number_labels
 from stackbike.task.patterns import find_patterns
 from stackbike.task.plans import trailing_rows
 from stackbike.task.reading import empty_targets
-from stackbike.task.settings import Settings
 from stackbike.task.task import Rows
 from stackbike.task.vocabulary import (
     COUNTRY,
@@ -64,12 +63,7 @@ def find_holiday_flag(ledger: Ledger, time: np.ndarray, countries: Sequence[str]
 
 
 def find_covariates(
-    ledger: Ledger,
-    time: np.ndarray,
-    known: list[str],
-    weight: list[str],
-    joins: Joins,
-    settings: Settings,
+    ledger: Ledger, time: np.ndarray, known: list[str], weight: list[str], joins: Joins
 ) -> None:
     series = groups(ledger.train, *ledger.having("series"))
     for name in ledger.free:
@@ -88,12 +82,8 @@ def find_covariates(
             ledger.give("ignored", [name], reason)
     if ledger.sources.test is None:
         ledger.give("covariate", ledger.values(joins.known), "its table reaches past the history")
-        plan = trailing_rows(
-            time, empty_targets(ledger.train, replace(settings, targets=ledger.having("target")))
-        )
-        planned = [
-            n for n, values in ledger.values(ledger.free).items() if _is_planned(n, values, plan)
-        ]
+        plan = trailing_rows(time, empty_targets(ledger.train, ledger.having("target")))
+        planned = [name for name in ledger.free if _is_planned(name, ledger.train, plan)]
         ledger.give("covariate", planned, "the rows after the last target give it")
         _find_known_in_advance(ledger, time, series, ledger.free)
     elif set(ledger.having("target")) <= set(ledger.in_test):
@@ -127,8 +117,9 @@ def _names_places(name: str) -> bool:
     return suggests(name, COUNTRY) or suggests(name, REGION)
 
 
-def _is_planned(name: str, values: pd.Series, plan: np.ndarray) -> bool:
+def _is_planned(name: str, train: Table, plan: np.ndarray) -> bool:
     """An outcome may be in before the target is, and a spreadsheet's formulas fill in zeros."""
+    values = train.values(name)
     ahead = values.iloc[plan].dropna()
     is_formula = is_amount(values) and (ahead == 0).all() and (values.drop(plan) != 0).mean() > 0.5
     return bool(len(ahead)) and not is_formula and not is_outcome(name, values)

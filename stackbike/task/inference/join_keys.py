@@ -38,8 +38,8 @@ def join_keys(side: SideTable, train: Table, sources: Sources) -> dict[str, str]
     for name in [name for name in on if name not in time and not suggests(name, SERIES)]:
         if find_labels(labels(part, on[name]), labels(sources.train, name)).max() < 0:
             del on[name]  # the type of a shop, and the type of a holiday
-    dated = [name for name in part.columns if not train.find(name)]
-    dated = [name for name in dated if looks_like_time(part, name) or part_of_year(part, name)]
+    own = [name for name in part.columns if not train.find(name)]
+    dated = [name for name in own if looks_like_time(part, name) or part_of_year(part, name)]
     keys = {ours: side.key(train, part, ours, theirs) for ours, theirs in on.items()}
     if time[0] not in on and dated and (not on or repeated_share([*keys.values()])):
         on = {time[0]: dated[0], **on}

@@ -72,7 +72,7 @@ def infer_roles(
         may_repeat = sources.test is None or settings.repeats is not None
         keys = infer_series(train, time, names, may_repeat=may_repeat)
         ledger.give("series", keys, "tells apart the rows of one time")
-    find_covariates(ledger, time, known, weight, joins, settings)
+    find_covariates(ledger, time, known, weight, joins)
     settings = replace(
         settings,
         time=ledger.having("time"),
