@@ -1,48 +1,69 @@
-"""stackbike against FLAML, with the same time.
+"""stackbike against AutoGluon-TimeSeries, in a tenth of its time, on each backtest's last window.
 
-    python -m venv peers && peers/bin/pip install "flaml[automl]"
+    python -m venv peers && peers/bin/pip install autogluon.timeseries holidays
     python benchmarks/peers.py FOLDER peers/bin/python
 
-stackbike's `tune` and `blend` must fit in the time together. FLAML gets all of it for its search.
+Both are timed as whole processes, from reading the files to writing the forecast.
 """
 
 import argparse
+import json
+import sys
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
-from measure import Competition, geometric_mean, header, measure, row
+import pandas as pd
+from measure import geometric_mean, header, measure, row
+from published import Backtest
+
+NAMES = ("power-price", "rohlik-daily", "restaurants", "rossmann-weekly", "hospital")
+TUNING_SHARE = 0.6  # of stackbike's time. The rest is for starting, reading and the final fits
+ENTRY = """
+import json, sys
+import pandas as pd
+from stackbike import Workspace
+
+train, test = (pd.read_parquet(f"{name}.parquet") for name in ("train", "test"))
+roles = {"time": "time", "target": "target", "series": "series" if "series" in test else ""}
+workspace = Workspace("stackbike")
+workspace.init(train, test, **roles, country=json.load(open("facts.json"))["country"], metric="mase")
+workspace.tune(time_limit=float(sys.argv[1]))
+workspace.blend().submission.to_parquet("stackbike.parquet")
+"""
 
 
-def tuning_time(budget: float) -> float:
-    """What is left after setting time aside for `blend`."""
-    return 0.85 * budget - 3
+def race(backtest: Backtest, python: Path) -> list[float]:
+    """AutoGluon's MASE and seconds, then stackbike's."""
+    *_, window = backtest.windows()
+    with TemporaryDirectory() as name:
+        folder = Path(name)
+        window.train.to_parquet(folder / "train.parquet")
+        window.test.to_parquet(folder / "test.parquet")
+        (folder / "facts.json").write_text(json.dumps(window.facts))
+
+        def mase(entrant: str) -> float:
+            forecast = pd.read_parquet(folder / f"{entrant}.parquet")["target"]
+            return window.mase(forecast.to_numpy()).mean()
+
+        peer = [python, Path(__file__).resolve().with_name("autogluon_entry.py"), folder]
+        theirs = measure(peer, folder).seconds
+        ours = measure([sys.executable, "-c", ENTRY, TUNING_SHARE * theirs / 10], folder).seconds
+        return [mase("autogluon"), theirs, mase("stackbike"), ours]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("python", type=Path, help="a Python that has FLAML")
-    parser.add_argument("--seconds", type=float, nargs="+", default=[10, 60])
+    parser.add_argument("python", type=Path, help="a Python that has AutoGluon")
+    parser.add_argument("names", nargs="*", default=NAMES)
     options = parser.parse_args()
-    flaml = [options.python.absolute(), Path(__file__).resolve().with_name("flaml_entry.py")]
-
-    for budget in options.seconds:
-        header(f"{budget:g} s", "stackbike", "seconds", "FLAML", "seconds")
-        scores = []
-        for task in Competition.all(options.folder):
-            with task.workspace() as folder:
-                ours, cost = task.enter(folder, "--time-limit", tuning_time(budget))
-                peer = measure([*flaml, task.data, task.facts["time"], budget, "peer.csv"], folder)
-                theirs = task.score(folder / "peer.csv")
-            scores.append((ours, theirs))
-            row(
-                task.name,
-                f"{ours:.4f}",
-                f"{cost.seconds:.1f}",
-                f"{theirs:.4f}",
-                f"{peer.seconds:.1f}",
-            )
-        ours, theirs = map(geometric_mean, zip(*scores, strict=True))
-        row("geometric mean", f"{ours:.4f}", "", f"{theirs:.4f}", "")
+    header("backtest", "AutoGluon's MASE", "seconds", "stackbike's MASE", "seconds")
+    table = pd.DataFrame(columns=range(4))
+    for backtest in Backtest.all(options.folder, options.names):
+        table.loc[backtest.name] = race(backtest, options.python.absolute())
+        row(backtest.name, *(f"{value:.3f}" for value in table.loc[backtest.name]))
+    totals = (geometric_mean(table[0]), table[1].sum(), geometric_mean(table[2]), table[3].sum())
+    row("geometric mean, and total time", *(f"{value:.3f}" for value in totals))
 
 
 if __name__ == "__main__":

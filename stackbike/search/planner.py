@@ -102,18 +102,20 @@ class Planner:
         return space.name, vary(parent, searched, history, own, seed)
 
     def _next_family(self, tried: list[tuple[str, Params]]) -> Space:
-        """The one that has spent least for its weight in the blend."""
+        """The one that has spent least for its weight in the blend, and the size of its space."""
         spent, weight = defaultdict[str, float](float), defaultdict[str, float](float)
         for family, params in tried:
             # The root lets cheap families run more often, without letting them take every trial.
             spent[family] += cost(self.spaces[family], params) ** 0.5
         for trial in self.standings.trials:
             weight[trial.member.family] += self.standings.weights.get(trial.name, 0)
-        even = EXPLORATION / len(self.spaces)
-        due = {
-            name: spent[name] / (even + (1 - EXPLORATION) * weight[name]) for name in self.spaces
-        }
-        return self.spaces[min(due, key=due.__getitem__)]
+
+        def claim(space: Space) -> float:
+            share = EXPLORATION / len(self.spaces) + (1 - EXPLORATION) * weight[space.name]
+            choices = sum(len(each.edges) > 1 for each in space.searched(self.traits).values())
+            return share * choices / spent[space.name]
+
+        return max(self.spaces.values(), key=claim)
 
     def _drawn_member(self, seed: int) -> Params:
         """The parameters of one member of the blend, drawn by its weight."""
