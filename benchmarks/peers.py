@@ -26,7 +26,8 @@ from stackbike import Workspace
 train, test = (pd.read_parquet(f"{name}.parquet") for name in ("train", "test"))
 roles = {"time": "time", "target": "target", "series": "series" if "series" in test else ""}
 workspace = Workspace("stackbike")
-workspace.init(train, test, **roles, country=json.load(open("facts.json"))["country"], metric="mase")
+country = json.load(open("facts.json"))["country"]
+workspace.init(train, test, **roles, country=country, metric="mase")
 workspace.tune(time_limit=float(sys.argv[1]))
 workspace.blend().submission.to_parquet("stackbike.parquet")
 """

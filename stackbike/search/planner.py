@@ -35,8 +35,7 @@ class Planner:
         self.traits, self.seed = task_traits(project), seed
         self.portfolio = portfolio(spaces, self.traits)
         self.until = guided_until(project.task, project.folds)
-        # Rows that come before the search's evidence ends can rely on the starts alone.
-        self.races_starts = not project.task.settings.past_only
+        self.past_only = project.task.settings.past_only
         self.lag = BATCH * ceil(slots / BATCH)  # trials that may still be running
         self.finished = {each.number: each for each in stored if each.number is not None}
         self.planned = {number: each.member for number, each in self.finished.items()}
@@ -74,9 +73,11 @@ class Planner:
         family, params = start or self._search(tried, seed)
         version, estimator = self.families[family].version, self.spaces[family].estimator
         member = Member(f"{family}-{number:03d}", family, version, params, seed, estimator)
-        if start:
-            return Trial(number, member, self.standings.incumbent if self.races_starts else None)
-        return Trial(number, member, self.standings.incumbent, self.until)
+        if start is None:
+            return Trial(number, member, self.standings.incumbent, self.until)
+        # Every family gets one whole trial. Early past-only rows need starts that no data chose.
+        spared = self.past_only or all(other != family for other, _ in tried)
+        return Trial(number, member, None if spared else self.standings.incumbent)
 
     def _is_current(self, member: Member) -> bool:
         if member.family not in self.families:
