@@ -172,7 +172,9 @@ def test_the_worst_week_opens_and_leads_to_its_series(browser, planned):
         card = page.locator("article", has_text="The worst weeks")
         week = card.locator("button:visible").first.inner_text()
         card.locator("button:visible").first.click()
-        assert card.locator(".sentence:visible").inner_text().startswith(f"For {week}, MAE")
+        assert (
+            card.locator(".sentence:visible").inner_text().startswith(f"For the week of {week}, ")
+        )
         name = card.locator("button:visible").nth(1).inner_text()
         card.locator("button:visible").nth(1).click()
         assert page.locator("#series .sentence b").inner_text() == name

@@ -42,7 +42,7 @@ def lines(table: pd.DataFrame, x: str, y: str, colours: Sequence[str] = COLOURS)
 
 
 def band(colour: str) -> tuple[Spec, Spec]:
-    """The styles of an interval's low and high ends, in that order. The page shades between them."""
+    """The styles of an interval's low and high ends, in that order. The page shades between."""
     edge = {"line": {"width": 0, "color": colour}, "showlegend": False, "mode": "lines"}
     return edge, edge | {"bandTop": True, "fillcolor": f"{colour}33"}
 
@@ -79,8 +79,8 @@ def ranking(values: pd.Series, x: str, form: str = ",.3~r", colour: Any = BLUE) 
         "hovertemplate": f"%{{customdata}}: %{{x:{form}}}<extra></extra>",
     }
     low, high = min(values.min(), 0), max(values.max(), 0)
-    room = 0.22 * (high - low) or 1
-    extent = [low - 2 * room * (low < 0), high + room]
+    room = 0.4 * (high - low) or 1
+    extent = [low - room * (low < 0), high + room]
     layout = {"xaxis": titled(x, showticklabels=False, range=extent), "yaxis": _rows(values.index)}
     return Figure([trace], layout | {"bargap": 0.3}, height=60 + 26 * len(values))
 
@@ -107,7 +107,7 @@ def heat_map(
         across = {"tickangle": -45, **_ticks(table.columns, 18)}
         height += 40
     if table.shape[1] <= FEW_COLUMNS:
-        cells |= {"texttemplate": f"%{{z:{form}}}", "textfont": {"size": 11}}
+        cells |= {"texttemplate": f"%{{z:{form}}}", "textfont": {"size": 11}, "showscale": False}
     cells |= {"zmin": -1, "zmax": 1} if signed else {}
     return Figure([cells | trace], {"xaxis": across, "yaxis": _rows(table.index)}, height)
 

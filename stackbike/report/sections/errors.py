@@ -154,7 +154,7 @@ def worst_periods(errors: HeldOutErrors) -> Findings:
     overview = Finding(
         f"These {len(worst)} of {len(errors.periods):,} held-out {period}s hold "
         f"{percent(worst['share'].sum())} of the loss. The worst is {names[0]}.",
-        _listed(errors, worst.set_axis(names), period, "findings"),
+        _listed(errors, worst.set_axis(names.str.removeprefix("the week of ")), period, "findings"),
         note=f"Actual and predicted are means over the {period}'s rows. Click one to open it.",
     )
     opened = {calendar.period(time): _opened(errors, time) for time in worst.index}

@@ -27,7 +27,6 @@ def predictions(outlook: Outlook) -> Finding:
     calendar, step, past = history.calendar, history.task.frequency, history.total
     reach = max(2 * (ahead.index[-1] - ahead.index[0]), pd.Timedelta(30 * history.task.step))
     lines = {"history": past[past.index >= min(ahead.index[0], past.index[-1]) - reach]}
-    lines["forecast"] = ahead
     sentence, notes = f"The forecast averages {number(ahead.mean())} {history.unit}", []
     if len(both := outlook.rows.dropna(subset="before")):
         lines[outlook.before] = before = total(both, "before")
@@ -37,9 +36,10 @@ def predictions(outlook: Outlook) -> Finding:
         matched = f"{len(both):,} of {len(outlook.rows):,} rows"
         notes.append(f"The comparison covers the {matched} that have an earlier value.")
 
-    table = pd.DataFrame(lines).sort_index()
+    table = pd.DataFrame(lines | {"forecast": ahead}).sort_index()
+    colours = [BLUE, GREY, ORANGE] if len(both) else [BLUE, ORANGE]
     by_period = step.slots > 1 and len(table) > MOST_STEPS
-    chart = charts.lines(calendar.drawn(table, by_period), "", history.unit, [BLUE, ORANGE, GREY])
+    chart = charts.lines(calendar.drawn(table, by_period), "", history.unit, colours)
     if by_period:  # quantiles of hours say nothing of their day's mean
         notes.append(f"The chart shows means by {step.period_name}.")
     elif (interval := outlook.interval_of_all) is not None:

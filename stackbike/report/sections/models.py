@@ -10,7 +10,7 @@ import pandas as pd
 from stackbike.errors import StackbikeError
 from stackbike.report.page import Card, Finding, Findings, Listing, Section, card
 from stackbike.report.plots import charts
-from stackbike.report.plots.figure import BLUE, FAMILY_COLOURS, GREY, INK, ORANGE
+from stackbike.report.plots.figure import BLUE, FAMILY_COLOURS, INK, ORANGE
 from stackbike.report.summaries import importance
 from stackbike.report.summaries.drivers import covariate_effects
 from stackbike.report.summaries.history import TargetHistory
@@ -34,7 +34,8 @@ def section(blend: Blend, history: TargetHistory) -> Section:
         lead += "to learn from; a trial is scored on all."
     if not blend.saved:
         lead += " No blend is saved yet, so this is the one that `stackbike blend` would learn."
-    families = dict.fromkeys(each.member.family for each in blend.candidates)
+    members = [*(each.member for each in blend.candidates), *blend.stack.members]
+    families = dict.fromkeys(each.family for each in members)
     colours = dict(zip(families, cycle(FAMILY_COLOURS)))
     covariates = list(dict.fromkeys([*covariate_effects(history), *task.train.covariates]))
     cards = [
@@ -142,7 +143,7 @@ def weights(blend: Blend, colours: dict[str, str]) -> Findings:
     family = {member.name: member.family for member in blend.stack.members}
     facts, shown = blend.stack.facts, blend.weights[:MOST_BARS]
     by_family = blend.weights.groupby(family).sum()
-    bars = [colours.get(family[name], GREY) for name in shown.index]
+    bars = [colours[family[name]] for name in shown.index]
     scores = {
         "blend": facts["cv"],
         "best single": facts["best_single"]["cv"],
@@ -176,7 +177,7 @@ def agreement(blend: Blend) -> Findings:
 
 def permutations(blend: Blend, covariates: list[str]) -> Findings:
     if not blend.leaders:
-        return Finding("No member of this blend can be fitted again here.")
+        return Finding("This needs a member that was tuned here, on today's data.")
     try:
         result = importance.permutation_importance(blend, covariates[:MOST_BARS])
     except StackbikeError as obstacle:

@@ -28,7 +28,7 @@ def facts(history: TargetHistory, blend: Blend | None) -> list[Fact]:
     return [
         *found,
         (f"{kind} {task.metric.label}{old}", score(scores["cv"]), f"90% range {low} to {high}"),
-        (f"Against naive{old}", change, "error than the best simple forecast"),
+        (f"Against naive{old}", change, "error than the best simple forecast, on the same rows"),
     ]
 
 

@@ -103,7 +103,7 @@ class Blend:
             record = entry_facts(self.entry)
             lines = remarks(record | {"unfamiliar": []}).splitlines()
             unfamiliar = record["unfamiliar"]
-        return lines + [f"Unlike any in training, so CV cannot speak for: {x}" for x in unfamiliar]
+        return lines + [f"The CV score cannot speak for {x}" for x in unfamiliar]
 
     @cached_property
     def leaders(self) -> list[Candidate]:

@@ -17,9 +17,11 @@ function draw(chart) {
   layout.template = { layout: style };
   // On a phone, a drag has to scroll the page.
   if (touch) layout.dragmode = false;
+  const narrow = chart.clientWidth < 400;
+  if (narrow && layout.xaxis?.type !== "category") layout.xaxis = { nticks: 4, ...layout.xaxis };
   // Beside a narrow chart, a colour bar would take a third of the width.
   for (const { colorbar } of data.map((trace) => trace.marker ?? trace)) {
-    if (colorbar && chart.clientWidth < 400) {
+    if (colorbar && narrow) {
       Object.assign(colorbar, { orientation: "h", len: 1, y: 1, nticks: 4, tickangle: 0 });
     }
   }
