@@ -52,7 +52,7 @@ _LEFT_OUT = re.compile(
     r"|.*attributes|w[tv]\d\d|w[ds]f.|s[nx]\d\d|pgtm|fmtm|tobs|dapr|mdpr|wes[df]|frshtt"
 )
 # NOAA writes T for a trace, M or * for missing, and a letter or * after a qualified value.
-_FLAGGED = r"(-?[\d.]+|T)[sV*A-I]+|[TM*]"
+_FLAGGED = r"(?:(?:-?[\d.]+|T)[sV*A-I]+|[TM*])"
 _TAKEN = {"time", "zone", "trips", "step", "place", "zone_name", "borough", *OUTCOMES}
 
 
