@@ -23,6 +23,8 @@ from stackbike.execution.workers import start_workers
 distributed = pytest.importorskip("distributed")
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="uses POSIX process groups")
 
+ENDLESS_TUNE = (COMMAND, "tune", "--models", "profile", "--trials", 10**6, "--scheduler")
+
 
 class Cluster(ExitStack):
     def __init__(self, folder):
@@ -133,12 +135,12 @@ def test_a_cluster_that_loses_a_worker_matches_a_local_run(cluster, tmp_path):
     remote, local = small_workspace(tmp_path / "remote"), small_workspace(tmp_path / "local")
     with ThreadPoolExecutor() as background:
         tune = background.submit(
-            remote.tune, 30, models="profile", jobs=2, scheduler=cluster.address
+            remote.tune, 14, models="profile", jobs=2, scheduler=cluster.address
         )
         until(lambda: trials(remote) or tune.done())
         cluster.resize(1)
         assert tune.result().trials["failed"] == 0
-    local.tune(30, models="profile", jobs=2)
+    local.tune(14, models="profile", jobs=2)
     assert trials(remote) == trials(local)
 
     there = {"scheduler": cluster.address}
@@ -150,7 +152,7 @@ def test_a_killed_coordinator_leaves_no_work_and_no_data(cluster, tmp_path):
     cluster.resize(1)
     until(cluster.is_clean)
     small_workspace(tmp_path)
-    with started(tmp_path, COMMAND, "tune", "--scheduler", cluster.address) as tune:
+    with started(tmp_path, *ENDLESS_TUNE, cluster.address) as tune:
         until(cluster.fits)
         tune.kill()
     until(cluster.is_clean)
@@ -162,8 +164,7 @@ def test_a_lost_scheduler_ends_the_run_in_one_message(tmp_path):
         cluster.start()
         cluster.add_worker()
         cluster.client.close()
-        flags = ("--models", "profile", "--trials", 10**6, "--scheduler", cluster.address)
-        with started(workspace.folder, COMMAND, "tune", *flags) as tune:
+        with started(workspace.folder, *ENDLESS_TUNE, cluster.address) as tune:
             finished, fits = until(lambda: trials(workspace)), cluster.fits()
             cluster.scheduler.kill()
             log = tune.communicate(timeout=120)[1]

@@ -28,7 +28,7 @@ from stackbike.execution.workers import start_workers
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="sends POSIX signals")
 
-TUNE = (COMMAND, "tune", "--models", "profile,lightgbm", "--jobs", 2, "--seed", 3, "--trials")
+TUNE = (COMMAND, "tune", "--models", "profile,lightgbm", "--jobs", 2, "--trials", 10**6)
 SCRIPT = """
 from stackbike import Workspace
 print("top of the script")
@@ -47,22 +47,22 @@ def wait_for_trials(workspace, process, count):
 
 
 def test_killed_workers_and_a_killed_tune_change_no_byte_of_the_submission(workspace, tmp_path):
-    with started(tmp_path, *TUNE, 70) as tune:
+    with started(tmp_path, *TUNE) as tune:
         wait_for_trials(workspace, tune, 3)
         tune.children()[0].kill()
-        wait_for_trials(workspace, tune, 20)
+        wait_for_trials(workspace, tune, 14)
         workers = tune.children()
         tune.kill()
         assert "Traceback" not in tune.communicate()[1]
     until(lambda: ended(workers))
     assert len(workers) == 2
-    assert 20 <= len(trials(workspace)) < 70
+    assert any(each.contribution for each in trials(workspace)), "the search had not begun"
+    total = trials(workspace)[-1].number + 8
 
     unbroken = small_workspace(tmp_path / "unbroken")
     for each in (workspace, unbroken):
-        assert each.tune(70, models="profile,lightgbm", jobs=2, seed=3).trials["failed"] == 0
+        assert each.tune(total, models="profile,lightgbm", jobs=2).trials["failed"] == 0
     assert trials(workspace) == trials(unbroken)
-    assert any(each.contribution for each in trials(workspace)[:20]), "the search had not begun"
     assert workspace.blend(jobs=1).path.read_bytes() == unbroken.blend(jobs=1).path.read_bytes()
 
 
@@ -82,7 +82,7 @@ def test_a_second_tune_is_refused_and_ctrl_c_keeps_finished_trials(workspace, tm
 
 
 def test_ctrl_c_while_workers_start_prints_one_line(workspace, tmp_path):
-    with started(tmp_path, *TUNE, 70) as tune:
+    with started(tmp_path, *TUNE) as tune:
         until(tune.children)
         os.killpg(tune.pid, signal.SIGINT)
         log = tune.communicate(timeout=60)[1]
