@@ -1,6 +1,6 @@
 """Folds of whole periods, shaped like the test set."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from math import ceil
 
@@ -8,6 +8,7 @@ import numpy as np
 
 from stackbike.errors import StackbikeError
 from stackbike.evaluation.forward import Plan, aligned_periods, follows_history, forward_windows
+from stackbike.task.groups import of_series, rows_in, tuned_series
 from stackbike.task.task import Task
 from stackbike.text import counted
 
@@ -30,6 +31,7 @@ class Folds:
     folds: tuple[Fold, ...]
     period: np.ndarray  # of each train row; in forward folds, with the series' ends aligned
     horizon: int  # how many steps ahead the test reaches
+    sample: str = ""  # which of a large panel's series they hold, in words
 
     @property
     def in_order(self) -> bool:
@@ -47,7 +49,7 @@ class Folds:
         return np.repeat(np.arange(len(self.folds)), [len(fold.held) for fold in self.folds])
 
     def __str__(self) -> str:
-        return f"{len(self.folds)} {self.kind} folds"
+        return f"{len(self.folds)} {self.kind} folds{self.sample}"
 
 
 def make_folds(task: Task) -> Folds:
@@ -58,8 +60,9 @@ def make_folds(task: Task) -> Folds:
     else:
         plan = _among_the_train_periods(kind, np.unique(period), np.unique(test))
         reach = _usual_length(np.unique(test))
-    rows = np.arange(len(period), dtype=np.int32)
-    masks = ((np.isin(period, past), np.isin(period, held)) for past, held in plan)
+    tuned = tuned_series(task)
+    rows = rows_in(tuned, task.train).astype(np.int32)
+    masks = ((np.isin(period[rows], past), np.isin(period[rows], held)) for past, held in plan)
     folds = tuple(Fold(rows[past], rows[held]) for past, held in masks if past.any() and held.any())
     if len(folds) < 2:
         history = counted(len(np.unique(period)), task.frequency.period_name)
@@ -68,7 +71,25 @@ def make_folds(task: Task) -> Folds:
             "Add history, or set two or more `cutoffs` inside the train period."
         )
     horizon = 1 if task.settings.one_step else max(1, int(reach)) * task.frequency.slots
-    return Folds(kind, folds, period, horizon)
+    sample = "" if tuned.all() else f" of {tuned.sum():,} of the {len(tuned):,} series"
+    return Folds(kind, folds, period, horizon, sample)
+
+
+def within(task: Task, folds: Folds, chosen: np.ndarray) -> tuple[Task, Folds]:
+    """The task and its folds with the marked series alone."""
+    if chosen.all():
+        return task, folds
+    rows, series = rows_in(chosen, task.train), task.train.series
+    own = tuple(
+        Fold(*(np.searchsorted(rows, x[chosen[series[x]]]) for x in (fold.past, fold.held)))
+        for fold in folds.folds
+    )
+    return of_series(task, chosen), replace(folds, folds=own, period=folds.period[rows])
+
+
+def tuned_part(task: Task, folds: Folds) -> tuple[Task, Folds]:
+    """Without the series that its folds leave out. Out-of-fold rows keep their order."""
+    return within(task, folds, tuned_series(task))
 
 
 def final_blocks(task: Task) -> list[Fold]:
@@ -89,7 +110,8 @@ def final_blocks(task: Task) -> list[Fold]:
 def guiding_folds(task: Task, folds: Folds) -> list[int]:
     """Those that a search may look at. Under `past_only`, what it finds can serve only the test
     rows after them, so it leaves half of the test to come."""
-    middle = task.test.time[len(task.test) // 2]
+    test = task.test.time[rows_in(tuned_series(task), task.test)]
+    middle = test[len(test) // 2]
     return [
         number
         for number, fold in enumerate(folds.folds)

@@ -9,16 +9,16 @@ from stackbike.task.task import Task
 
 def simple_forecasts(task: Task, folds: Folds) -> dict[str, np.ndarray]:
     """Out-of-fold predictions in the metric's scale, by the method's name."""
-    step, series = task.frequency.steps(task.train.time), task.train.series
-    values = task.metric.to_scale(task.targets)
-    each = [_of_fold(task, fold, series, step, values) for fold in folds.folds]
+    each = [_of_fold(task, fold) for fold in folds.folds]
     return {name: np.concatenate([fold[name] for fold in each]) for name in each[0]}
 
 
-def _of_fold(
-    task: Task, fold: Fold, series: np.ndarray, step: np.ndarray, values: np.ndarray
-) -> dict[str, np.ndarray]:
-    known = np.union1d(fold.past, fold.held) if task.settings.one_step else fold.past
+def _of_fold(task: Task, fold: Fold) -> dict[str, np.ndarray]:
+    rows, cut = np.concatenate([fold.past, fold.held]), len(fold.past)
+    step, series = task.frequency.steps(task.train.time[rows]), task.train.series[rows]
+    values = task.metric.to_scale(task.targets[rows])
+    fold = Fold(np.arange(cut), np.arange(cut, len(rows)))
+    known = np.argsort(rows) if task.settings.one_step else fold.past
 
     def latest(group: np.ndarray, otherwise: np.ndarray) -> np.ndarray:
         """For each held-out row, the last known row of its group before it."""

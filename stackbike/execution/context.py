@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from stackbike.evaluation.actuals import Actuals
-from stackbike.evaluation.folds import Fold, Folds, final_blocks, make_folds
+from stackbike.evaluation.folds import Fold, Folds, final_blocks, make_folds, tuned_part
 from stackbike.features.split import Split
 from stackbike.features.timeline import Timeline
 from stackbike.models.problem import Problem, make_problems
@@ -22,6 +22,10 @@ class FitContext:
     horizon: int | None = None  # the workspace's, where the task's test rows are not its own
     _prepared: dict[Fold, list[Problem]] = field(default_factory=dict)
     _block: tuple[int, list[Problem]] | None = None
+
+    @classmethod
+    def for_trials(cls, task: Task, folds: Folds) -> "FitContext":
+        return cls(*tuned_part(task, folds))
 
     @cached_property
     def timeline(self) -> Timeline:

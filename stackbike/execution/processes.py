@@ -4,6 +4,7 @@ They are plain subprocesses, since loky's workers outlive a killed parent, and p
 an early Ctrl-C.
 """
 
+import gc
 import os
 import pickle
 import signal
@@ -116,12 +117,16 @@ def _serve() -> None:
     requests, replies = _claim_pipes()
     # The libraries load while the parent is still reading the files.
     import_module("stackbike.execution.context")
+    cache = import_module("stackbike.features.cache")
     inbox = SimpleQueue[tuple[bytes | None, bytes]]()
     Thread(target=_listen, args=(requests, inbox), daemon=True).start()
     while True:
         data, job = inbox.get()
         try:
             if data:
+                context = None
+                cache.forget()
+                gc.collect()
                 context, data = pickle.loads(data), None
             outcome = pack((pickle.loads(job)(context), None))
         except Exception as error:

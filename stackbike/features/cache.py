@@ -24,6 +24,12 @@ _results: LRUCache = LRUCache(BUDGET_BYTES, getsizeof=lambda value: _size(value)
 _lock = Lock()
 
 
+def forget() -> None:
+    """The keys hold on to their task's rows, which the budget does not count."""
+    with _lock:
+        _results.clear()
+
+
 def shared(function: Function) -> Function:
     """Remember results by argument. Callers must not change them."""
     return cast(Function, cached(_results, key=partial(hashkey, function), lock=_lock)(function))

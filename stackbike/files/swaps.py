@@ -6,6 +6,7 @@ import pandas as pd
 LONGEST_STEP = 14  # days; sparser dates are too few to speak for their neighbours
 REACH = 12 + LONGEST_STEP  # days from a date that can be swapped to one that cannot
 MOST = 0.8
+SPREADSHEET_ROWS = 2**20  # the most that one holds
 WEEKEND = 3  # steps from Friday to Monday
 EDGE = 8  # dates that thin out towards an end may go on past it
 EVEN = 0.5  # of the gaps between sure dates: the turn of a month and weekends make the others
@@ -20,13 +21,12 @@ def swapped_rows(days: np.ndarray, codes: np.ndarray) -> np.ndarray:
     sure = np.unique(day[day == other])
     if len(sure) < 3 or np.median(np.diff(sure)) > LONGEST_STEP:
         return np.zeros(len(codes), dtype=bool)
-    changes = np.append(True, np.diff(day[codes]) != 0)
-    runs = codes[changes]
-    misplaced = _out_of_order(day[runs], other[runs])[np.cumsum(changes) - 1]
-    return (
-        misplaced
-        | _out_of_range(day, other, sure, pd.Series(np.bincount(codes, minlength=len(days))))[codes]
-    )
+    rows = pd.Series(np.bincount(codes, minlength=len(days)))
+    swapped, head = _out_of_range(day, other, sure, rows)[codes], codes[:SPREADSHEET_ROWS]
+    changes = np.append(True, np.diff(day[head]) != 0)
+    runs = head[changes]
+    swapped[: len(head)] |= _out_of_order(day[runs], other[runs])[np.cumsum(changes) - 1]
+    return swapped
 
 
 def _out_of_range(

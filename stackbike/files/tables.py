@@ -4,7 +4,7 @@ import copy
 import re
 import unicodedata
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -21,6 +21,7 @@ from stackbike.files.cells import (
     parquet_cells,
     text_cells,
 )
+from stackbike.files.codes import first_rows, joint_codes, narrow, ranks
 from stackbike.files.delimited import Cells
 from stackbike.files.numerals import MOST_CODES, Numerals, holds, read_numerals
 
@@ -38,7 +39,7 @@ class Table:
 
     def __init__(self, name: str, cells: Cells) -> None:
         self.name = name
-        self._lines = cells.lines
+        self._lines = cells.lines.astype(np.int32)
         self._separator = cells.separator
         self._distinct: dict[str, tuple[np.ndarray, pa.Array]] = {}
         self._numerals: dict[str, Numerals] = {}
@@ -58,7 +59,8 @@ class Table:
         """The column of that name, ignoring case and spaces unless an exact match exists."""
         if name.strip() in self._cells:
             return name.strip()
-        return next((column for column in self.columns if _key(column) == _key(name)), None)
+        key = _key(name)
+        return next((column for column in self.columns if _key(column) == key), None)
 
     def line(self, position: int) -> int:
         """A row's line in the file. Other sources count as if saved as CSV, header first."""
@@ -88,12 +90,15 @@ class Table:
 
     def numbers(self, column: str) -> pd.Series:
         """The cells as float64; NaN where missing."""
+        return pd.Series(self._readings(column)[self.coded(column)[0]], name=column, copy=False)
+
+    def _readings(self, column: str) -> np.ndarray:
         codes, numerals, mark = self.coded(column)[0], self._read(column), self._mark(column)
         if (strays := numerals.strays(mark)).any():
             kind = f"a number in {numerals.unit}" if numerals.unit else "a number"
             problem = f"which is not {kind}. Correct that cell or empty it."
             raise self.fault(column, strays[codes], problem)
-        return pd.Series(numerals.readings[mark][codes], name=column, copy=False)
+        return numerals.readings[mark]
 
     def unit(self, column: str) -> str:
         """What the column's numbers are written with, such as $, % or kg; or nothing."""
@@ -101,13 +106,17 @@ class Table:
 
     def values(self, column: str) -> pd.Series:
         """Numbers if the column is numeric, otherwise text without stray spaces."""
+        values = self.distinct_values(column).array
+        return pd.Series(values[self.coded(column)[0]], name=column, copy=False)
+
+    def distinct_values(self, column: str) -> pd.Series:
+        """The value of each distinct cell. Two cells may spell one value."""
         if self.is_numeric(column):
-            return self.numbers(column)
-        codes, cells = self.distinct(column)
-        cells = pc.utf8_trim_whitespace(cells)
+            return pd.Series(self._readings(column))
+        cells = pc.utf8_trim_whitespace(self.distinct(column)[1])
         if not holds(pc.string_is_ascii(cells)).all():
             cells = pa.array([_tidy(cell) for cell in cells.to_pylist()])
-        return _spread(cells, codes, column)
+        return _spread(cells, np.arange(len(cells)), column)
 
     def take(self, rows: np.ndarray | slice, columns: Sequence[str] | None = None) -> "Table":
         """Some rows, which keep their line numbers for messages."""
@@ -116,8 +125,15 @@ class Table:
         return self._made_of(taken, self._lines[rows])
 
     def distinct_rows(self, columns: Sequence[str]) -> "Table":
-        codes = pd.DataFrame({name: self.coded(name)[0] for name in columns})
-        return self.take(codes.drop_duplicates().index.to_numpy(), columns)
+        return self.condensed(columns)[0]
+
+    def condensed(self, columns: Sequence[str]) -> tuple["Table", np.ndarray]:
+        """The first row for each set of cells in these columns, and each row's place among them."""
+        kinds = joint_codes([self.coded(name)[0] for name in columns])
+        first = first_rows(kinds)
+        order = np.argsort(first)
+        place = narrow(first_rows(order), len(order))
+        return self.take(first[order], columns), place[kinds]
 
     def with_columns(self, columns: dict[str, Coded]) -> "Table":
         added = {name: _in_use(*coded) for name, coded in columns.items()}
@@ -156,7 +172,8 @@ class Table:
             )
         if column not in self._distinct:
             encoded = self._cells[column].dictionary_encode("encode").combine_chunks()
-            self._distinct[column] = encoded.indices.to_numpy(), encoded.dictionary
+            codes = narrow(encoded.indices.to_numpy(), len(encoded.dictionary))
+            self._distinct[column] = codes, encoded.dictionary
             self._cells[column] = None  # the codes take its place in memory
         return self._distinct[column]
 
@@ -229,8 +246,8 @@ def read_table(source: Path | pd.DataFrame, name: str = "", *, may_be_empty: boo
 
 
 def _in_use(codes: np.ndarray, cells: pa.Array) -> Coded:
-    used = np.bincount(codes, minlength=len(cells)) > 0
-    return (np.cumsum(used, dtype=np.int32) - 1)[codes], cells.filter(used)
+    codes, used = ranks(codes, len(cells))
+    return codes, cells.filter(used)
 
 
 def _name_columns(cells: Cells, name: str) -> dict[str, int]:
@@ -260,6 +277,7 @@ def _tidy(text: str) -> str:
     return unicodedata.normalize("NFC", text).replace("\xa0", " ").strip().lstrip("\ufeff")
 
 
+@lru_cache(10_000)  # a wide table is searched for each of another's columns
 def _key(name: str) -> str:
     return " ".join(_tidy(name).replace("_", " ").casefold().split())
 

@@ -85,12 +85,13 @@ def read_times(
     days_by_table = _settle_days(stamps, date_order)
     for (table, names), stamp, days in zip(found, stamps, days_by_table, strict=True):
         _require_unswapped(stamp, days)
-        seconds = _time_of_day(table, names[1]) if names[1:] else stamp.seconds[stamp.codes]
-        times.append(days[stamp.codes] + seconds.astype("timedelta64[s]"))
-    offsets = [stamp.offsets[stamp.codes] for stamp in stamps]
+        if names[1:]:
+            times.append(days[stamp.codes] + _time_of_day(table, names[1]).astype("m8[s]"))
+        else:
+            times.append((days + stamp.seconds.astype("m8[s]"))[stamp.codes])
     if timezone:
-        return on_local_clock(times, offsets, timezone)
-    require_local([table.name for table in tables], times, offsets)
+        return on_local_clock(times, [stamp.offsets[stamp.codes] for stamp in stamps], timezone)
+    require_local([table.name for table in tables], times, [stamp.offsets for stamp in stamps])
     return times
 
 

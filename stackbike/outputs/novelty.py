@@ -19,7 +19,7 @@ def unfamiliar_periods(task: Task) -> list[str]:
     both, reasons = np.concatenate([train, test]), {}
     if task.frequency.has_weekdays:
         seen, events = events_on(task, task.train), events_on(task, task.test)
-        unseen = (events >= 0) & ~np.isin(events, seen)
+        unseen = (events >= 0) & ~np.isin(events, pd.unique(seen))
         lacking = pd.Series(unseen).groupby(task.test_periods).any().to_numpy()
         reasons["on or near a holiday or event that training lacks"] = lacking
     if task.frequency.dated:
@@ -30,15 +30,15 @@ def unfamiliar_periods(task: Task) -> list[str]:
     for name, found in outside.items():
         reasons[f"with {name} outside its training range"] = found.to_numpy()
     lines = [_line(task, test[found], why) for why, found in reasons.items() if found.any()]
-    if new := len(np.setdiff1d(task.test.series, task.train.series)):
+    if new := len(np.setdiff1d(task.test.series, pd.unique(task.train.series))):
         lines.append(f"{new} series that training lacks")
     return lines
 
 
 def _by_period(rows: Rows, periods: np.ndarray) -> tuple[np.ndarray, pd.DataFrame]:
     """Each period's first time, and its mean covariates."""
-    first = np.unique(periods, return_index=True)[1]
-    return rows.time[first], rows.covariates.select_dtypes("number").groupby(periods).mean()
+    first = np.flatnonzero(np.r_[True, periods[1:] != periods[:-1]])  # rows are in time order
+    return rows.time[first], rows.covariates.groupby(periods).mean(numeric_only=True)
 
 
 def _line(task: Task, times: np.ndarray, why: str) -> str:

@@ -11,10 +11,11 @@ import pandas as pd
 from stackbike.errors import StackbikeError
 from stackbike.evaluation.folds import Folds
 from stackbike.files.atomic import write_text
+from stackbike.files.codes import joint_codes
 from stackbike.files.tables import Table, read_table
 from stackbike.files.times import read_times
 from stackbike.task.columns import require, times_of
-from stackbike.task.keys import joint_codes, number_labels, series_names, tidy
+from stackbike.task.keys import number_labels, series_names, tidy
 from stackbike.task.submission import as_text, valid_numbers
 from stackbike.task.task import Task
 

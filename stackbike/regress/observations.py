@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from stackbike.errors import StackbikeError
+from stackbike.files.codes import joint_codes
 from stackbike.files.tables import Table
 from stackbike.files.times import read_times
 from stackbike.regress.formula import Formula
@@ -17,7 +18,6 @@ from stackbike.task.inference.files import find_files
 from stackbike.task.inference.series import infer_series
 from stackbike.task.inference.targets import parts_of
 from stackbike.task.inference.time import infer_time
-from stackbike.task.keys import joint_codes
 from stackbike.task.settings import SETTINGS_FILE, Settings
 from stackbike.task.settings_file import read_settings, with_flags
 from stackbike.task.sources import DATA_FOLDER, Sources, open_sources, open_table

@@ -1,6 +1,7 @@
 """Apply a stack to a task's test rows, fitting only the members and blocks that have weight."""
 
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,6 +16,7 @@ from stackbike.store.fits import Fits, Prediction
 from stackbike.store.project import Project
 from stackbike.store.records import IMPORTED, Member
 from stackbike.store.stack import Stack
+from stackbike.task.groups import asked_groups, of_series, rows_in
 from stackbike.task.task import Task
 
 
@@ -61,12 +63,30 @@ def member_predictions(
     """Each member's predictions in the metric's scale, for at least the rows that it marks."""
     needed = [(up_to_date(member), rows) for member, rows in needed]
     fitted = {member.name: fits.get(member) for member, _ in needed}
-    blocks = final_blocks(task)
+    missing = [(m, rows & np.isnan(fitted[m.name].values).any(axis=1)) for m, rows in needed]
+    groups = asked_groups(task)
+    for number, chosen in enumerate(groups, start=1):
+        own = rows_in(chosen, task.test)
+        if lacking := [(member, rows[own]) for member, rows in missing if rows[own].any()]:
+            title = "Refitting" + f" group {number} of {len(groups)}" * (len(groups) > 1)
+            context = FitContext(of_series(task, chosen), horizon=fits.project.folds.horizon)
+            for member, rows, part, is_last in _refits(lacking, context, workers, title):
+                fitted[member.name] = fitted[member.name].with_rows(own[rows], part)
+                if is_last:
+                    fits.put(member, fitted[member.name])
+    return fitted
+
+
+def _refits(
+    needed: list[tuple[Member, np.ndarray]], context: FitContext, workers: Workers, title: str
+) -> Iterator[tuple[Member, np.ndarray, Prediction, bool]]:
+    """As each fit ends: its member, test rows and prediction, and whether that member is done."""
+    blocks = final_blocks(context.task)
     jobs = [
         Refit(member, number)
         for number, block in enumerate(blocks)
         for member, rows in needed
-        if np.isnan(fitted[member.name].values[block.held[rows[block.held]]]).any()
+        if rows[block.held].any()
     ]
     for job in jobs:
         if job.member.family == IMPORTED:
@@ -74,17 +94,11 @@ def member_predictions(
                 f"{job.member.name} cannot predict new rows: it was imported. Blend without it."
             )
     waiting = Counter(job.member.name for job in jobs)
-    if jobs:
-        workers.share(FitContext(task, horizon=fits.project.folds.horizon))
+    workers.share(context)
     finished = run_jobs(workers, iter(jobs))
-    for job, result in tqdm(
-        finished, "Refitting", len(jobs), leave=False, disable=None, unit="fit"
-    ):
+    for job, result in tqdm(finished, title, len(jobs), leave=False, disable=None, unit="fit"):
         name = job.member.name
         if isinstance(result, Exception):
             raise StackbikeError(f"{name} failed on the whole train file: {result}")
-        fitted[name] = fitted[name].with_rows(blocks[job.block].held, result)
         waiting[name] -= 1
-        if not waiting[name]:
-            fits.put(job.member, fitted[name])
-    return fitted
+        yield job.member, blocks[job.block].held, result, not waiting[name]

@@ -7,7 +7,7 @@ import numpy as np
 
 from stackbike.ensemble.quantiles import INTERVAL, Errors, Situation, around, offsets
 from stackbike.errors import StackbikeError
-from stackbike.evaluation.folds import Fold, Folds, final_blocks
+from stackbike.evaluation.folds import Fold, Folds, final_blocks, tuned_part
 from stackbike.metrics.measures import pinball
 from stackbike.stacking.final_fits import Blended
 from stackbike.stacking.situations import (
@@ -31,6 +31,7 @@ def held_out_errors(
     task: Task, folds: Folds, blended: np.ndarray, stack: Stack, oof: np.ndarray
 ) -> Stored:
     """`blended`, and the stack's members in `oof`, are in the metric's scale."""
+    task, folds = tuned_part(task, folds)
     weights = stack.weights_of(task, folds)
     opinion = Opinion.among(task.to_raw(blended), map(task.to_raw, oof), weights)
     sizes = {"fold_sizes": np.bincount(folds.numbers), "in_order": np.array(folds.in_order)}

@@ -12,13 +12,14 @@ import pandas as pd
 
 from stackbike.errors import StackbikeError
 from stackbike.evaluation.folds import Fold
+from stackbike.files.codes import first_rows, joint_codes
 from stackbike.stacking.intervals import Stored, errors_of, quantile_array
 from stackbike.stacking.saved import held_out_forecast
 from stackbike.stacking.situations import Opinion
 from stackbike.store.forecasts import Forecast
 from stackbike.store.project import Project
 from stackbike.store.stack import Stack
-from stackbike.task.keys import joint_codes
+from stackbike.task.groups import of_series
 from stackbike.task.layout import future_layout
 from stackbike.task.matching import look_up
 from stackbike.task.rows import take
@@ -56,12 +57,32 @@ def add_up(
     held_out: Forecast | None,
 ) -> Totals:
     """`values` are the stack's forecast of the task's test rows, and `held_out` of its folds."""
+    summed, counted, train_cell, test_cell = _summed(task, by)
+    totals, errors = _sums(test_cell, bounded(values, task.settings)), Stored()
+    if held_out:
+        tuned, tuned_sums = _with_errors(task, held_out), summed
+        if tuned is not task:
+            tuned_sums, counted, train_cell, _ = _summed(tuned, by)
+        found = rows_of(held_out, tuned, take(tuned.train, counted))
+        errors = _errors(tuned_sums, stack, held_out, found, tuned.targets[counted], train_cell)
+    return Totals(summed, totals, quantile_array(summed, totals, errors, levels))
+
+
+def _with_errors(task: Task, held_out: Forecast) -> Task:
+    """A large panel has errors for a sample of series, to set against the sample's own totals."""
+    sampled = pd.Index(task.series_names).isin(held_out.series)
+    is_sample = task.group_count > 1 and sampled[task.test.series].any()
+    return of_series(task, sampled) if is_sample else task
+
+
+def _summed(task: Task, by: list[str]) -> tuple[Task, np.ndarray, np.ndarray, np.ndarray]:
+    """The totals as a task; the train rows that count; and their cells, and the test rows'."""
     group, keys = groups(task, by)
     # A series that has ended is no part of the total to come.
     counted = np.flatnonzero(np.isin(task.train.series, task.test.series))
     counted = counted if len(counted) else np.arange(len(task.train))
-    history = take(task.train, counted)
-    (train, train_cell), (test, test_cell) = (_merged(rows, group) for rows in (history, task.test))
+    train, train_cell = _merged(task.train, group, counted)
+    test, test_cell = _merged(task.test, group, slice(None))
     settings = replace(
         task.settings, series=tuple(by), static=(), parts=(), minimum=None, maximum=None
     )
@@ -77,12 +98,9 @@ def add_up(
         test=test,
         layout=layout,
         static=keys,
+        group_count=1,
     )
-    totals, errors = _sums(test_cell, bounded(values, task.settings)), Stored()
-    if held_out:
-        found = rows_of(held_out, task, history)
-        errors = _errors(summed, stack, held_out, found, task.targets[counted], train_cell)
-    return Totals(summed, totals, quantile_array(summed, totals, errors, levels))
+    return summed, counted, train_cell, test_cell
 
 
 def add_up_kept(
@@ -114,12 +132,12 @@ def groups(task: Task, by: list[str]) -> tuple[np.ndarray, pd.DataFrame]:
     return group, keys.fillna("").astype("str")
 
 
-def _merged(rows: Rows, group: np.ndarray) -> tuple[Rows, np.ndarray]:
+def _merged(rows: Rows, group: np.ndarray, counted: np.ndarray | slice) -> tuple[Rows, np.ndarray]:
     """A row for each time and total, and each old row's position among them."""
-    cell = joint_codes([rows.time, group[rows.series]])
-    first = np.unique(cell, return_index=True)[1]
-    merged = Rows.bare(rows.time[first], group[rows.series[first]])
-    return replace(merged, holiday=np.bincount(cell, rows.holiday) > 0), cell
+    time, total = rows.time[counted], group[rows.series[counted]]
+    first = first_rows(cell := joint_codes([time, total]))
+    merged = Rows.bare(time[first], total[first])
+    return replace(merged, holiday=np.bincount(cell, rows.holiday[counted]) > 0), cell
 
 
 def _sums(cell: np.ndarray, values: np.ndarray) -> np.ndarray:

@@ -30,6 +30,7 @@ READING = (
     *("decimals", "minimum", "maximum"),  # these act after the fits
 )
 PRESENTATION = ("layout", "notes")
+CHUNK = 2**15  # numbers converted at a time
 
 
 def digest(*values: object) -> str:
@@ -42,7 +43,8 @@ def digest(*values: object) -> str:
 def content_digest(task: Task) -> str:
     """Covers all that a task's predictions depend on."""
     settings = _fields(task.settings, READING) | {"targets": len(task.settings.targets)}
-    return digest(settings, _fields(task, ("settings", *PRESENTATION)))
+    unsaid = ("group_count",) * (task.group_count == 1)  # stored digests have none
+    return digest(settings, _fields(task, ("settings", *PRESENTATION, *unsaid)))
 
 
 def files_digest(folder: Path) -> str:
@@ -87,9 +89,10 @@ def _pieces(value: Any) -> Iterator[Any]:
         for each in value:
             yield from _pieces(each)
     elif isinstance(value, np.ndarray | pd.Series):
-        numbers = np.asarray(value).astype("<f8", order="C")
-        yield f"{numbers.shape}".encode()
-        yield np.nan_to_num(numbers, copy=False, nan=np.inf)
+        yield f"{value.shape}".encode()
+        flat = np.ravel(value)
+        for start in range(0, len(flat), CHUNK):
+            yield np.nan_to_num(flat[start : start + CHUNK].astype("<f8"), copy=False, nan=np.inf)
     elif value is None or isinstance(value, str | int | float | date | np.generic):
         yield f"{value};".encode()
     else:  # its text might differ from one process to the next

@@ -6,14 +6,14 @@ import numpy as np
 import pandas as pd
 
 from stackbike.errors import StackbikeError
+from stackbike.files.codes import determines
 from stackbike.files.tables import Table
-from stackbike.task.columns import require
+from stackbike.task.columns import require, widened
 from stackbike.task.frequency import DAY, Frequency
-from stackbike.task.keys import determines
 from stackbike.task.limits import MAX_ROWS, check_size
 from stackbike.task.opening import Opening
 from stackbike.task.patterns import find_patterns
-from stackbike.task.rows import fixed_order, followed_by, take
+from stackbike.task.rows import followed_by, put_in_order
 from stackbike.task.schedule import Schedule
 from stackbike.task.settings import Settings
 from stackbike.task.task import Rows, Task
@@ -104,14 +104,13 @@ def absent_rows(
 def with_zero_rows(train: Rows, outcomes: pd.DataFrame, new: Rows) -> tuple[Rows, pd.DataFrame]:
     """Add the new rows. Their covariates are computed, or else carried on from earlier rows."""
     patterns = find_patterns(train)
-    for name, values in train.covariates.items():
-        pattern = patterns.get(name)
+    for name, stored in train.covariates.items():
+        pattern, values = patterns.get(name), widened(stored)
         filled = pattern.extend(train, values, new) if pattern else _latest(train, values, new)
         new.covariates[name] = filled
     rows = followed_by(train, new)
     outcomes = outcomes.reindex(range(len(rows)), fill_value=0.0)
-    order = fixed_order(rows, outcomes)
-    return take(rows, order), outcomes.iloc[order].reset_index(drop=True)
+    return put_in_order(rows, outcomes)
 
 
 def _latest(train: Rows, values: pd.Series, new: Rows) -> pd.Series:

@@ -9,10 +9,11 @@ import pandas as pd
 
 from stackbike.errors import StackbikeError
 from stackbike.files.cells import TEXT
+from stackbike.files.codes import joint_codes, narrow
 from stackbike.files.numerals import MOST_CODES
 from stackbike.files.tables import Table
 from stackbike.files.times import read_times
-from stackbike.task.keys import folded, joint_codes, number_labels, tidy
+from stackbike.task.keys import folded, number_labels, tidy
 from stackbike.task.limits import MAX_COVARIATE
 from stackbike.task.settings import SETTINGS_FILE, Settings
 from stackbike.task.vocabulary import OUTCOME, PLANNED, listed, suggests
@@ -47,7 +48,7 @@ def labels(table: Table, name: str) -> pd.Series:
     """A column that names things, as written but for outer spaces. It takes little memory."""
     codes, cells = table.distinct(require(table, name))
     stripped, names = pd.factorize(pd.Series(cells, dtype=TEXT).str.strip())
-    return pd.Series(pd.Categorical.from_codes(stripped.astype(np.int32)[codes], names))
+    return pd.Series(pd.Categorical.from_codes(narrow(stripped, len(names))[codes], names))
 
 
 def groups(table: Table, *names: str) -> np.ndarray:
@@ -57,7 +58,12 @@ def groups(table: Table, *names: str) -> np.ndarray:
 
 
 def is_numeric(values: pd.Series) -> bool:
-    return values.dtype == np.float64
+    return values.dtype.kind == "f"
+
+
+def widened(values: pd.Series) -> pd.Series:
+    """A covariate as float64 or text, even if it was compact."""
+    return values.astype(np.float64 if is_numeric(values) else TEXT)
 
 
 def is_amount(values: pd.Series) -> bool:
@@ -69,20 +75,20 @@ def is_outcome(name: str, values: pd.Series) -> bool:
     return suggests(name, OUTCOME) and not suggests(name, PLANNED) and is_amount(values)
 
 
-def values_of(table: Table, name: str) -> pd.Series:
-    """Numbers or text. Text that is mostly decimals is spoiled numbers, and is refused as such."""
-    values = table.values(name)
+def holds_numbers(table: Table, name: str) -> bool:
+    """Text that is mostly decimals is spoiled numbers, and is refused as such."""
+    values = table.distinct_values(name)
     if is_numeric(values):
-        return values
-    decimals = pd.Series(values.dropna().unique()).str.fullmatch(r"-?\d+[.,]\d+")
-    return table.numbers(name) if len(decimals) > 10 and decimals.mean() > 0.5 else values
+        return True
+    decimals = values.dropna().drop_duplicates().str.fullmatch(r"-?\d+[.,]\d+")
+    return len(decimals) > 10 and decimals.mean() > 0.5 and is_numeric(table.numbers(name))
 
 
 def holiday_flags(table: Table, name: str | None) -> np.ndarray:
     if name is None:
         return np.zeros(len(table), dtype=bool)
-    codes, distinct = pd.factorize(table.text(require(table, name)), use_na_sentinel=False)
-    labels = folded(pd.Series(distinct))
+    codes, cells = table.distinct(require(table, name))
+    labels = folded(pd.Series(cells, dtype=TEXT))
     return np.array([not ORDINARY_DAY.fullmatch(label) for label in labels])[codes]
 
 
@@ -109,20 +115,27 @@ def _require_one_unit(columns: list[tuple[Table, str]]) -> None:
             )
 
 
-def covariate(tables: Sequence[Table], name: str) -> list[pd.Series]:
-    """A column of each table, as numbers or as text: the first table decides which."""
+def covariate(tables: Sequence[Table], name: str, *, compact: bool = False) -> list[pd.Series]:
+    """A column of each table, as numbers or as text: the first table decides which.
+
+    If `compact`, the first is float32 or categories. Models read no more than these hold.
+    """
     columns = [(table, require(table, name)) for table in tables]
-    if is_numeric(values_of(*columns[0])):
+    if holds_numbers(*columns[0]):
         _require_one_unit(columns)
-        return [measurements(table, column) for table, column in columns]
+        first, *others = (measurements(table, column) for table, column in columns)
+        return [first.astype(np.float32) if compact else first, *others]
     found = number_labels([labels(table, column) for table, column in columns], apart=())
     names = tidy(pd.Series(found.names)).replace("", np.nan)
-    texts = [names.take(codes).reset_index(drop=True) for codes in found.codes]
+    texts = [
+        pd.Series((names.astype("category") if compact and not number else names).array[codes])
+        for number, codes in enumerate(found.codes)
+    ]
     for (table, column), text in zip(columns[1:], texts[1:], strict=True):
         if (
             table.is_numeric(column)
             and text.notna().any()
-            and not text.isin(texts[0].unique()).any()
+            and not text.isin(list(texts[0].unique())).any()
         ):
             raise StackbikeError(
                 f"The column '{name}' holds text in {tables[0].name} (such as "

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from stackbike.task.clock import hour_of, weekday_of
-from stackbike.task.columns import is_numeric
+from stackbike.task.columns import is_numeric, widened
 from stackbike.task.frequency import DAY, WEEK, YEAR_DAYS, Frequency
 from stackbike.task.patterns import day_type, find_patterns
 from stackbike.task.task import Rows
@@ -23,7 +23,8 @@ def fill_covariates(future: Rows, history: Rows, frequency: Frequency) -> tuple[
     """Supply every covariate value that the future rows lack, and say where each came from."""
     patterns = find_patterns(history)
     columns, computed, normals, levels = {}, [], [], []
-    for name, past in history.covariates.items():
+    for name, stored in history.covariates.items():
+        past = widened(stored)
         column = future.covariates.get(name, pd.Series(np.nan, range(len(future)), past.dtype))
         columns[name] = column
         if not column.isna().any() or past.isna().all():

@@ -8,11 +8,12 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from stackbike.files.codes import narrow
 from stackbike.files.periods import NUMBER, SPLIT_YEAR, YEAR, Spelling, read_periods
 from stackbike.files.tables import Coded, Table
 from stackbike.files.times import looks_like_time, period_spelling
 from stackbike.task.clock import weekday_of
-from stackbike.task.columns import is_numeric, labels, require, times_of, values_of
+from stackbike.task.columns import holds_numbers, labels, require, times_of
 from stackbike.task.frequency import DAY, HOUR, MONTH, WEEK
 from stackbike.task.matching import Key, find_labels, joint_key, label_key, look_up
 from stackbike.task.settings import Join, Settings
@@ -50,18 +51,32 @@ class SideTable:
 
     def rows_for(self, table: Table) -> np.ndarray:
         """Each row's place in the parts, laid end to end; -1 where it has none."""
-        return self._rows(table, self._joint_keys(table))
+        asking, place = self._asking(table)
+        return self._rows(asking, self._joint_keys(asking))[place]
 
     def added_to(self, table: Table) -> Table:
         """The table keeps any column that it has itself, and gets nothing if it lacks a key."""
         if table is not self.train and not all(map(table.find, self.join.on)):
             return table
-        keys = self._joint_keys(table)
-        rows = self._rows(table, keys)
+        asking, place = self._asking(table)
+        keys = self._joint_keys(asking)
+        rows = self._rows(asking, keys)
         added = {new: self._cells(name, keys, rows) for name, new in self.columns.items()}
         if self.join.flag:
             added[self.join.flag] = (rows >= 0).astype(np.int8), pa.array([0, 1])
-        return table.with_columns({name: x for name, x in added.items() if not table.find(name)})
+        new = {name: coded for name, coded in added.items() if not table.find(name)}
+        return table.with_columns({name: (at[place], cells) for name, (at, cells) in new.items()})
+
+    def _asking(self, table: Table) -> tuple[Table, np.ndarray]:
+        """Rows with the same keys need only be looked up once."""
+        timed = self.settings.time if self.is_timed or self._is_by_id else ()
+        names = dict.fromkeys(require(table, name) for name in (*self.join.on, *timed))
+        return table.condensed(list(names))
+
+    @property
+    def _is_by_id(self) -> bool:
+        name = require(self.train, next(iter(self.join.on)))
+        return not self.is_timed and len(self.train.coded(name)[1]) == len(self.train)
 
     def key(self, table: Table, part: Table, ours: str, theirs: str, *, pool: bool = False) -> Key:
         """With `pool`, the side table's rows within one step of the train file share a key."""
@@ -117,16 +132,16 @@ class SideTable:
 
     def _reuses_id(self, table: Table) -> np.ndarray | bool:
         """A test file may number its rows afresh. Its row 7 is then not the train part's row 7."""
-        name = require(self.train, next(iter(self.join.on)))
-        if self.is_timed or len(self.train.coded(name)[1]) < len(self.train):
+        if not self._is_by_id:
             return False
+        name = next(iter(self.join.on))
         twin = find_labels(labels(table, name), labels(self.train, name))
         train_time, time = times_of([self.train, table], self.settings)
         return (twin >= 0) & (train_time[twin] != time)
 
     def _cells(self, name: str, keys: list[Key], rows: np.ndarray) -> Coded:
         having = [part for part in self.parts if part.find(name)] or self.parts
-        numeric = all(is_numeric(values_of(part, require(part, name))) for part in having)
+        numeric = all(holds_numbers(part, require(part, name)) for part in having)
         read, values = Table.numbers if numeric else Table.text, []
         for part, (_, key) in zip(self.parts, keys, strict=True):
             own = pd.Series(np.nan, range(len(part)))
@@ -136,7 +151,7 @@ class SideTable:
             values.append(own.groupby(key).transform(pooled) if self.is_finer else own)
         codes, cells = pd.factorize(np.concatenate([*values, [np.nan]]), use_na_sentinel=False)
         kind = pa.float64() if numeric else pa.string()
-        return codes.astype(np.int32)[rows], pa.array(cells, kind, from_pandas=True)
+        return narrow(codes, len(cells))[rows], pa.array(cells, kind, from_pandas=True)
 
 
 def part_of_year(table: Table, column: str) -> Spelling | None:

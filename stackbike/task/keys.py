@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from stackbike.files.cells import TEXT
+from stackbike.files.codes import joint_codes, narrow, ranks
 
 WHOLE_NUMBER = r"^(-?)0*(\d+)(?:[.,]0*)?$"
 BLANK = "(blank)"
@@ -24,24 +25,6 @@ def tidy(text: pd.Series) -> pd.Series:
 def folded(text: pd.Series) -> pd.Series:
     """The spelling by which text is compared: tidy, in one letter case and one letter width."""
     return tidy(text.fillna("").astype(TEXT).str.normalize("NFKC")).str.casefold()
-
-
-def joint_codes(columns: Sequence[np.ndarray | pd.Series]) -> np.ndarray:
-    """Number the distinct rows of some columns, in sorted order. Missing is a value too."""
-    joint = np.zeros(len(columns[0]), dtype=np.int64)
-    for column in columns:
-        codes, distinct = pd.factorize(column, sort=True)
-        joint = pd.factorize(joint * (len(distinct) + 1) + codes + 1, sort=True)[0]
-    return joint
-
-
-def determines(codes: np.ndarray, values: np.ndarray | pd.Series) -> bool:
-    """Whether rows with the same code always have the same value, where they have one."""
-    numbered = pd.factorize(values)[0]
-    groups, numbered = pd.factorize(codes)[0][numbered >= 0], numbered[numbered >= 0]
-    some_value = np.zeros(len(codes), dtype=np.int64)
-    some_value[groups] = numbered
-    return bool((some_value[groups] == numbered).all())
 
 
 @dataclass(frozen=True)
@@ -81,7 +64,7 @@ def _spellings(column: pd.Series) -> tuple[np.ndarray, pd.Series]:
     raw, distinct = pd.factorize(column, use_na_sentinel=False)
     text = pd.Series(np.asarray(distinct, object)).fillna("").astype(TEXT)
     codes, spellings = pd.factorize(text.str.normalize("NFC").str.strip())
-    return codes[raw], pd.Series(spellings, dtype=TEXT)
+    return narrow(codes, len(spellings))[raw], pd.Series(spellings, dtype=TEXT)
 
 
 def number_series(
@@ -94,7 +77,8 @@ def number_series(
     labels = {name: number_labels(keys[name], _rivals(name, keys, times[0])) for name in keys}
     stacked = {name: np.concatenate(label.codes) for name, label in labels.items()}
     joint = joint_codes(list(stacked.values()))
-    series = joint_codes([~np.isin(joint, joint[: lengths[0]]), joint])
+    is_new = ~ranks(joint[: lengths[0]], joint.max() + 1)[1]
+    series = joint_codes([is_new[joint], joint]) if is_new.any() else joint
     example = np.zeros(series.max() + 1, dtype=np.int64)
     example[series] = np.arange(len(series))
     table = {name: labels[name].names[codes[example]] for name, codes in stacked.items()}

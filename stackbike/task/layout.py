@@ -121,11 +121,12 @@ def with_known_values(
     """Test rows that the train file answers take its values, and need no forecast."""
     if test.time[0] > train.time[-1] or repeated(train).any():
         return layout, test  # where times repeat, a train row is another row of that time
-    times = test.time.view(np.int64), train.time.view(np.int64)
-    found = look_up([times, (test.series, train.series)])
+    since = np.s_[np.searchsorted(train.time, test.time[0]) :]
+    times = test.time.view(np.int64), train.time[since].view(np.int64)
+    found = look_up([times, (test.series, train.series[since])])
     known, unknown = np.flatnonzero(found >= 0), np.flatnonzero(found < 0)
     if not len(known) or not len(unknown):
         return layout, test  # a test of nothing but train rows asks how the fit sees them
     place = np.argsort(np.concatenate([unknown, known]))
-    answers = Known(take(test, known), targets[found[known]])
+    answers = Known(take(test, known), targets[since][found[known]])
     return replace(layout, order=place[layout.order], known=answers), take(test, unknown)

@@ -12,9 +12,9 @@ import pandas as pd
 import pyarrow as pa
 
 from stackbike.errors import StackbikeError
+from stackbike.files.codes import joint_codes
 from stackbike.files.tables import Table
 from stackbike.task.columns import labels
-from stackbike.task.keys import joint_codes
 from stackbike.task.task import Layout, Levels
 from stackbike.task.vocabulary import some_of
 

@@ -3,14 +3,15 @@
 from collections.abc import Sequence
 
 import numpy as np
+import pandas as pd
 
 from stackbike.errors import StackbikeError
 from stackbike.files.tables import Table
 from stackbike.task.frequency import DAY, Frequency
 
-MAX_ROWS = 20_000_000
+MAX_ROWS = 80_000_000
 MAX_COLUMNS = 500
-MAX_SERIES_PERIODS = 50_000_000
+MAX_SERIES_PERIODS = 100_000_000
 MAX_COVARIATE = 1e30  # features are single precision, and their sums must fit
 MAX_GAP_DAYS, MAX_GAP_STEPS = 5 * 366, 50  # of a gap or a horizon: whichever is longer
 MIN_TIMES = 8
@@ -27,7 +28,7 @@ def check_table(table: Table) -> None:
 
 
 def check_history(name: str, time: np.ndarray) -> None:
-    if (times := len(np.unique(time))) < MIN_TIMES:
+    if (times := len(pd.unique(time))) < MIN_TIMES:
         raise StackbikeError(
             f"{name} has too little history: {times} distinct time(s), where folds need at least "
             f"{MIN_TIMES}. Add more history."
@@ -42,15 +43,14 @@ def longest_gap(frequency: Frequency) -> int:
 def check_span(
     tables: Sequence[Table],
     times: Sequence[np.ndarray],
-    used: np.ndarray,
     series: int,
     frequency: Frequency,
 ) -> None:
-    """Refuse a time among those `used` that lies far from the rest, and too large a grid."""
-    distinct = np.unique(used)
+    """Refuse a time that lies far from the rest, and too large a grid."""
+    distinct = np.unique(np.concatenate([pd.unique(time) for time in times]))
     gaps = np.diff(distinct).view(np.int64) / longest_gap(frequency)
     before, after = distinct[gaps.argmax() :][:2]
-    earlier = (used <= before).mean()
+    earlier = sum((time <= before).sum() for time in times) / sum(map(len, times))
     is_pause = gaps.max() < 5 and 0.05 < earlier < 0.95  # between two real stretches
     stray = before if earlier < 0.5 else after
     for table, time in zip(tables, times, strict=True):

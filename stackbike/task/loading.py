@@ -17,7 +17,9 @@ from stackbike.task import limits
 from stackbike.task.absent import absent_rows, excluded, with_zero_rows
 from stackbike.task.columns import labels, times_of
 from stackbike.task.expected import fill_covariates
+from stackbike.task.frequency import Frequency
 from stackbike.task.future import future_rows, usual_horizon
+from stackbike.task.groups import count_groups, deal, dealing_notes, rows_in
 from stackbike.task.holidays import holiday_names
 from stackbike.task.joins import joined
 from stackbike.task.keys import series_in_words
@@ -27,11 +29,11 @@ from stackbike.task.outlook import planned_series
 from stackbike.task.plans import trailing_rows, with_plans
 from stackbike.task.reading import empty_targets, read_outcomes, read_rows
 from stackbike.task.repeats import merged, repeated
-from stackbike.task.rows import find_frequency, fixed_order, take
+from stackbike.task.rows import find_frequency, fixed_order, put_in_order, take
 from stackbike.task.settings import Settings
 from stackbike.task.settings_file import read_settings
 from stackbike.task.sources import Sources, open_sources, open_table
-from stackbike.task.task import Task
+from stackbike.task.task import Rows, Task
 from stackbike.task.vocabulary import some_of
 from stackbike.task.weights import with_all_weights
 
@@ -85,7 +87,7 @@ def build_task(
     limits.check_history(sources.train.name, time[used])
     outcomes = read_outcomes(sources.train, used, own or METRICS[settings.metric], settings)
     tables = [sources.train if used.all() else sources.train.take(np.flatnonzero(used))]
-    times = [time[used]]
+    times = [time if used.all() else time[used]]
     if to_predict is not None:
         tables.append(to_predict)
         times.append(later[-1])
@@ -94,17 +96,16 @@ def build_task(
     trailing = trailing_rows(time, empty) if to_predict is None else np.empty(0, int)
     notes = _left_out(sources.train, empty, used, len(trailing), keys)
 
-    order = fixed_order(train, outcomes)
-    train, outcomes = take(train, order), outcomes.iloc[order].reset_index(drop=True)
+    train, outcomes = put_in_order(train, outcomes)
     if settings.repeats in ("sum", "mean") and (count := repeated(train).sum()):
         train, outcomes = merged(train, outcomes, settings.repeats)
         notes.append(f"Took the {settings.repeats} where {count:,} row(s) repeat a time.")
-    frequency = find_frequency(train, dated=not is_numbered(sources.train, settings.time))
-    limits.check_span(tables, times, np.concatenate(times), len(static), frequency)
+    frequency = _frequency(train, dated=not is_numbered(sources.train, settings.time))
+    limits.check_span(tables, times, len(static), frequency)
     if settings.fill_absent:
         zeros = absent_rows(train, frequency, time[empty], test_time, settings)
         train, outcomes = with_zero_rows(train, outcomes, with_all_weights(zeros, train))
-        frequency = find_frequency(train, dated=frequency.dated)
+        frequency = _frequency(train, dated=frequency.dated)
         notes.append(f"Filled {len(zeros):,} absent rows with zero demand.")
 
     if settings.horizon == "auto":
@@ -134,7 +135,21 @@ def build_task(
     layout = replace(layout, labelling=labelling)
     if layout.known:
         notes.append(f"{len(layout.known.rows):,} test rows take their values from the train file.")
-    return Task(settings, train, outcomes, test, layout, static, frequency, tuple(notes), own)
+    count = _group_count(train)
+    notes += dealing_notes(count, len(static))
+    return Task(settings, train, outcomes, test, layout, static, frequency, (*notes,), own, count)
+
+
+def _group_count(train: Rows) -> int:
+    return count_groups(len(train), int(train.series.max()) + 1)
+
+
+def _frequency(train: Rows, *, dated: bool) -> Frequency:
+    """Of a large panel, one group of series shows it."""
+    if (count := _group_count(train)) > 1:
+        some = rows_in(deal(int(train.series.max()) + 1, count) == 0, train)
+        train = Rows.bare(train.time[some], train.series[some])
+    return find_frequency(train, dated=dated)
 
 
 def _own_metric(settings: Settings, folder: Path) -> Metric | None:

@@ -6,10 +6,11 @@ import numpy as np
 import pandas as pd
 
 from stackbike.errors import StackbikeError
+from stackbike.files.codes import first_rows, joint_codes
 from stackbike.files.tables import Table
 from stackbike.files.times import looks_like_time
 from stackbike.task.columns import labels, require, times_of
-from stackbike.task.keys import joint_codes, number_labels
+from stackbike.task.keys import number_labels
 from stackbike.task.settings import Settings
 
 # One key as whole numbers that compare across two tables: the one that asks, and the one searched.
@@ -29,9 +30,7 @@ def joint_key(keys: Sequence[Key]) -> Key:
 def look_up(keys: Sequence[Key]) -> np.ndarray:
     """For each row that asks, the first row that has its keys, or -1."""
     wanted, among = joint_key(keys)
-    first = np.full(len(wanted) + len(among), -1)
-    first[among[::-1]] = np.arange(len(among))[::-1]
-    return first[wanted]
+    return first_rows(among, max(wanted.max(initial=-1), among.max(initial=-1)) + 1)[wanted]
 
 
 def find_labels(wanted: pd.Series, among: pd.Series) -> np.ndarray:

@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 
 from stackbike.errors import StackbikeError
+from stackbike.files.codes import determines
 from stackbike.files.tables import Table
 from stackbike.task.clock import LAST_REPEATED_HOUR, hour_of, weekday_of
 from stackbike.task.columns import covariate, holiday_flags, labels, require, times_of
 from stackbike.task.expected import typical
 from stackbike.task.frequency import Frequency
-from stackbike.task.keys import determines
 from stackbike.task.matching import Key, find_labels, joint_key, label_key, look_up
 from stackbike.task.settings import Settings
 from stackbike.task.task import Rows

@@ -3,9 +3,10 @@
 import numpy as np
 import pandas as pd
 
-from stackbike.task.columns import is_numeric
+from stackbike.task.columns import is_numeric, widened
 from stackbike.task.frequency import DAY, Frequency
-from stackbike.task.keys import joint_codes
+from stackbike.task.groups import deal, rows_in
+from stackbike.task.repeats import repeated
 from stackbike.task.task import Rows, Task
 from stackbike.text import counted
 
@@ -26,7 +27,7 @@ def overview(task: Task) -> dict[str, str]:
 
 
 def _extent(rows: Rows, frequency: Frequency) -> str:
-    periods = counted(len(np.unique(frequency.periods(rows.time))), frequency.period_name)
+    periods = counted(len(pd.unique(frequency.periods(rows.time))), frequency.period_name)
     unit = "datetime64[D]" if frequency.cycle == DAY else "datetime64[s]"
     first, last = frequency.written(rows.time[[0, -1]].astype(unit).astype("datetime64[s]"))
     return f"{len(rows):,} rows on {periods}, {first} to {last}"
@@ -58,22 +59,31 @@ def _series(task: Task) -> str:
 
 def _gaps(task: Task) -> str:
     """Steps that neither file has, between each series' first row and its last."""
-    time = np.concatenate([task.train.time, task.test.time])
-    series = np.concatenate([task.train.series, task.test.series])
-    order = np.lexsort((time, series))
-    missing = np.diff(task.frequency.steps(time[order])) - 1
-    missing[(missing < 0) | (np.diff(series[order]) != 0)] = 0
-    if not missing.any():
+    group = deal(len(task.static), task.group_count)
+    each = [_absent(task, group == number) for number in range(task.group_count)]
+    missing, after = map(np.concatenate, zip(*each, strict=True))
+    if not len(missing):
         return "none"
-    (start,) = task.frequency.written(time[order[[missing.argmax()]]])
+    (start,) = task.frequency.written(after[[missing.argmax()]])
     return (
         f"{missing.sum():,} absent rows; the longest run is {missing.max():,}, after "
         f"{start} (see fill_absent and exclude)"
     )
 
 
+def _absent(task: Task, chosen: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The length of each gap in the marked series, and the time before it."""
+    own = [(rows, rows_in(chosen, rows)) for rows in (task.train, task.test)]
+    time = np.concatenate([rows.time[at] for rows, at in own])
+    series = np.concatenate([rows.series[at] for rows, at in own])
+    order = np.lexsort((time, series))
+    missing = np.diff(task.frequency.steps(time[order])) - 1
+    gaps = (missing > 0) & (np.diff(series[order]) == 0)
+    return missing[gaps], time[order[:-1][gaps]]
+
+
 def _repeats(rows: Rows) -> str:
-    repeats = len(rows) - joint_codes([rows.time, rows.series]).max() - 1
+    repeats = repeated(rows).sum()
     return (
         f"{repeats:,} train rows repeat a time of their series; all are kept" if repeats else "none"
     )
@@ -92,7 +102,8 @@ def _change(before: pd.Series, after: pd.Series) -> str:
     if after.isna().mean() > before.isna().mean() + NOTABLE_SHARE:
         return f"is missing in {after.isna().mean():.0%} of test rows"
     if is_numeric(before):
+        before = widened(before)
         moved = abs(after.mean() - before.mean()) > NOTABLE_SHIFT * before.std()
         return f"averages {before.mean():.4g} then {after.mean():.4g}" if moved else ""
-    unseen = (after.notna() & ~after.isin(before.unique())).mean()
+    unseen = (after.notna() & ~after.isin(list(before.unique()))).mean()
     return f"has new values in {unseen:.0%} of test rows" if unseen > NOTABLE_SHARE else ""

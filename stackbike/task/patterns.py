@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from stackbike.files.codes import determines, joint_codes
 from stackbike.task.clock import hour_of, month_of, weekday_of
 from stackbike.task.columns import is_numeric
 from stackbike.task.frequency import DAY
-from stackbike.task.keys import determines, joint_codes
 from stackbike.task.task import Rows
 from stackbike.task.vocabulary import CALENDAR, suggests
 

@@ -9,6 +9,7 @@ from stackbike.errors import StackbikeError
 from stackbike.files.tables import Table
 from stackbike.metrics.metric import Metric
 from stackbike.task.columns import covariate, holiday_flags, labels, measurements, require
+from stackbike.task.groups import count_groups
 from stackbike.task.keys import number_series
 from stackbike.task.settings import SETTINGS_FILE, Settings
 from stackbike.task.task import Rows
@@ -55,18 +56,21 @@ def read_rows(
             if (blank := np.asarray(column == "")).all() and (own != "").all():
                 raise table.fault(require(table, name), blank, "as in every row. Fill it in.")
     series, series_keys = number_series(keys, times)
-    columns = {name: covariate(tables, name) for name in settings.covariates}
+    is_large = count_groups(len(tables[0]), len(series_keys)) > 1
+    compact = is_large and settings.repeats not in ("sum", "mean")
+    columns = {name: covariate(tables, name, compact=compact) for name in settings.covariates}
     parts = []
     for number, table in enumerate(tables):
         own = {name: column[number] for name, column in columns.items()}
-        covariates = pd.DataFrame(own, pd.RangeIndex(len(table)))
+        covariates = pd.DataFrame(own, pd.RangeIndex(len(table)), copy=False)
         holiday = holiday_flags(table, settings.holiday_flag)
         weight = _weights(table, settings.weight, required=not number) if settings.weight else None
         parts.append(Rows(times[number], series[number], covariates, holiday, weight=weight))
     if settings.past_covariates:
         past = [measurements(tables[0], name) for name in settings.past_covariates]
         parts[0] = replace(parts[0], past=np.column_stack(past).astype(np.float32))
-    attributes = {name: _attribute(tables, parts, name) for name in settings.static}
+    ends = [_last_rows(rows) for rows in parts] if settings.static else []
+    attributes = {name: _attribute(tables, parts, ends, name) for name in settings.static}
     return parts, series_keys.assign(**attributes)
 
 
@@ -80,14 +84,21 @@ def _weights(table: Table, weight: str, *, required: bool) -> np.ndarray | None:
     return values
 
 
-def _attribute(tables: list[Table], parts: list[Rows], name: str) -> pd.Series:
+def _last_rows(rows: Rows, among: np.ndarray | slice = slice(None)) -> pd.Series:
+    """By series, the position of its latest row."""
+    return pd.Series(rows.time, copy=False)[among].groupby(rows.series[among]).idxmax()
+
+
+def _attribute(
+    tables: list[Table], parts: list[Rows], ends: list[pd.Series], name: str
+) -> pd.Series:
     """Each series' latest value. Only the train file needs the column."""
     latest, owners = [], []
-    for table, rows in zip(tables, parts, strict=True):
+    for table, rows, end in zip(tables, parts, ends, strict=True):
         if table is tables[0] or table.find(name):
             column = require(table, name)
             filled = np.asarray(labels(table, column) != "")
-            last = pd.Series(rows.time)[filled].groupby(rows.series[filled]).idxmax()
+            last = end if filled.all() else _last_rows(rows, filled)
             if len(last):
                 latest.append(table.take(last.to_numpy(), [column]))
                 owners.append(last.index)

@@ -15,7 +15,7 @@ from stackbike.task.task import Rows, Task
 
 def repeated(rows: Rows) -> np.ndarray:
     """Which rows, in their fixed order, have the time and series of the row before."""
-    return np.r_[False, (np.diff(rows.time).view(np.int64) == 0) & (np.diff(rows.series) == 0)]
+    return np.r_[False, (rows.time[1:] == rows.time[:-1]) & (rows.series[1:] == rows.series[:-1])]
 
 
 def merged(rows: Rows, outcomes: pd.DataFrame, how: str) -> tuple[Rows, pd.DataFrame]:

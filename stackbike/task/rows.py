@@ -5,9 +5,9 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from stackbike.files.codes import first_rows, joint_codes, narrow
 from stackbike.task.clock import weekday_of
 from stackbike.task.frequency import DAY, HOUR, LEAST_PERIODS, MINUTE, MONTH, WEEK, Frequency
-from stackbike.task.keys import joint_codes
 from stackbike.task.task import Rows
 
 NEAR = 0.2  # of a step: calendar steps vary in length by less than this
@@ -18,6 +18,15 @@ def take(rows: Rows, positions: np.ndarray) -> Rows:
     covariates = rows.covariates.iloc[positions].reset_index(drop=True)
     arrays = {name: x[positions] for name, x in vars(rows).items() if isinstance(x, np.ndarray)}
     return replace(rows, covariates=covariates, **arrays)
+
+
+def put_in_order(rows: Rows, outcomes: pd.DataFrame) -> tuple[Rows, pd.DataFrame]:
+    """The covariates leave `rows` one by one, and so are never held twice."""
+    order = fixed_order(rows, outcomes)
+    columns = {name: rows.covariates.pop(name).array[order] for name in list(rows.covariates)}
+    covariates = pd.DataFrame(columns, pd.RangeIndex(len(order)), copy=False)
+    outcomes = outcomes.take(order).reset_index(drop=True)
+    return replace(take(rows, order), covariates=covariates), outcomes
 
 
 def followed_by(rows: Rows, more: Rows) -> Rows:
@@ -40,7 +49,8 @@ def fixed_order(rows: Rows, outcomes: pd.DataFrame | None = None) -> np.ndarray:
         content = pd.concat([rows.covariates, outcomes], axis=1)
         past = () if rows.past is None else rows.past.T
         rank = joint_codes([rank, rows.holiday, *(x for _, x in content.items()), *past])
-    return np.argsort(rank, kind="stable")
+        return np.argsort(rank, kind="stable")
+    return first_rows(rank)
 
 
 def find_frequency(rows: Rows, *, dated: bool = True) -> Frequency:
@@ -82,7 +92,7 @@ def find_frequency(rows: Rows, *, dated: bool = True) -> Frequency:
 
 def _neighbours(rows: Rows) -> tuple[np.ndarray, np.ndarray]:
     """Each time that has a later one in its series, and that later time."""
-    order = np.argsort(rows.series, kind="stable")
+    order = np.argsort(narrow(rows.series, rows.series.max() + 1), kind="stable")
     time = rows.time[order]
     pairs = (np.diff(rows.series[order]) == 0) & (time[1:] > time[:-1])
     if pairs.any():

@@ -6,10 +6,10 @@ from itertools import product
 import numpy as np
 
 from stackbike.errors import StackbikeError
+from stackbike.files.codes import determines
 from stackbike.files.tables import Table
 from stackbike.task.columns import groups, labels
 from stackbike.task.ids import ROW_NUMBER, SAME_ORDER, count_rows, id_column, split_ids
-from stackbike.task.keys import determines
 from stackbike.task.matching import label_key, match_rows, pair_up
 from stackbike.task.settings import Settings
 from stackbike.task.vocabulary import ID, listed, suggests, words

@@ -22,7 +22,7 @@ class Rows:
 
     time: np.ndarray  # datetime64[s], on the local wall clock
     series: np.ndarray  # positions in Task.static
-    covariates: pd.DataFrame  # float64 or str columns, NaN where missing
+    covariates: pd.DataFrame  # float64 or str, NaN where missing; compact in a large panel
     holiday: np.ndarray  # whether the file's own flag marks this row
     past: np.ndarray | None = None  # of train rows: float32, a column for each past covariate
     weight: np.ndarray | None = None  # from the `weight` column; NaN where a test row has none
@@ -93,6 +93,7 @@ class Task:
     frequency: Frequency
     notes: tuple[str, ...] = ()  # what loading left out, filled in or assumed
     own_metric: Metric | None = None
+    group_count: int = 1  # how many groups of series are fitted apart
 
     @property
     def metric(self) -> Metric:

@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from stackbike.errors import StackbikeError
+from stackbike.files.codes import determines
 from stackbike.files.tables import Table
 from stackbike.task.columns import holiday_flags, measurements, require
-from stackbike.task.keys import determines
 from stackbike.task.task import Rows
 
 

@@ -10,6 +10,7 @@ import pyarrow as pa
 
 from stackbike.errors import StackbikeError
 from stackbike.files.cells import TEXT
+from stackbike.files.codes import narrow
 from stackbike.files.periods import NUMBER
 from stackbike.files.tables import Table, read_table
 from stackbike.files.times import date_columns, looks_like_time, period_spelling, read_times
@@ -85,6 +86,7 @@ class WideTable:
         check_size(f"cells in {self.table.name}", cells, MAX_ROWS, "Keep fewer series or years.")
         values = np.column_stack([self.table.numbers(name) for name in self.headings]).ravel()
         codes, distinct = pd.factorize(values, use_na_sentinel=False)
+        codes = narrow(codes, len(distinct))
         target = {self.settings.targets[0]: (codes, pa.array(distinct, from_pandas=True))}
         steps = np.tile(np.arange(len(self.times), dtype=np.int32), len(self.table))
         return self._long(np.arange(len(self.table)), steps, self.times).with_columns(target)

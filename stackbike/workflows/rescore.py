@@ -21,7 +21,7 @@ def rescore(project: Project, workers: Workers) -> None:
     trials = (Trial(n, up_to_date(c.member), None, c.searched_until) for n, c in before.items())
     with exclusive(project.folder, "blend", wait=True):
         project.make_latest()
-        workers.share(FitContext(project.task, project.folds))
+        workers.share(FitContext.for_trials(project.task, project.folds))
         for trial, result in run_jobs(workers, trials):
             after, oof = (trial.failed(result), None) if isinstance(result, WorkerLost) else result
             if after.error:  # its record stays, since the cause may be mended

@@ -55,7 +55,7 @@ def tune(
     else:
         tell(f"Tuning on {len(project.task.train):,} rows, in {project.folds}.")
 
-    workers.share(FitContext(project.task, project.folds))
+    workers.share(FitContext.for_trials(project.task, project.folds))
     planner = Planner(project, spaces, stored, seed, workers.slots)
     fresh = []
     with closing(Progress(stored, trials, deadline, project.task.metric.label)) as progress:

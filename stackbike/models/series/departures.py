@@ -13,6 +13,7 @@ from stackbike.features.arithmetic import cell_means, trailing_mean
 from stackbike.models.problem import Problem
 from stackbike.models.structural.baseline import Recipe, fit_baseline
 from stackbike.task.frequency import WEEK
+from stackbike.task.groups import tuned_series
 from stackbike.task.task import Task
 
 MOST_CELLS = 20_000_000
@@ -21,8 +22,9 @@ LEAST_SPREAD = 0.1  # of the average, so that a flat series is not blown up
 
 
 def why_no_panel(task: Task) -> str | None:
-    span = np.ptp(task.frequency.steps(np.concatenate([task.train.time, task.test.time])))
-    steps, series = int(span) + 1, len(task.series_keys)
+    ends = np.concatenate([rows.time[[0, -1]] for rows in (task.train, task.test)])
+    span = np.ptp(task.frequency.steps(ends))
+    steps, series = int(span) + 1, int(tuned_series(task).sum())
     if steps > MOST_STEPS or steps * series > MOST_CELLS:
         return (
             f"it needs a regular grid of at most {MOST_STEPS:,} steps and {MOST_CELLS:,} cells, "

@@ -7,12 +7,13 @@ import numpy as np
 import pandas as pd
 
 from stackbike.errors import StackbikeError
+from stackbike.files.codes import determines, joint_codes
 from stackbike.files.tables import Table
 from stackbike.task.columns import holiday_flags, labels, times_of
 from stackbike.task.holidays import country_named, region_named, standard_code
 from stackbike.task.inference.holiday_match import TRIED_FIRST, Match, match_calendar, match_weeks
 from stackbike.task.inference.lists import country_listed
-from stackbike.task.keys import determines, joint_codes, number_labels
+from stackbike.task.keys import number_labels
 from stackbike.task.settings import Settings
 from stackbike.task.sources import Sources
 from stackbike.task.vocabulary import ANYWHERE, COUNTRY, REGION, listed, some_of, suggests

@@ -5,7 +5,7 @@ import pandas as pd
 
 from stackbike.files.tables import Table
 from stackbike.files.times import looks_like_time
-from stackbike.task.columns import is_numeric, values_of
+from stackbike.task.columns import holds_numbers, is_numeric
 from stackbike.task.inference.ledger import Ledger
 from stackbike.task.vocabulary import ID, suggests, words
 
@@ -18,9 +18,9 @@ def find_counters(ledger: Ledger, time: np.ndarray, known: list[str]) -> None:
     for name in (name for name in ledger.free if name not in known):
         if looks_like_time(train, name):
             ledger.give("ignored", [name], "another column of times")
-        elif _counts_lines(train, name) or _names_rows(name, values_of(train, name), rows):
+        elif _counts_lines(train, name) or _names_rows(train, name, rows):
             ids.append(name)
-        elif _counts_time(train.values(name), time):
+        elif _counts_time(train, name, time):
             ledger.give("ignored", [name], "counts the time")
     sample, joined = ledger.sources.sample, ledger.sources.joined_columns
     chosen = sorted(
@@ -39,20 +39,22 @@ def _counts_lines(table: Table, name: str) -> bool:
     return bool((numbers.diff() == 1).mean() > 0.95)
 
 
-def _names_rows(name: str, values: pd.Series, rows: int) -> bool:
+def _names_rows(table: Table, name: str, rows: int) -> bool:
     """Whether every row has its own value, of a kind that measures nothing."""
-    if not values.is_unique or values.isna().any():
+    is_text, values = not holds_numbers(table, name), table.distinct_values(name)
+    if len(values) < len(table) or not values.is_unique or values.isna().any():
         return False
-    if suggests(name, ID) or words(name).endswith(" id") or not is_numeric(values):
+    if suggests(name, ID) or words(name).endswith(" id") or is_text:
         return True
     return _is_whole(values) and np.ptp(values) < 1.1 * rows
 
 
-def _counts_time(values: pd.Series, time: np.ndarray) -> bool:
+def _counts_time(table: Table, name: str, time: np.ndarray) -> bool:
     """Whether whole numbers climb steadily with the time, as a day number does."""
-    if not _is_whole(values) or values.nunique() < ENOUGH_VALUES:
+    distinct = table.distinct_values(name)
+    if not _is_whole(distinct) or distinct.nunique() < ENOUGH_VALUES:
         return False
-    seconds = pd.Series(time.astype(np.int64))
+    values, seconds = table.values(name), pd.Series(time.view(np.int64), copy=False)
     spans = seconds.groupby(values).agg(["min", "max"]).to_numpy()
     return bool((spans[1:, 0] >= spans[:-1, 1]).all() and values.corr(seconds) > 0.99)
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from stackbike.files.codes import determines, joint_codes
 from stackbike.files.numerals import MOST_CODES
 from stackbike.files.tables import Table
 from stackbike.task.columns import (
@@ -15,12 +16,13 @@ from stackbike.task.columns import (
     is_numeric,
     is_outcome,
     labels,
+    require,
 )
 from stackbike.task.holidays import standard_code
-from stackbike.task.inference.holiday_match import match_calendar
+from stackbike.task.inference.holiday_match import days_of, match_calendar
 from stackbike.task.inference.joins import Joins
 from stackbike.task.inference.ledger import GIVEN, Ledger
-from stackbike.task.keys import determines, joint_codes, number_labels
+from stackbike.task.keys import number_labels
 from stackbike.task.patterns import find_patterns
 from stackbike.task.plans import trailing_rows
 from stackbike.task.reading import empty_targets
@@ -45,17 +47,17 @@ def find_holiday_flag(ledger: Ledger, time: np.ndarray, countries: Sequence[str]
     names = [
         name for name in ledger.free if ledger.test.find(name) and not suggests(name, NOT_PUBLIC)
     ]
-    day = time.astype("datetime64[D]")
+    days = len(days_of(time))
     codes = [standard_code(text.rpartition("=")[2]) for text in countries]
     # A plain flag outranks a column of names, which may list days that are worked too.
     train = ledger.train
     for name in sorted(names, key=lambda n: (not suggests(n, HOLIDAY), not train.is_numeric(n))):
-        if train.is_numeric(name) and not train.numbers(name).dropna().isin([0, 1]).all():
+        if train.is_numeric(name) and not train.distinct_values(name).dropna().isin([0, 1]).all():
             continue
         flags = holiday_flags(ledger.train, name)
         if suggests(name, HOLIDAY) and flags.mean() < 0.5:
             return ledger.give("holiday flag", [name], "its name and values say so")
-        is_rare = flags.mean() < 0.1 and 0 < len(np.unique(day[flags])) < 0.1 * len(np.unique(day))
+        is_rare = flags.mean() < 0.1 and 0 < len(days_of(time[flags])) < 0.1 * days
         matches = match_calendar(time, flags, codes, anywhere=not codes) if is_rare else []
         if matches and (codes or matches[0].agreement == 1 or matches[0].shared >= TELLING_DAYS):
             return ledger.give("holiday flag", [name], "it marks a calendar's holidays")
@@ -77,8 +79,8 @@ def find_covariates(
         lack = "empty in" if ledger.test.find(name) else "not in"
         give_afterwards(ledger, name, f"{lack} {ledger.test.name}")
     ledger.give("covariate", ledger.values(known), GIVEN)
-    for name, values in ledger.values(ledger.free).items():
-        if reason := _why_useless(name, values, series, time):
+    for name in ledger.free:
+        if reason := _why_useless(ledger.train, name, series, time):
             ledger.give("ignored", [name], reason)
     if ledger.sources.test is None:
         ledger.give("covariate", ledger.values(joins.known), "its table reaches past the history")
@@ -98,7 +100,7 @@ def _is_static(ledger: Ledger, name: str, series: np.ndarray, *, given: bool) ->
     if not series.any():
         return False
     numeric = ledger.train.is_numeric(name)
-    values = joint_codes([ledger.train.numbers(name)]) if numeric else groups(ledger.train, name)
+    values = _numbered(ledger.train, name) if numeric else groups(ledger.train, name)
     if not values.any() or not determines(series, values):
         return False
     is_alias = not numeric and values.max() == series.max() and not _names_places(name)
@@ -107,10 +109,15 @@ def _is_static(ledger: Ledger, name: str, series: np.ndarray, *, given: bool) ->
     keys = [*ledger.having("series"), name]
     if ledger.sources.test is None or not set(keys) <= set(ledger.in_test):
         return True
-    tables = ledger.sources.tables
+    tables = [t.distinct_rows([require(t, key) for key in keys]) for t in ledger.sources.tables]
     codes = [number_labels([labels(table, key) for table in tables]).codes for key in keys[:-1]]
     values = pd.concat(covariate(tables, name))
     return determines(joint_codes([np.concatenate(each) for each in codes]), values)
+
+
+def _numbered(table: Table, name: str) -> np.ndarray:
+    """A number for each row's value. A blank has one too."""
+    return joint_codes([table.distinct_values(name)])[table.coded(name)[0]]
 
 
 def _names_places(name: str) -> bool:
@@ -141,12 +148,13 @@ def _find_known_in_advance(
 
 def give_afterwards(ledger: Ledger, name: str, reason: str) -> None:
     """The past of a number can still lead the target. That of text or an id is of no use."""
-    values = ledger.train.values(name)
+    values = ledger.train.distinct_values(name)
     useful = is_numeric(values) and values.nunique() > 1 and not suggests(name, ID)
     ledger.give("past only" if useful else "ignored", [name], reason)
 
 
-def _why_useless(name: str, values: pd.Series, series: np.ndarray, time: np.ndarray) -> str | None:
+def _why_useless(table: Table, name: str, series: np.ndarray, time: np.ndarray) -> str | None:
+    values = table.distinct_values(name)
     distinct = values.nunique(dropna=False)
     if distinct < 2:
         return "never changes"
@@ -154,8 +162,9 @@ def _why_useless(name: str, values: pd.Series, series: np.ndarray, time: np.ndar
         return "named like an id"
     if is_numeric(values):
         return None
+    values = values.astype("category").array[table.coded(name)[0]]
     if distinct == series.max() + 1 and determines(series, values):
         return "another name for the series"
-    if distinct > MOST_CODES and distinct == len(np.unique(time)) and determines(time, values):
+    if distinct > MOST_CODES and distinct == len(pd.unique(time)) and determines(time, values):
         return "another name for the time"
     return "free text" if distinct > len(values) / 2 else None

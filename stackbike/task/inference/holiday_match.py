@@ -7,6 +7,7 @@ from datetime import date
 
 import holidays
 import numpy as np
+import pandas as pd
 
 from stackbike.task.holidays import calendar_of
 
@@ -33,8 +34,7 @@ def match_calendar(
     time: np.ndarray, flag: np.ndarray, likely: Sequence[str] = (), *, anywhere: bool = True
 ) -> list[Match]:
     """The calendars that tie for agreeing best with the flag on weekdays, likeliest first."""
-    days = time.astype("datetime64[D]")
-    seen, flagged = _weekdays(days), _weekdays(days[flag])
+    seen, flagged = _weekdays(time), _weekdays(time[flag])
     years = tuple(sorted({day.year for day in flagged})[-YEARS_COMPARED:])
     seen = {day for day in seen if day.year in years}
     matches: list[Match] = []
@@ -53,8 +53,12 @@ def match_calendar(
     ]
 
 
-def _weekdays(days: np.ndarray) -> set[date]:
-    distinct = np.unique(days)
+def days_of(time: np.ndarray) -> np.ndarray:
+    return np.unique(pd.unique(time).astype("datetime64[D]"))
+
+
+def _weekdays(time: np.ndarray) -> set[date]:
+    distinct = days_of(time)
     return set(distinct[np.is_busday(distinct)].tolist())
 
 

@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 
 from stackbike.errors import StackbikeError
+from stackbike.files.codes import joint_codes
 from stackbike.files.tables import Table
 from stackbike.files.times import looks_like_time
 from stackbike.task.columns import is_numeric, labels
 from stackbike.task.joins import SideTable, part_of_year
-from stackbike.task.keys import joint_codes
 from stackbike.task.matching import Key, find_labels, label_key, look_up
 from stackbike.task.sources import Sources, stem
 from stackbike.task.vocabulary import (
@@ -67,7 +67,7 @@ def _may_be_key(train: Table, name: str, side_rows: int) -> bool:
         return False  # the train file's row numbers, which only share a name such as id
     if suggests(name, SERIES):
         return True
-    values = train.values(name)
+    values = train.distinct_values(name)
     is_amount = is_numeric(values) and (values.dropna() % 1 != 0).any()
     return not is_amount and not suggests(name, TARGET)
 

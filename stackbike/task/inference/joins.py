@@ -163,7 +163,7 @@ def _added(side: SideTable) -> list[str]:
 
 
 def _why_afterwards(name: str, side: SideTable, sources: Sources) -> str | None:
-    values, file = sources.train.values(name), _names(side.join.files)
+    values, file = sources.train.distinct_values(name), _names(side.join.files)
     if side.join.flag and not _is_scheduled(side) and not _reaches_ahead(side, sources):
         return f"{file} lists only the past, as a log does; if it is known, use --known"
     if not is_numeric(values) or name == side.join.flag:
@@ -172,7 +172,8 @@ def _why_afterwards(name: str, side: SideTable, sources: Sources) -> str | None:
         return f"from {file}, and named like an outcome; if it is known, use --known"
     if side.is_timed and sources.test is not None and not side.join.flag:
         ahead = sources.test.find(name)
-        if not ahead or sources.test.text(ahead).notna().mean() < values.notna().mean() / 2:
+        filled = values.notna().to_numpy()[sources.train.coded(name)[0]].mean()
+        if not ahead or sources.test.text(ahead).notna().mean() < filled / 2:
             return f"{file} does not cover the test rows"
     return None
 

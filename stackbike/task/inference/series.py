@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 
 from stackbike.errors import StackbikeError
+from stackbike.files.codes import determines, joint_codes
 from stackbike.files.tables import Table
 from stackbike.task.columns import groups, is_numeric
-from stackbike.task.keys import determines, joint_codes
 from stackbike.task.limits import MIN_TIMES
 from stackbike.task.vocabulary import HOLIDAY, PLACE_OR_PRODUCT, SERIES, WEATHER, listed, suggests
 

@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 
 from stackbike.errors import StackbikeError
+from stackbike.files.codes import determines, joint_codes
 from stackbike.files.periods import NUMBER
 from stackbike.files.stamps import clock_seconds, read_stamps
 from stackbike.files.tables import Table
 from stackbike.files.times import date_columns, is_numbered, looks_like_time, period_spelling
 from stackbike.task.columns import is_numeric, require
-from stackbike.task.keys import determines, joint_codes
 from stackbike.task.limits import MIN_TIMES
 from stackbike.task.sources import Sources
 from stackbike.task.vocabulary import listed, words
