@@ -63,7 +63,10 @@ def is_numeric(values: pd.Series) -> bool:
 
 def widened(values: pd.Series) -> pd.Series:
     """A covariate as float64 or text, even if it was compact."""
-    return values.astype(np.float64 if is_numeric(values) else TEXT)
+    if not isinstance(values.dtype, pd.CategoricalDtype):
+        return values.astype(np.float64) if is_numeric(values) else values
+    text = pd.array(values.cat.categories, TEXT).take(values.array.codes, allow_fill=True)
+    return pd.Series(text, values.index, name=values.name)
 
 
 def is_amount(values: pd.Series) -> bool:
