@@ -19,6 +19,7 @@ from stackbike.stacking.situations import Opinion
 from stackbike.store.forecasts import Forecast
 from stackbike.store.project import Project
 from stackbike.store.stack import Stack
+from stackbike.task.aggregates import total_label
 from stackbike.task.groups import of_series
 from stackbike.task.layout import future_layout
 from stackbike.task.matching import look_up
@@ -33,6 +34,7 @@ class Totals:
     task: Task  # its series are the totals, and its test rows are those of `values`
     values: np.ndarray  # rows by targets
     quantiles: np.ndarray  # values for each level
+    notes: tuple[str, ...] = ()
 
 
 def grouping_columns(task: Task, by: Sequence[str]) -> list[str]:
@@ -57,6 +59,9 @@ def add_up(
     held_out: Forecast | None,
 ) -> Totals:
     """`values` are the stack's forecast of the task's test rows, and `held_out` of its folds."""
+    parts, notes = _parts(task, by)
+    values = values[parts[task.test.series]]
+    task = replace(of_series(task, parts), group_count=task.group_count)
     summed, counted, train_cell, test_cell = _summed(task, by)
     totals, errors = _sums(test_cell, bounded(values, task.settings)), Stored()
     if held_out:
@@ -65,7 +70,19 @@ def add_up(
             tuned_sums, counted, train_cell, _ = _summed(tuned, by)
         found = rows_of(held_out, tuned, take(tuned.train, counted))
         errors = _errors(tuned_sums, stack, held_out, found, tuned.targets[counted], train_cell)
-    return Totals(summed, totals, quantile_array(summed, totals, errors, levels))
+    return Totals(summed, totals, quantile_array(summed, totals, errors, levels), notes)
+
+
+def _parts(task: Task, by: list[str]) -> tuple[np.ndarray, tuple[str, ...]]:
+    """Marks the series to add up. One that is the total of the others would count them twice."""
+    parts, notes = np.ones(len(task.static), bool), []
+    for key in (key for key in task.series_keys if key not in by):
+        if (label := total_label(task, key)) is None:
+            continue
+        if (rest := parts & (task.static[key] != label).to_numpy())[task.test.series].any():
+            parts = rest
+            notes.append(f"The totals leave out {key} '{label}', which is the sum of the others.")
+    return parts, tuple(notes)
 
 
 def _with_errors(task: Task, held_out: Forecast) -> Task:

@@ -57,7 +57,9 @@ def of_series(task: Task, chosen: np.ndarray) -> Task:
         train=renumbered(take(task.train, past)),
         outcomes=task.outcomes.iloc[past].reset_index(drop=True),
         test=renumbered(take(task.test, rows_in(chosen, task.test))),
-        layout=Layout((), task.layout.ids.iloc[:0], (), np.empty(0, int)),
+        layout=Layout(
+            (), task.layout.ids.iloc[:0], (), np.empty(0, int), labelling=task.layout.labelling
+        ),
         static=task.static[chosen].reset_index(drop=True),
         group_count=1,
     )

@@ -25,6 +25,7 @@ from stackbike.task.joins import joined
 from stackbike.task.keys import series_in_words
 from stackbike.task.layout import file_layout, future_layout, submission_layout, with_known_values
 from stackbike.task.matching import label_key, look_up
+from stackbike.task.next_step import next_step_note
 from stackbike.task.outlook import planned_series
 from stackbike.task.plans import trailing_rows, with_plans
 from stackbike.task.reading import empty_targets, read_outcomes, read_rows
@@ -129,6 +130,7 @@ def build_task(
             ids = [*filter(None, [settings.id]), *settings.time, *settings.series]
             layout = file_layout(rows, ids, position, settings)
         else:
+            notes += [next_step_note(to_predict, test, frequency)] if sources.next_step else []
             layout = submission_layout(sources, position, settings)
             targets = outcomes[list(settings.targets)].to_numpy()
             layout, test = with_known_values(layout, test, train, targets)

@@ -15,6 +15,7 @@ from stackbike.task.levels import AskedLevels, level_column, plain_sample
 from stackbike.task.limits import check_table
 from stackbike.task.lists import spelled_out
 from stackbike.task.matching import find_labels
+from stackbike.task.next_step import at_next_step, is_timeless
 from stackbike.task.settings import Settings
 from stackbike.task.vocabulary import CALENDAR, listed, suggests
 from stackbike.task.wide import WideTable
@@ -33,6 +34,7 @@ class Sources:
     joined_columns: tuple[str, ...] = ()  # of the train table
     levels: AskedLevels | None = None  # how the sample, as written, asks for quantiles
     unsplit: Table | None = None  # a test file that has its keys only inside its ids
+    next_step: bool = False  # whether the test file has no time, and was given the next one
 
     @property
     def tables(self) -> list[Table]:
@@ -87,8 +89,15 @@ def _hides_its_keys(test: Table, train: Table, settings: Settings) -> bool:
 
 
 def with_sample_as_test(sources: Sources, settings: Settings) -> Sources:
-    """Where there is no test file, the sample's ids are the rows to predict."""
+    """Where there is no test file, the sample's ids are the rows to predict. A test file that
+    has no time is given one."""
     sample, train = sources.sample, sources.train
+    if (
+        (test := sources.test)
+        and not any(map(test.find, settings.time))
+        and is_timeless(test, train)
+    ):
+        return replace(sources, test=at_next_step(test, train, settings), next_step=True)
     if sample is None or sources.test is not None:
         return sources
     if (test := sources.unsplit) is not None:

@@ -54,6 +54,7 @@ WEATHER = _vocabulary(
     r"rain rainfall precip\w* prcp snow\w* snwd clouds? cloudiness visibility dew\w* "
     r"pressure slp sun sunshine solar radiation uv fog sky"
 )
+TIMELY = _vocabulary(r"\w*(date|time|period|step|hour|day|week|month|quarter|year)\w* ^(t|ds?)$")
 CALENDAR = _vocabulary(r"^(seasons?|quarter|month|year|weekday|(is.)?weekend|day(.?of.?\w+)?)$")
 # Headers are often shortened by leaving out the vowels.
 _SHORTENED = "year quarter month week hour count demand sales orders product store forecast"

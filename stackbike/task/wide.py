@@ -1,6 +1,7 @@
 """Tables with a row for each series and a column for each time, turned into a row for each cell."""
 
 import re
+from calendar import month_abbr, month_name
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -17,14 +18,13 @@ from stackbike.files.times import date_columns, looks_like_time, period_spelling
 from stackbike.task.columns import labels
 from stackbike.task.limits import MAX_ROWS, MIN_TIMES, check_size
 from stackbike.task.matching import column_keys, find_labels, look_up
-from stackbike.task.rows import find_frequency
-from stackbike.task.schedule import Schedule
+from stackbike.task.next_step import later_times
 from stackbike.task.settings import Settings
-from stackbike.task.task import Rows
-from stackbike.task.vocabulary import SUMMARY, suggests
+from stackbike.task.vocabulary import SUMMARY, suggests, words
 
 PERIOD = re.compile(r"(?:[dwmqypt]|day|week|wk|month|quarter|year|period)?[ _]?(\d+)", re.I)
 _DATE_LIKE = re.compile(r"(?:[^\W\d_]{1,9}\W?)?\d[\w\W]+")
+_HOUR = re.compile(r"(?:h|hr|he|hour)?[ _]?(\d\d?)(?::00)?", re.I)
 _LAST_WORD = r"[\W_]+[^\W\d_]+$"
 
 
@@ -37,6 +37,24 @@ def time_columns(table: Table) -> list[str]:
         return []
     others = [name for name in table.columns if name not in periods]
     return [] if any(looks_like_time(table, name) for name in others) else periods
+
+
+@dataclass(frozen=True)
+class Cycle:
+    """A column for each hour of a row's date, or for each month of its year."""
+
+    time: tuple[str, str]  # the table's column, and a name for the new one
+    parts: dict[str, str]  # each heading's hour or month
+
+
+def find_cycle(table: Table) -> Cycle | None:
+    hours = {name: found[1] for name in table.columns if (found := _HOUR.fullmatch(name))}
+    if sorted(map(int, hours.values())) in ([*range(24)], [*range(1, 25)]):
+        return next((Cycle((name, "hour"), hours) for name in date_columns(table)), None)
+    names = {name.lower() for name in (*month_abbr, *month_name, "sept") if name}
+    months = {name: name[:3] for name in table.columns if name.lower().rstrip(".") in names}
+    years = (name for name in table.columns if words(name) == "year")
+    return next((Cycle((name, "month"), months) for name in years if len(months) == 12), None)
 
 
 def _dated(headings: Sequence[str]) -> list[str]:
@@ -64,11 +82,13 @@ def dates_from(calendar: Table, headings: Sequence[str]) -> list[str] | None:
 class WideTable:
     table: Table
     headings: list[str]
-    times: list[str]  # what each heading stands for: a date or a number
+    times: list[str]  # what each heading stands for: a date, a number, an hour or a month
     settings: Settings
 
     @classmethod
     def of(cls, table: Table, calendar: Table | None, settings: Settings) -> "WideTable":
+        if settings.time[1:] and (cycle := find_cycle(table)):
+            return cls(table, list(cycle.parts), list(cycle.parts.values()), settings)
         if not (headings := time_columns(table)):
             raise StackbikeError(f"{table.name} has no column for each time. Turn `wide` off.")
         if calendar is None:
@@ -114,7 +134,7 @@ class WideTable:
             name for name in names if not (suggests(name, SUMMARY) and self.table.is_numeric(name))
         ]
         rows = self.table.take(np.repeat(lines, len(steps) // len(lines)), names)
-        return rows.with_columns({self.settings.time[0]: (steps, pa.array(times))})
+        return rows.with_columns({self.settings.time[-1]: (steps, pa.array(times))})
 
     def _find(self, ids: list[str], sample: Table) -> tuple[np.ndarray, np.ndarray]:
         """Each sample line's series, and its window: 0 for the one that follows the history.
@@ -143,7 +163,5 @@ class WideTable:
             last = max(map(int, self.times))
             return [str(number) for number in range(last + 1 - len(self.times), last + 1 + count)]
         time = read_times([_as_table(self.times)], ["date"], date_order=self.settings.date_order)[0]
-        rows = Rows.bare(np.sort(time), np.zeros(len(time), int))
-        schedule = Schedule(rows, frequency := find_frequency(rows))
-        later = schedule.times(np.array(0), schedule.last_steps[0] + 1 + np.arange(count))
-        return frequency.written(np.concatenate([rows.time, later])).tolist()
+        later, frequency = later_times(time, count)
+        return frequency.written(np.concatenate([np.sort(time), later])).tolist()

@@ -60,7 +60,7 @@ def predict_rows(
     if keys is not None:
         held_out = held_out_forecast(project, stack) if quantiles else None
         shown = add_up(task, forecast.values, keys, levels, stack, held_out)
-        notes += _bias_of_totals(task)
+        notes += [*shown.notes, *_bias_of_totals(task)]
     frame = render(shown.task, shown.values, quantiles_by_name(task, levels, shown.quantiles))
     if out:
         write_submission(out, frame, shown.task)

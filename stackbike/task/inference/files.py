@@ -16,8 +16,8 @@ from stackbike.task.ids import dated_ids
 from stackbike.task.inference.hints import Hints
 from stackbike.task.settings import Settings
 from stackbike.task.sources import DATA_FOLDER, stem
-from stackbike.task.vocabulary import ID, TARGET, listed, suggests, words
-from stackbike.task.wide import PERIOD, dates_from, time_columns
+from stackbike.task.vocabulary import ID, SUMMARY, TARGET, listed, suggests, words
+from stackbike.task.wide import PERIOD, Cycle, dates_from, find_cycle, time_columns
 
 FORECAST_METRIC = "rmse"  # with no competition to name one: it aims at the mean, so totals add up
 ROLES = {
@@ -58,6 +58,10 @@ def find_wide(
     folder: Path, train: Table, settings: Settings, hints: Hints, side_files: Sequence[str]
 ) -> tuple[Settings, Hints]:
     """If the table has a column for each time, name its time and target, and find its dates."""
+    if cycle := _cycle_of_demand(train, settings, hints):
+        target = hints.targets[:1] or (settings.targets if settings.wide else ("value",))
+        settings = replace(settings, wide=True, wide_calendar=None, time=cycle.time, targets=target)
+        return settings, replace(hints, time=cycle.time, targets=target)
     headings = time_columns(train)
     if not headings or any(map(train.find, [*hints.time, *hints.targets])):
         return replace(settings, wide=False, wide_calendar=None), hints
@@ -77,6 +81,18 @@ def find_wide(
     time_name, target = hints.time or settings.time, hints.targets or settings.targets
     settings = replace(settings, time=time_name[:1], targets=target[:1])
     return settings, replace(hints, time=settings.time, targets=settings.targets)
+
+
+def _cycle_of_demand(train: Table, settings: Settings, hints: Hints) -> Cycle | None:
+    """Beside a target, or as flags, columns for hours or months are covariates."""
+    if settings.test or not (cycle := find_cycle(train)) or train.find(cycle.time[1]):
+        return None
+    others = [name for name in train.columns if name not in cycle.parts and train.is_numeric(name)]
+    named = [name for name in others if suggests(name, TARGET) and not suggests(name, SUMMARY)]
+    if any(map(train.find, [*named, *hints.targets, *settings.targets])):
+        return None
+    are_flags = all(train.distinct_values(name).isin([0, 1]).all() for name in cycle.parts)
+    return None if are_flags else cycle
 
 
 class _Download:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -14,6 +15,7 @@ from stackbike.files.tables import Table
 from stackbike.files.times import date_columns, is_numbered, looks_like_time, period_spelling
 from stackbike.task.columns import is_numeric, require
 from stackbike.task.limits import MIN_TIMES
+from stackbike.task.next_step import is_timeless
 from stackbike.task.sources import Sources
 from stackbike.task.vocabulary import listed, words
 
@@ -30,6 +32,15 @@ NAMES = {
 
 
 def infer_time(sources: Sources) -> tuple[tuple[str, ...], str]:
+    try:
+        return _shared_time(sources)
+    except StackbikeError:
+        if sources.test is None or not is_timeless(sources.test, sources.train):
+            raise
+    return _shared_time(replace(sources, test=None))
+
+
+def _shared_time(sources: Sources) -> tuple[tuple[str, ...], str]:
     train = sources.train
     shared = [name for name in train.columns if all(table.find(name) for table in sources.tables)]
 
