@@ -51,7 +51,7 @@ def calendar() -> pd.DataFrame:
             "snap_CA": (dates.day <= 10).astype(int),
             "snap_TX": ((dates.day <= 15) & (dates.day % 3 != 2)).astype(int),
             "snap_WI": ((dates.day <= 15) & (dates.day % 3 != 1)).astype(int),
-            "effect": effects * WEEKDAYS[dates.weekday],
+            "effect": effects * WEEKDAYS[dates.day_of_week],
         }
     )
 
@@ -134,7 +134,7 @@ def with_covariates(count: int, trials: int, jobs: int) -> Cost:
     rows = pd.MultiIndex.from_product([dates.date, STORES], names=["date", "store"])
     values = random.normal(size=(len(rows), count)).round(3)
     frame = pd.DataFrame(values, rows).add_prefix("x").reset_index()
-    usual = 20 * np.repeat(WEEKDAYS[dates.weekday], len(STORES))
+    usual = 20 * np.repeat(WEEKDAYS[dates.day_of_week], len(STORES))
     sales = random.poisson(usual * np.exp(values[:, :3] @ [0.3, -0.2, 0.1]))
     known = 730 * len(STORES)
     with TemporaryDirectory() as name:
