@@ -8,6 +8,7 @@ PYTEST := pytest -n auto --maxprocesses 4
 # Between them, these call every library in little time.
 QUICK_TESTS := calendars.py regress.py report_trips.py tables.py task_loading.py times.py \
 	trip_counts.py trip_weather.py contract.py::test_predictions_repeat_and_follow_the_past \
+	stored_workspaces.py::test_once_used_a_format_1_run_notices_any_change \
 	manual.py::test_the_python_example_runs tuning.py::test_trials_are_a_total_and_a_rerun_resumes
 
 .PHONY: demo test test-oldest lint venv

@@ -1,11 +1,15 @@
 import shutil
 import sys
+from functools import lru_cache
 from pathlib import Path
+from pickle import loads
+from threading import Lock
 
 import pytest
 from click.testing import CliRunner
 
 from stackbike.cli import main
+from stackbike.execution.processes import Processes, pack
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 
@@ -17,6 +21,25 @@ def _stay_on_loopback(event, arguments):
 
 
 sys.addaudithook(_stay_on_loopback)
+
+
+class NoProcesses(Processes):
+    def __init__(self, started):
+        super().__init__()
+        self._turn, self._opened = Lock(), lru_cache(1)(loads)
+
+    def run(self, context, job):
+        with self._turn:
+            return pack((loads(job)(self._opened(context)), None))
+
+
+@pytest.fixture(scope="module", autouse=True)
+def fits_in_process(request):
+    """A worker takes a second to load its libraries, which is most of a small task's cost."""
+    with pytest.MonkeyPatch.context() as patch:
+        if not request.node.get_closest_marker("real_workers"):
+            patch.setattr("stackbike.execution.local.Processes", NoProcesses)
+        yield
 
 
 @pytest.fixture

@@ -4,7 +4,6 @@ import numpy as np
 import pandas as pd
 import pytest
 from cities import PARTS, QUICK, city, rmsle
-from in_process import fits_in_process  # noqa: F401
 
 from stackbike import StackbikeError, Workspace
 from stackbike.execution.local import LocalWorkers

@@ -21,7 +21,10 @@ from stackbike.execution.jobs import Deadline, run_jobs
 from stackbike.execution.workers import start_workers
 
 distributed = pytest.importorskip("distributed")
-pytestmark = pytest.mark.skipif(os.name != "posix", reason="uses POSIX process groups")
+pytestmark = [
+    pytest.mark.real_workers,
+    pytest.mark.skipif(os.name != "posix", reason="uses POSIX process groups"),
+]
 
 ENDLESS_TUNE = (COMMAND, "tune", "--models", "profile", "--trials", 10**6, "--scheduler")
 

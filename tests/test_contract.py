@@ -284,9 +284,10 @@ def test_every_declared_parameter_reaches_the_model(space):
         )
         # Some parameters matter only beside a certain choice of another.
         choices = [(k, v) for k, p in space.parameters.items() if k != key for v in p.choices]
+        everything = [(k, v) for k, v in switched_on(space).items() if k != key]
         return any(
             not np.array_equal(fit(kind, *beside), fit(kind, *beside, (key, value)))
-            for beside in [(), *([choice] for choice in choices)]
+            for beside in [(), everything, *([choice] for choice in choices)]
             for kind in kinds
             for value in others
         )

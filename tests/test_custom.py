@@ -10,6 +10,8 @@ from stackbike.models.registry import choose_spaces
 from stackbike.store.project import Project
 from stackbike.store.records import Member
 
+pytestmark = pytest.mark.real_workers
+
 MODULE = """
 import numpy as np
 from sklearn.base import BaseEstimator

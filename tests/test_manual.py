@@ -12,6 +12,8 @@ from stackbike.cli import main
 from stackbike.competition.example import MIRROR_VARIABLE
 from stackbike.simulation import simulate_city
 
+pytestmark = pytest.mark.real_workers
+
 ROOT = Path(__file__).parents[1]
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
 

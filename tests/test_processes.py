@@ -26,7 +26,10 @@ from stackbike import StackbikeError
 from stackbike.execution.jobs import Deadline, WorkerLost, run_jobs
 from stackbike.execution.workers import start_workers
 
-pytestmark = pytest.mark.skipif(os.name != "posix", reason="sends POSIX signals")
+pytestmark = [
+    pytest.mark.real_workers,
+    pytest.mark.skipif(os.name != "posix", reason="sends POSIX signals"),
+]
 
 TUNE = (COMMAND, "tune", "--models", "profile,lightgbm", "--jobs", 2, "--trials", 10**6)
 SCRIPT = """

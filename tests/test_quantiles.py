@@ -1,7 +1,6 @@
 """Quantiles: their widths, their shape, and what they may draw on."""
 
 from dataclasses import replace
-from pickle import loads
 
 import numpy as np
 import pandas as pd
@@ -10,7 +9,6 @@ import pytest
 from stackbike import Workspace
 from stackbike.ensemble.noise import measure_noise
 from stackbike.ensemble.quantiles import Errors, Situation, offsets
-from stackbike.execution.processes import Processes, pack
 from stackbike.models import member
 from stackbike.models.family import Distribution
 
@@ -119,10 +117,6 @@ def test_a_member_with_quantiles_of_its_own_contributes_them(tmp_path, monkeypat
 
     opinionated = replace(family, distribution=distribution)
     monkeypatch.setattr(member, "load_family", lambda *_: opinionated)
-    # Fits run here, since a worker process would load the family as it is.
-    monkeypatch.setattr(
-        Processes, "run", lambda _, task, job: pack((loads(job)(loads(task)), None))
-    )
     rows = shops(a=np.random.default_rng(4).normal(100, 1, len(DAYS)))
     workspace = blended(tmp_path, rows, horizon="7d")
     for _ in ("fitted", "stored"):

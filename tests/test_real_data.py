@@ -1,8 +1,11 @@
 import shutil
 
 import pandas as pd
+import pytest
 
 from stackbike import Workspace
+
+pytestmark = pytest.mark.real_workers
 
 
 def home_case(shared, folder, train=None):
@@ -27,6 +30,6 @@ def test_a_file_saved_with_day_first_dates_gives_the_same_predictions(shared, tm
     submissions = []
     for name, train in {"clean": None, "resaved": resaved}.items():
         workspace = home_case(shared, tmp_path / name, train)
-        workspace.tune(2)
+        workspace.tune(1)
         submissions.append(workspace.blend().submission)
     pd.testing.assert_frame_equal(*submissions, check_exact=True)

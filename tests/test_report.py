@@ -5,7 +5,6 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from in_process import fits_in_process  # noqa: F401
 from task_files import city, save, shops, split
 
 from stackbike.api import Workspace

@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 import pytest
 from browser import opened
-from in_process import fits_in_process  # noqa: F401
 from task_files import append_settings, city, save
 
 from stackbike.api import Workspace

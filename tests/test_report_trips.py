@@ -7,7 +7,6 @@ import pandas as pd
 import pytest
 import shapely
 from browser import opened
-from in_process import fits_in_process  # noqa: F401
 from scipy.stats import chi2_contingency
 
 from stackbike.api import Workspace

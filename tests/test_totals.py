@@ -3,7 +3,6 @@
 import numpy as np
 import pandas as pd
 import pytest
-from in_process import fits_in_process  # noqa: F401
 
 from stackbike import StackbikeError, Workspace
 

@@ -14,7 +14,7 @@ from statsmodels.stats.stattools import durbin_watson
 
 from stackbike.errors import StackbikeError
 from stackbike.models.tabular.elimination import CRITERIA, TOLERANCE, Term, eliminate_backward
-from stackbike.regress.formula import Design, Formula
+from stackbike.regress.formula import Formula, ModelMatrix
 from stackbike.regress.observations import Observations, observe
 
 SHAPIRO_ROWS = 5_000  # its p-value is not valid past this
@@ -88,7 +88,7 @@ def regress(
     return _fit(design, selection.columns, seen.moments, final, dropped, notes)
 
 
-def _require_fittable(design: Design, response: str, seen: Observations) -> None:
+def _require_fittable(design: ModelMatrix, response: str, seen: Observations) -> None:
     for name, values in zip(
         [response, *design.names], [design.target, *design.matrix.T], strict=True
     ):
@@ -108,7 +108,7 @@ def _require_fittable(design: Design, response: str, seen: Observations) -> None
 
 
 def _fit(
-    design: Design,
+    design: ModelMatrix,
     columns: np.ndarray,
     moments: np.ndarray,
     formula: str,

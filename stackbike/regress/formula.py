@@ -24,7 +24,7 @@ _QUOTED = re.compile(r"""`([^`]+)`|('[^']*'|"[^"]*")|\^""")
 
 
 @dataclass(frozen=True, eq=False)
-class Design:
+class ModelMatrix:
     target: np.ndarray
     matrix: np.ndarray  # without a constant column
     names: list[str]
@@ -49,7 +49,7 @@ class Formula:
             raise self._unfit("its target names no column")
         self.response: str = self._model.lhs_termlist[0].name()
 
-    def design(self, variables: pd.DataFrame) -> Design:
+    def design(self, variables: pd.DataFrame) -> ModelMatrix:
         """Values that a function is not defined for, such as log(0), come out as NaN or inf."""
         with self._explaining_errors(), np.errstate(all="ignore"):
             self._require_modest_size(variables)
@@ -66,7 +66,7 @@ class Formula:
             if term.factors
         }
         names = [name.replace(".0]", "]") for name in info.column_names[skip:]]  # level 2, not 2.0
-        return Design(
+        return ModelMatrix(
             np.asarray(target)[:, 0], np.asarray(matrix)[:, skip:], names, terms, bool(skip)
         )
 

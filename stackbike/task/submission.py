@@ -75,7 +75,7 @@ def typed(frame: pd.DataFrame, task: Task) -> pd.DataFrame:
             and name.strip().casefold() == time[0].casefold()
         ):
             frame[name] = asked_rows(task).time[task.layout.order.reshape(len(frame), -1)[:, 0]]
-        elif text.str.fullmatch(r"0|-?[1-9]\d{0,17}").all():
+        elif text.str.fullmatch(r"(?:0|-?[1-9]\d{0,17})").all():
             frame[name] = text.astype("int64")
     return frame
 

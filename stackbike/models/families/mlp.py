@@ -45,7 +45,7 @@ def fit(training: TrainingSet, params: Params, seed: int) -> Model:
 
 
 def cost(params: Params) -> float:
-    return 0.03 + params["epochs"] * (params["units"] + 100) * 8e-5
+    return 0.03 + params["epochs"] * (params["units"] + 100) * 3e-5
 
 
 def _random_layer(

@@ -13,7 +13,7 @@ USUAL_ORIGINS, MOST_ORIGINS, FEW_CASES = 3, 10, 12_000
 NEARBY = 15  # steps, over which a level is taken out to leave the surprises
 
 
-class Cells:
+class PanelCells:
     """Of the past rows, then the future ones."""
 
     def __init__(self, problem: Problem) -> None:
@@ -49,7 +49,7 @@ class Cells:
         return surprises(self.lay(self.problem.link(self.problem.demand)))
 
 
-cells_of = shared(Cells)
+cells_of = shared(PanelCells)
 
 
 def surprises(values: Lags) -> np.ndarray:

@@ -8,7 +8,7 @@ import numpy as np
 from stackbike.features.cache import shared
 from stackbike.features.covariates import Columns, category_flags
 from stackbike.features.lags import Cases, Lags, mean_of
-from stackbike.models.lagged.cells import Cells, surprises
+from stackbike.models.lagged.cells import PanelCells, surprises
 from stackbike.models.lagged.target import CYCLES, LONG_WINDOWS, TargetLags
 
 MOST_KNOWN, MOST_PAST = 8, 4  # covariates, the strongest first: each costs several columns
@@ -78,7 +78,7 @@ def own_effects(target: TargetLags, cases: Cases) -> Columns:
 
 
 @shared
-def _known_drivers(cells: Cells) -> tuple[Driver, ...]:
+def _known_drivers(cells: PanelCells) -> tuple[Driver, ...]:
     timeline, rows = cells.problem.timeline, cells.problem.split.rows
     columns = {name: values[rows] for name, values in timeline.numbers.items()}
     columns |= category_flags(cells.problem.split, rows, MOST_KNOWN)
@@ -88,14 +88,14 @@ def _known_drivers(cells: Cells) -> tuple[Driver, ...]:
 
 
 @shared
-def _past_drivers(cells: Cells) -> tuple[Driver, ...]:
+def _past_drivers(cells: PanelCells) -> tuple[Driver, ...]:
     timeline, past = cells.problem.timeline, cells.problem.split.past
     columns = {name: values[past] for name, values in timeline.past_numbers.items()}
     return _strongest(cells, columns, DELAYS, MOST_PAST)
 
 
 def _strongest(
-    cells: Cells, columns: Columns, delays: tuple[int, ...], most: int
+    cells: PanelCells, columns: Columns, delays: tuple[int, ...], most: int
 ) -> tuple[Driver, ...]:
     """By the correlation of their surprises with the target's, at the best delay."""
     some = np.s_[:: ceil(cells.shape[0] / SCREENED_SERIES), : cells.step[: cells.known].max() + 1]

@@ -5,14 +5,14 @@ import pandas as pd
 from scipy.sparse import csr_array
 
 from stackbike.features.cache import shared
-from stackbike.models.lagged.cells import Cells
+from stackbike.models.lagged.cells import PanelCells
 
 MOST_GROUPINGS = 2
 LEAST_GROUP = 3  # series, on average
 
 
 @shared
-def groupings(cells: Cells) -> tuple[np.ndarray, ...]:
+def groupings(cells: PanelCells) -> tuple[np.ndarray, ...]:
     """Group numbers by series: all together, then by the static columns that tell most."""
     count, static = cells.shape[0], cells.problem.timeline.static
     if count < LEAST_GROUP:

@@ -9,7 +9,7 @@ from scipy.signal import lfilter
 
 from stackbike.features.covariates import Columns
 from stackbike.features.lags import Cases, Lags, mean_of, median_of
-from stackbike.models.lagged.cells import Cells
+from stackbike.models.lagged.cells import PanelCells
 from stackbike.models.lagged.peers import group_means, groupings
 from stackbike.models.seasons import season_lengths
 
@@ -37,7 +37,7 @@ class View:
 
 
 class TargetLags:
-    def __init__(self, cells: Cells, values: np.ndarray, view: View) -> None:
+    def __init__(self, cells: PanelCells, values: np.ndarray, view: View) -> None:
         """`values` are those of the first rows, in the scale that the learner works in."""
         self.cells, self.values, self.view = cells, cells.lay(values), view
         self.year = max(cells.problem.timeline.frequency.seasons, default=0)
