@@ -4,7 +4,7 @@
 
 Each workspace is a development task that has been tuned and blended. Today's starts, and the
 searched trials that earned weight in any of them, are scored on the folds of all. They are then
-taken in turn, each time the one that lowers the blends' held-out loss most for its cost. The result
+taken in turn, each time the one that lowers the blends' CV loss most for its cost. The result
 replaces the [[starts]] in search_spaces/. No test answer is read.
 """
 
@@ -15,7 +15,7 @@ from pathlib import Path
 import numpy as np
 import tomlkit
 
-from stackbike.ensemble.weights import Blender
+from stackbike.ensemble.weights import Blender, combine
 from stackbike.evaluation.actuals import Actuals
 from stackbike.execution.context import FitContext
 from stackbike.execution.jobs import Workers, run_jobs
@@ -87,9 +87,10 @@ class Evidence:
         self.oof = {s: run.arrays(names[m.name])["oof"][rows] for s, m in members.items()}
 
     def log_loss(self, starts: list[Start]) -> float:
-        oof = np.stack([self.oof[start] for start in starts if start in self.oof])
-        weights = Blender(few=False).fit(oof, self.actuals)
-        return np.log(self.actuals.score(np.einsum("mrt,mt->rt", oof, weights)))
+        starts = [start for start in starts if start in self.oof]
+        oof, families = np.stack([self.oof[s] for s in starts]), [s.space.name for s in starts]
+        blender = Blender(kin=np.array([families.count(name) for name in families]), few=False)
+        return np.log(self.actuals.score(combine(oof, blender.fit(oof, self.actuals))))
 
 
 def choose(starts: list[Start], tasks: list[Evidence]) -> list[Start]:

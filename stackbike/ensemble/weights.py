@@ -14,10 +14,10 @@ from stackbike.evaluation.actuals import Actuals
 
 # A member's prior is its score to the power of minus the sharpness, and a ridge holds the weights
 # near that prior. These values are for one series on three folds; more evidence frees the weights.
-SHARPNESS, SHARPNESS_GROWTH, RIDGE, USUAL_FOLDS = 10, 0.4, 0.5, 3
+SHARPNESS, RIDGE, USUAL_FOLDS = 5, 2, 3
 FREE_RIDGE = 0.0003  # toward the plain mean, just enough to share weight between twins
-# Racing chose the members on the same folds, which flatters free weights. They, or a single member,
-# must do better by this share.
+# Racing chose the members on the same folds, which flatters free weights. They must do better by
+# this share.
 MARGIN = 0.05
 BLOCKS = 4  # stretches of time, in each of which free weights must win
 WORST_PERIOD = 3  # times the median period's loss: no outage may count for more
@@ -40,6 +40,7 @@ def equal_weights(predictions: np.ndarray) -> np.ndarray:
 class Blender:
     allow_negative: bool = False
     searched: np.ndarray | bool = False  # members that were picked for doing well on these rows
+    kin: np.ndarray | int = 1  # for each member, how many are of its family
     few: bool = True  # drop the members that others can stand in for
 
     def fit(self, predictions: np.ndarray, actuals: Actuals) -> np.ndarray:
@@ -69,7 +70,9 @@ class Blender:
         series = _independent_series(predictions[scores.argmin()], actuals)
         evidence = series * len(np.unique(actuals.fold)) / USUAL_FOLDS
         doubt = 1 + self.searched * EVIDENCE_PERIODS / (series * len(np.unique(actuals.period)))
-        prior = (scores.min() / scores) ** (SHARPNESS * evidence**SHARPNESS_GROWTH) / doubt + TINY
+        # A family's many trials are much alike, so they count as the root of their number.
+        doubt = doubt * np.sqrt(self.kin)
+        prior = (scores.min() / scores) ** (SHARPNESS * np.sqrt(evidence)) / doubt + TINY
         prior /= prior.sum()
 
         cautious, free = RIDGE / evidence / prior, np.full(len(prior), FREE_RIDGE * len(prior))
@@ -82,8 +85,9 @@ class Blender:
             weights = least_squares(products.sum(axis=0), penalty, self.allow_negative)
         if self.few and not self.allow_negative:
             weights = fewest_members(products.sum(axis=0), weights)
-        # Squared errors cannot see a metric's jumps, such as SMAPE's at zero.
-        if actuals.score(combine(predictions, weights[:, None])) > (1 + MARGIN) * scores.min():
+        # Only a metric with jumps, such as SMAPE's at zero, can make a mix worse than its parts.
+        parts = np.average(scores, weights=np.abs(weights))
+        if actuals.score(combine(predictions, weights[:, None])) > (1 + MARGIN) * parts:
             return np.eye(len(scores))[scores.argmin()]
         return weights
 

@@ -1,13 +1,14 @@
 """What the trials so far have shown, on the folds that may guide the search."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from stackbike.ensemble.weights import Blender, combine
+from stackbike.ensemble.weights import combine
 from stackbike.evaluation.actuals import Actuals
 from stackbike.evaluation.folds import guiding_folds
 from stackbike.search.racing import contribution
+from stackbike.stacking.learn import blender_for
 from stackbike.store.project import Project
 from stackbike.store.records import Candidate
 
@@ -41,8 +42,7 @@ class Judge:
         """Each is measured against today's blend, so that early and late trials compare."""
         names = [each.name for each in complete]
         oof = np.stack([self._run.oof(name)[self._rows] for name in names])
-        searched = np.array([each.searched_until is not None for each in complete])
-        weights = Blender(searched=searched, few=False).fit(oof, self._actuals)
+        weights = replace(blender_for(complete), few=False).fit(oof, self._actuals)
         incumbent = combine(oof, weights).astype(np.float32)
         changes = [contribution(self._actuals, incumbent, each)[0] for each in oof]
         shares = dict(zip(names, weights.mean(axis=1), strict=True))

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -26,6 +27,12 @@ def blendable(project: Project) -> tuple[list[Candidate], np.ndarray]:
     return usable, np.stack([project.run.oof(candidate.name) for candidate in usable])
 
 
+def blender_for(candidates: list[Candidate], allow_negative: bool = False) -> Blender:
+    families = [each.member.family for each in candidates]
+    searched = np.array([each.searched_until is not None for each in candidates])
+    return Blender(allow_negative, searched, np.array([families.count(name) for name in families]))
+
+
 def learn_stack(
     project: Project, weights: Mapping[str, float] | str | None = None, allow_negative: bool = False
 ) -> Stack:
@@ -33,11 +40,10 @@ def learn_stack(
     candidates, oof = blendable(project)
     actuals, since = Actuals.of(task, folds), np.array([BEGINNING])
     if weights is None:
-        searched = np.array([each.searched_until is not None for each in candidates])
-        blender = Blender(allow_negative, searched)
+        blender = blender_for(candidates, allow_negative)
         held_out = blender.held_out(oof, actuals)
         if task.settings.past_only:
-            since, schedule = _growing_weights(project, blender, candidates, oof, actuals)
+            since, schedule = _growing_weights(project, candidates, oof, actuals, allow_negative)
         else:
             schedule = blender.fit(oof, actuals)[None]
     else:
@@ -90,10 +96,10 @@ def _scores(
 
 def _growing_weights(
     project: Project,
-    blender: Blender,
     candidates: list[Candidate],
     oof: np.ndarray,
     actuals: Actuals,
+    allow_negative: bool,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Weights for each test block from the out-of-fold rows before it, or else equal ones. A
     searched trial waits until all that its search saw has passed."""
@@ -105,7 +111,7 @@ def _growing_weights(
     schedule = np.zeros((len(since), len(candidates), oof.shape[2]))
     for weights, start in zip(schedule, since, strict=True):
         ready, earlier = np.isnat(chosen) | (np.minimum(chosen, end) < start), time < start
-        among = replace(blender, searched=~np.isnat(chosen[ready]))
-        weights[ready] = among.fit(oof[ready][:, earlier], actuals[earlier])
+        blender = blender_for(list(compress(candidates, ready)), allow_negative)
+        weights[ready] = blender.fit(oof[ready][:, earlier], actuals[earlier])
     changes = np.append(True, (schedule[1:] != schedule[:-1]).any(axis=(1, 2)))
     return since[changes], schedule[changes]
