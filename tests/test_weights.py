@@ -83,7 +83,7 @@ def test_the_metric_sets_the_blenders_loss():
 
 def test_a_searched_member_counts_less_until_many_days_vouch_for_it():
     values, twins = noisy_members(0, [1, 1])
-    truth = truth_of(values)
+    truth, twins = truth_of(values), twins + 2 * np.random.default_rng(1).normal(size=values.shape)
     blender = Blender(searched=np.array([False, True]))
     few, many = (blender.fit(twins[:, :rows], truth[:rows])[1, 0] for rows in (200, ROWS))
     assert few < 0.4 < many < 0.5
