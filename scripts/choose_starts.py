@@ -33,14 +33,16 @@ SPACES = Path(__file__).parents[1] / "search_spaces"
 # These cost next to nothing, and guard against patterns that the development tasks lack.
 FIXED = {"ets", "gam", "intermittent", "linear_lags", "naive", "profile", "theta"}
 NOMINEES = 1  # from each workspace
-LEAST_GAIN = 0.0002  # of the mean log loss, for a start of cost 1
-MOST_ROWS = 8000
+LEAST_GAIN = 0.0001  # of the mean log loss, for a start of cost 1
+MOST_GAIN = 0.01  # on one task: larger ones come from few folds
+MOST_ROWS = 5000
 
 
 @dataclass(frozen=True, eq=False)
 class Start:
     space: Space
     table: dict  # as a TOML file has it
+    home: Path | None = None  # the workspace whose search found it, and whose folds flatter it
 
     def member(self, traits: set[str]) -> Member | None:
         space = self.space
@@ -61,7 +63,7 @@ def nominees(project: Project, spaces: dict[str, Space]) -> list[Start]:
             space = spaces[member.family]
             needs = ["forward"] if space.name.endswith("_lags") else sorted(traits & {"weekdays"})
             changed = {n: x for n, x in member.params.items() if x != space.defaults[n]}
-            found.append(Start(space, {"needs": needs} | changed))
+            found.append(Start(space, {"needs": needs} | changed, project.folder))
     return found[:NOMINEES]
 
 
@@ -83,7 +85,7 @@ class Evidence:
 
         actuals = Actuals.of(project.task, project.folds)
         rows = np.random.default_rng(0).random(len(actuals.fold)) < MOST_ROWS / len(actuals.fold)
-        self.actuals = actuals[rows]
+        self.folder, self.actuals = project.folder, actuals[rows]
         self.oof = {s: run.arrays(names[m.name])["oof"][rows] for s, m in members.items()}
 
     def log_loss(self, starts: list[Start]) -> float:
@@ -99,8 +101,12 @@ def choose(starts: list[Start], tasks: list[Evidence]) -> list[Start]:
     merits = {start: np.inf for start in starts if start not in chosen}
 
     def merit(start: Start, losses: list[float]) -> float:
-        pairs = zip(tasks, losses, strict=True)
-        gain = sum(loss - t.log_loss([*chosen, start]) for t, loss in pairs if start in t.oof)
+        gains = [
+            loss - task.log_loss([*chosen, start])
+            for task, loss in zip(tasks, losses, strict=True)
+            if start in task.oof and task.folder != start.home
+        ]
+        gain = np.clip(gains, -MOST_GAIN, MOST_GAIN).sum()
         return gain / len(tasks) / cost(start.space, start.table) ** 0.5
 
     while merits:
@@ -109,9 +115,9 @@ def choose(starts: list[Start], tasks: list[Evidence]) -> list[Start]:
         while (best := max(merits, key=merits.get)) not in fresh:
             merits[best] = merit(best, losses)
             fresh.add(best)
-        if merits.pop(best) >= LEAST_GAIN or all(each.space != best.space for each in chosen):
+        if (gain := merits.pop(best)) >= LEAST_GAIN or all(s.space != best.space for s in chosen):
             chosen.append(best)
-            print(f"{np.mean(losses):.4f}", best.space.name, best.table, flush=True)
+            print(f"{gain:.5f}", best.space.name, best.table, flush=True)
     return chosen
 
 
