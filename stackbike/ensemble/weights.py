@@ -15,6 +15,7 @@ from stackbike.evaluation.actuals import Actuals
 # A member's prior is its score to the power of minus the sharpness, and a ridge holds the weights
 # near that prior. These values are for one series on three folds; more evidence frees the weights.
 SHARPNESS, RIDGE, USUAL_FOLDS = 5, 2, 3
+LEAST_FOLD_PERIODS = 3  # a shorter fold counts as part of one
 FREE_RIDGE = 0.0003  # toward the plain mean, just enough to share weight between twins
 # Racing chose the members on the same folds, which flatters free weights. They must do better by
 # this share.
@@ -68,8 +69,10 @@ class Blender:
         actuals = _without_outages(predictions, actuals)
         scores = np.array([actuals.score(each) for each in predictions]) + TINY
         series = _independent_series(predictions[scores.argmin()], actuals)
-        evidence = series * len(np.unique(actuals.fold)) / USUAL_FOLDS
-        doubt = 1 + self.searched * EVIDENCE_PERIODS / (series * len(np.unique(actuals.period)))
+        periods = actuals.period_rank.max() + 1
+        folds = min(len(np.unique(actuals.fold)), periods / LEAST_FOLD_PERIODS)
+        evidence = series * folds / USUAL_FOLDS
+        doubt = 1 + self.searched * EVIDENCE_PERIODS / (series * periods)
         # A family's many trials are much alike, so they count as the root of their number.
         doubt = doubt * np.sqrt(self.kin)
         prior = (scores.min() / scores) ** (SHARPNESS * np.sqrt(evidence)) / doubt + TINY
@@ -77,7 +80,8 @@ class Blender:
 
         cautious, free = RIDGE / evidence / prior, np.full(len(prior), FREE_RIDGE * len(prior))
         products = _error_products(predictions, actuals, prior)
-        penalty = free if self._wins_everywhere(products, free, cautious) else cautious
+        proven = periods >= 2 * BLOCKS and self._wins_everywhere(products, free, cautious)
+        penalty = free if proven else cautious
         weights = least_squares(products.sum(axis=0), penalty, self.allow_negative)
         # Any other loss becomes a weighted squared one, reweighted until it settles.
         for _ in range(REWEIGHTINGS * (not actuals.metric.is_least_squares)):
@@ -86,8 +90,7 @@ class Blender:
         if self.few and not self.allow_negative:
             weights = fewest_members(products.sum(axis=0), weights)
         # Only a metric with jumps, such as SMAPE's at zero, can make a mix worse than its parts.
-        parts = np.average(scores, weights=np.abs(weights))
-        if actuals.score(combine(predictions, weights[:, None])) > (1 + MARGIN) * parts:
+        if actuals.score(combine(predictions, weights[:, None])) > (1 + MARGIN) * (prior @ scores):
             return np.eye(len(scores))[scores.argmin()]
         return weights
 

@@ -11,6 +11,7 @@ Plan = list[tuple[np.ndarray, np.ndarray]]  # the past periods and the held-out 
 
 LEAST_FOLDS, USUAL_FOLDS, MOST_FOLDS = 3, 4, 6
 LEAST_HELD = 35  # periods: a short horizon needs more windows to cover as many
+LEAST_STRIDE = 5  # periods: neighbours share their luck, and five apart they vary in week and year
 MOST_LOST = 0.4  # of the history, in the earliest fold
 # Years of history that change what a model can learn: a season seen twice, and one seen again.
 MILESTONES = (2, 1.1)
@@ -57,7 +58,8 @@ def forward_windows(task: Task, train: np.ndarray, test: np.ndarray) -> Plan:
     lead = min(lead, room // 2)
     room, wanted = room - lead, np.clip(ceil(LEAST_HELD / length), USUAL_FOLDS, MOST_FOLDS)
     count = np.clip(room // length, LEAST_FOLDS, wanted)
-    back = np.unique(np.ceil(np.arange(1, count + 1) * min(length, room / count)).astype(int))
+    stride = min(max(length, LEAST_STRIDE), room / count)
+    back = np.unique(np.ceil(min(length, stride) + np.arange(count) * stride).astype(int))
     starts = periods[-np.minimum(back, len(periods) - 1)]
     return [_window(periods, start, lead, start + length) for start in starts]
 

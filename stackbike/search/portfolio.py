@@ -1,5 +1,7 @@
 """The starts that a search begins with, for the kind of task at hand."""
 
+from operator import itemgetter
+
 import numpy as np
 
 from stackbike.models.family import Params
@@ -34,10 +36,10 @@ def cost(space: Space, params: Params) -> float:
 
 
 def portfolio(spaces: list[Space], traits: set[str]) -> list[tuple[str, Params]]:
-    """Every family's first start, cheapest first; then every family's second; and so on."""
+    """Every family's first start, by turn and then cost; then every family's second; and so on."""
     starts = [
-        (rank, cost(space, params), space.name, params)
+        ((rank, space.turn, cost(space, params)), space.name, params)
         for space in spaces
         for rank, params in enumerate(space.portfolio(traits) or [space.defaults])
     ]
-    return [(family, params) for _, _, family, params in sorted(starts, key=lambda s: s[:2])]
+    return [(family, params) for _, family, params in sorted(starts, key=itemgetter(0))]

@@ -14,11 +14,12 @@ from stackbike.errors import StackbikeError
 from stackbike.files.validation import must_be, validated
 from stackbike.models.family import Params
 from stackbike.models.spaces.estimator import Estimator
-from stackbike.models.spaces.space import Names, Parameter, Space, Switch, Traits
+from stackbike.models.spaces.space import Names, Number, Parameter, Space, Switch, Traits
 from stackbike.store.records import IMPORTED
 
 FOLDER = "search_spaces"
 MODELLING = "_modelling"
+LAST_TURN = 9
 Parameters = dict[str, Parameter]
 
 
@@ -30,6 +31,7 @@ def _table(entry: Any) -> Any:
 
 class SpaceFile(BaseModel, extra="forbid"):
     default: Switch = False
+    turn: Number = LAST_TURN
     extends: Names = ()  # a later file's parameter takes the place of an earlier one's
     estimator: Estimator | None = None
     parameters: dict[str, Annotated[Parameter, BeforeValidator(_table)]] = {}
@@ -81,7 +83,7 @@ def read_space(workspace: Path, name: str) -> Space:
         _start(f"{path}: start {number}", start, parameters, builtin_starts)
         for number, start in enumerate(content.starts, start=1)
     ]
-    return Space(name, parameters, starts, content.default, estimator)
+    return Space(name, parameters, starts, content.default, content.turn, estimator)
 
 
 def _builtin_folder() -> Path:

@@ -132,6 +132,7 @@ class Space:
     parameters: dict[str, Parameter]
     starts: list[Params]
     by_default: bool  # whether `tune` runs it without `--models`
+    turn: float  # lower runs sooner, so that a short search has the families that give most
     estimator: dict[str, Any] | None  # for a user's own scikit-learn estimator
 
     @property
