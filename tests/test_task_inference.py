@@ -109,6 +109,24 @@ def test_columns_json_settles_the_roles(tmp_path):
     assert (settings.targets, settings.covariates, settings.country) == (("price",), (), "US-NY")
 
 
+def test_a_label_that_groups_the_series_serves_for_totals(cli, tmp_path):
+    days = pd.date_range("2023-03-01", periods=60)
+    frame = pd.MultiIndex.from_product([days, range(4)], names=["time", "zone"]).to_frame()
+    frame["trips"] = 10 + frame["zone"] + np.arange(240) % 7
+    frame["zone_name"] = frame["zone"].map(dict(enumerate(["Mill", "Quay", "Green", "Fort"])))
+    frame["borough"] = frame["zone"].map({0: "North", 1: "North", 2: "South"})
+    frame["shift"] = np.resize(["early", "late", "night"], 240)
+    save(tmp_path, frame)
+    roles = {"series": ["zone"], "labels": ["zone_name", "borough", "shift"]}
+    (tmp_path / "data/columns.json").write_text(json.dumps(roles))
+    for _ in range(2):  # the second keeps the first one's roles
+        settings = initialise(tmp_path).settings
+        assert (settings.static, settings.covariates) == (("borough",), ())
+    cli("tune", "--trials", 1)
+    cli("forecast", "--horizon", "2d", "--by", "borough", "--out", "totals.csv")
+    assert pd.read_csv("totals.csv")["borough"].fillna("").tolist() == ["North", "South", ""] * 2
+
+
 def test_a_test_file_that_holds_the_answers_leaks_no_part(tmp_path):
     settings = inferred(tmp_path, *split(city(), []))
     assert (settings.targets, settings.covariates) == (("rides",), ("sky", "temp"))

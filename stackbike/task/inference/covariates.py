@@ -21,7 +21,7 @@ from stackbike.task.columns import (
 from stackbike.task.holidays import standard_code
 from stackbike.task.inference.holiday_match import days_of, match_calendar
 from stackbike.task.inference.joins import Joins
-from stackbike.task.inference.ledger import GIVEN, Ledger
+from stackbike.task.inference.ledger import GIVEN, Ledger, Role
 from stackbike.task.keys import number_labels
 from stackbike.task.patterns import find_patterns
 from stackbike.task.plans import trailing_rows
@@ -93,6 +93,14 @@ def find_covariates(
         doubted = [name for name, values in ledger.values(ledger.free).items() if is_amount(values)]
         _find_known_in_advance(ledger, time, series, doubted)
     ledger.give("covariate", ledger.free, "in both files")
+
+
+def keep_static_labels(ledger: Ledger, names: Sequence[str]) -> None:
+    """A label that groups the series, as a borough does, serves for totals."""
+    series = groups(ledger.train, *ledger.having("series"))
+    for name in ledger.having("ignored"):
+        if name in map(ledger.train.find, names) and _is_static(ledger, name, series, given=False):
+            ledger.roles[name] = Role("static", "a label that never changes within a series")
 
 
 def _is_static(ledger: Ledger, name: str, series: np.ndarray, *, given: bool) -> bool:

@@ -19,7 +19,7 @@ class Hints:
     series: tuple[str, ...] = ()  # a lone empty name says that there is one series
     known: tuple[str, ...] = ()  # covariates that are known in advance
     outcomes: tuple[str, ...] = ()  # known only afterwards
-    labels: tuple[str, ...] = ()  # for display
+    labels: tuple[str, ...] = ()  # never covariates, though they may be static
     country: str | None = None  # the hints file's
     given_countries: tuple[str, ...] = ()  # codes, or pairs such as Lyon=FR
     kept: tuple[str, ...] = ()  # the columns whose roles come from the earlier settings

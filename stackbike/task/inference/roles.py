@@ -4,7 +4,11 @@ from dataclasses import replace
 
 from stackbike.task.columns import require, times_of
 from stackbike.task.inference.counters import find_counters
-from stackbike.task.inference.covariates import find_covariates, find_holiday_flag
+from stackbike.task.inference.covariates import (
+    find_covariates,
+    find_holiday_flag,
+    keep_static_labels,
+)
 from stackbike.task.inference.hints import HINTS_FILE, Hints
 from stackbike.task.inference.joins import Joins
 from stackbike.task.inference.ledger import GIVEN, Ledger, Role
@@ -73,6 +77,7 @@ def infer_roles(
         keys = infer_series(train, time, names, may_repeat=may_repeat)
         ledger.give("series", keys, "tells apart the rows of one time")
     find_covariates(ledger, time, known, weight, joins)
+    keep_static_labels(ledger, hints.labels)
     settings = replace(
         settings,
         time=ledger.having("time"),
