@@ -234,6 +234,16 @@ def test_past_only_predictions_ignore_everything_later(tmp_path):
     assert (before[~earlier] != after[~earlier]).mean() > 0.9
 
 
+def test_past_only_vouches_for_learned_weights_alone(tmp_path):
+    workspace = workspace_of(tmp_path, city(step="1D"), past_only=True)
+    workspace.tune(2, models="profile", jobs=1)
+    assert "Later data: not used" in str(workspace.blend(jobs=1))
+    assert "plain mean of the starts" in workspace.backtest(1, horizon=7).attrs["summary"]
+    given = workspace.blend(weights="profile=1", jobs=1)  # its best trial, by every fold
+    assert given.record["used_later_data"] is None
+    assert "Later data: unknown, since later scores" in str(given)
+
+
 def test_an_entry_says_when_a_member_reads_the_next_days_covariates(tmp_path):
     workspace = workspace_of(tmp_path, city(90, step="1D"), last_days(7))
     workspace.tune(2, models="profile,linear_lags", jobs=1)

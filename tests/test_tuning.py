@@ -125,8 +125,9 @@ def test_default_stands_for_the_default_families_that_suit(cli, tmp_path, monkey
     for space in choose_spaces(tmp_path):
         chosen = space.name in ("profile", "gam")
         (tmp_path / f"search_spaces/{space.name}.toml").write_text("default = true" * chosen)
-    monkeypatch.setattr(gam, "FAMILY", replace(gam.FAMILY, why_unsuited=lambda task: "too short."))
-    cli("tune", "--models", "default,ridge", "--trials", 2, "--jobs", 1)
+    monkeypatch.setattr(gam, "FAMILY", replace(gam.FAMILY, why_unsuited=lambda task: "too short"))
+    result = cli("tune", "--models", "default,ridge", "--trials", 2, "--jobs", 1)
+    assert "Left out gam: too short." in result.stderr
     assert set(Workspace().status().leaderboard["family"]) == {"profile", "ridge"}
     assert "gam cannot serve" in cli("tune", "--models", "default,gam", fails=True).stderr
 

@@ -43,12 +43,7 @@ class Entry:
         return f"{summarise(self.record)}\n\nWrote {files}"
 
 
-def write_entry(
-    project: Project,
-    stack: Stack,
-    prediction: Blended,
-    out: Path | None,
-) -> Entry:
+def write_entry(project: Project, stack: Stack, prediction: Blended, out: Path | None) -> Entry:
     folder, task = project.folder, project.task
     path = out or _unused_path(folder / "submissions")
     values, record = prediction.values, _record(task, stack, prediction)
@@ -94,6 +89,8 @@ def _record(task: Task, stack: Stack, prediction: Blended) -> dict[str, Any]:
         "unfamiliar": unfamiliar_periods(task),
         "notes": task.notes,
     }
+    if _may_rest_on_later_scores(task, stack):
+        record["used_later_data"] = None
     if IMPORTED in families:  # files cannot show what their models saw
         record |= {"used_priors": None, "used_later_data": True if later else None}
     if len(targets := task.settings.targets) > 1:
@@ -105,6 +102,12 @@ def _record(task: Task, stack: Stack, prediction: Blended) -> dict[str, Any]:
             for start in np.unique(since)
         }
     return record | {"members": [asdict(m) for m in stack.members if m.name in weights]}
+
+
+def _may_rest_on_later_scores(task: Task, stack: Stack) -> bool:
+    """Only weights that today's code learns are sure to ignore the folds after a test row."""
+    unchecked = stack.facts["manual"] or stack.facts.get("earlier_version", False)
+    return task.settings.past_only and unchecked and task.train.time[-1] > task.test.time[0]
 
 
 def _later_data(task: Task, stack: Stack) -> str | None:

@@ -4,6 +4,7 @@ from typing import Any
 
 from stackbike.metrics.builtin import METRICS
 from stackbike.stacking.saved import score_caveat
+from stackbike.store.records import IMPORTED
 from stackbike.text import ONE_STEP_LABEL, counted, table
 
 Record = dict[str, Any]
@@ -42,9 +43,14 @@ def _scores(record: Record) -> str:
 
 
 def remarks(record: Record) -> str:
+    imported = IMPORTED in record["weights_by_family"]
+    doubt = (
+        "the blend has imported members" if imported else "later scores may have set its weights"
+    )
+
     def use(used: bool | None, how: str) -> str:
         if used is None:
-            return "unknown, since the blend has imported members"
+            return f"unknown, since {doubt}"
         return f"used{how}" if used else "not used"
 
     priors = use(record["used_priors"], "; they are outside data (init --no-priors forbids them)")

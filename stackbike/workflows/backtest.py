@@ -111,7 +111,12 @@ def _what_was_seen(task: Task, stack: Stack, windows: tuple[Fold, ...]) -> list[
     until = np.datetime64(stack.facts.get("chosen_until", task.train.time[-1]), "s")
     seen = sum(task.train.time[window.held[0]] <= until for window in windows)
     chosen = "The members, their weights and the intervals' widths were chosen on"
-    if seen:
+    if task.settings.past_only and seen and not stack.facts["manual"]:
+        notes = [
+            "With past_only, a window has the weights that were chosen before it. Where there are "
+            "none, it has the plain mean of the starts, which may err far more than the blend."
+        ]
+    elif seen:
         which = "every window" if seen == len(windows) else f"{seen} of the {len(windows)} windows"
         notes = [
             f"{chosen} history that includes {which}, "

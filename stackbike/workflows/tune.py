@@ -1,5 +1,6 @@
 """The coordinator: it plans trials, hands them to workers, and alone writes the store."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import replace
@@ -50,9 +51,9 @@ def tune(
         return
     if stored:
         tell(f"Resuming after {len(stored)} trials, on {project.folds}.")
-    elif changed:
-        tell("The data or settings have changed, so this is a new run. Earlier trials are kept.")
     else:
+        if changed:
+            tell("The data or settings have changed, so this is a new run. The old one is kept.")
         tell(f"Tuning on {len(project.task.train):,} rows, in {project.folds}.")
 
     workers.share(FitContext.for_trials(project.task, project.folds))
@@ -80,13 +81,16 @@ def _unscored(trial: Candidate) -> Candidate:
 
 def _serving(spaces: list[Space], named: Sequence[str], project: Project) -> list[Space]:
     """A default family is left out where it does not apply. One that was named has to."""
-    serving, traits = [], task_traits(project)
-    for space in spaces:
-        reason = load_family(space.name, space.estimator).why_unsuited(project.task)
-        if reason and space.name in named:
-            raise StackbikeError(f"{space.name} cannot serve this task: {reason}")
-        if space.name in named or (not reason and space.portfolio(traits)):
+    serving, left_out, traits = [], defaultdict(list), task_traits(project)
+    for space in (each for each in spaces if each.name in named or each.portfolio(traits)):
+        if not (reason := load_family(space.name, space.estimator).why_unsuited(project.task)):
             serving.append(space)
+        elif space.name in named:
+            raise StackbikeError(f"{space.name} cannot serve this task: {reason}")
+        else:
+            left_out[reason].append(space.name)
+    for reason, names in left_out.items():
+        tell(f"Left out {', '.join(names)}: {reason}.")
     if not serving:
         raise StackbikeError("No default family suits this task. Name families with --models.")
     return serving
