@@ -115,9 +115,7 @@ class Workspace:
             deadline, trials = Deadline(), trials or DEFAULT_TRIALS
         else:
             deadline = Deadline(time.monotonic() + time_limit - WIND_DOWN_SECONDS)
-        families = [
-            name for text in _names(models) for name in text.lower().replace(",", " ").split()
-        ]
+        families = " ".join(_names(models)).lower().replace(",", " ").split()
         run = Run.pointed_at(self.folder, "latest")
         due = trials is None or run is None or trials > len(run.candidates())
         with exclusive(self.folder, "tune"), start_workers(jobs, scheduler, early=due) as workers:

@@ -88,7 +88,7 @@ def test_a_time_limit_alone_ends_the_run(cli, tmp_path):
 
 def test_changed_data_or_settings_start_a_new_run_and_keep_the_old(cli, tmp_path):
     workspace_of(tmp_path, city())
-    cli("tune", "--trials", 3, "--models", "profile")
+    cli("tune", "--trials", 2, "--models", "profile,ridge")
     train = tmp_path / "data/train.csv"
     shutil.copy(train, tmp_path / "original.csv")
     frame = pd.read_csv(train)
@@ -102,7 +102,7 @@ def test_changed_data_or_settings_start_a_new_run_and_keep_the_old(cli, tmp_path
     assert trial_counts(cli)["complete"] == 1
 
     shutil.copy(tmp_path / "original.csv", train)
-    assert "of 3 completed trials" in cli("blend").stdout
+    assert "of 2 completed trials" in cli("blend").stdout
     append_settings(tmp_path, "days_off = [2022-03-09]")
     assert "have changed" in cli("blend", fails=True).stderr
 

@@ -12,7 +12,9 @@ from stackbike.features.timeline import Timeline
 from stackbike.models.problem import Problem, make_problems
 from stackbike.task.task import Task
 
-SCREENING_ROWS = 15_000
+# A sample saves little unless the fold is several times its size.
+SCREENING_ROWS, LARGE_FOLD_ROWS = 15_000, 60_000
+LEAST_SCREENED_SERIES = 12
 
 
 @dataclass(eq=False)
@@ -65,10 +67,11 @@ class FitContext:
         """On a large input, the first fold cut down to a sample of its series and its last rows."""
         assert self.folds
         fold, series = self.folds.folds[0], self.task.train.series
-        if len(fold.past) < 4 * SCREENING_ROWS:
+        if len(fold.past) < LARGE_FOLD_ROWS:
             return None
         present = np.unique(series[fold.held])
-        count = max(min(len(present), 12), len(present) * SCREENING_ROWS // len(fold.past))
+        share = len(present) * SCREENING_ROWS // len(fold.past)
+        count = max(share, min(len(present), LEAST_SCREENED_SERIES))
         chosen = np.random.default_rng(0).choice(present, count, replace=False)
         past, held = (rows[np.isin(series[rows], chosen)] for rows in (fold.past, fold.held))
-        return Fold(past[-4 * SCREENING_ROWS :], held) if 0 < len(past) < len(fold.past) else None
+        return Fold(past[-LARGE_FOLD_ROWS:], held) if 0 < len(past) < len(fold.past) else None

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 if TYPE_CHECKING:
     from stackbike.execution.context import FitContext
 
-ATTEMPTS = 3
+ATTEMPTS = 3  # a job whose worker dies this often is probably the cause
 Job = TypeVar("Job", bound=Callable[["FitContext"], Any])
 
 

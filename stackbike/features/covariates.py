@@ -9,8 +9,8 @@ from stackbike.features.cache import shared
 from stackbike.features.context import window_means
 from stackbike.features.split import Split
 
-MOST_CATEGORIES = 30
-MOST_CONTEXT_COLUMNS = 16
+MOST_CATEGORIES = 30  # each costs a column
+MOST_CONTEXT_COLUMNS = 16  # covariates with window means, which cost up to four columns each
 MOST_CODES = 31  # distinct values: a column with more measures something
 LEAST_CHANGING = 0.01  # the share of rows that differ from the first of their period
 OUTER_KNOTS = (0.002, 0.995)  # quantiles, so that a typing error sets no knot

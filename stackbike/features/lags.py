@@ -5,8 +5,6 @@ from functools import cached_property
 
 import numpy as np
 
-from stackbike.features.arithmetic import cell_means
-
 
 @dataclass(frozen=True, eq=False)
 class Cases:
@@ -75,12 +73,6 @@ class Lags:
     def _latest(self) -> np.ndarray:
         steps = np.where(np.isnan(self.table), -1, np.arange(self.steps, dtype=np.int32))
         return np.maximum.accumulate(steps, axis=1)
-
-
-def lay(series: np.ndarray, step: np.ndarray, values: np.ndarray, shape: tuple[int, int]) -> Lags:
-    """Rows that share a cell are averaged."""
-    cell = series * np.int64(shape[1]) + step
-    return Lags(cell_means(cell, values, shape[0] * shape[1]).reshape(shape))
 
 
 def mean_of(columns: list[np.ndarray] | np.ndarray) -> np.ndarray:

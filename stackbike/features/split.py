@@ -8,7 +8,7 @@ import numpy as np
 from stackbike.evaluation.forward import last_periods
 from stackbike.features.timeline import Timeline
 
-MOST_LEARNING_ROWS = 60_000
+MOST_LEARNING_ROWS = 60_000  # so that a learner's cost stops growing with the panel
 
 
 @dataclass(frozen=True, eq=False)

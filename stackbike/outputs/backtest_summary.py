@@ -32,15 +32,11 @@ def summarise(task: Task, result: Backtest, actuals: Actuals, horizon: int) -> s
     decimals = 1 if overall["blend"] >= 100 else 4
 
     def section(title: str, groups: Mapping[str, np.ndarray]) -> str:
-        lines = [
-            (
-                name,
-                *(f"{score:.{decimals}f}" for score in scores_of(result, actuals, rows).values()),
-                f"{100 * covered[rows].mean():.0f}",
-            )
-            for name, rows in groups.items()
-        ]
-        return table([(title, *overall, "% covered"), *lines])
+        lines = [(title, *overall, "% covered")]
+        for name, rows in groups.items():
+            scores = (f"{x:.{decimals}f}" for x in scores_of(result, actuals, rows).values())
+            lines.append((name, *scores, f"{100 * covered[rows].mean():.0f}"))
+        return table(lines)
 
     heading = (
         f"{task.metric.label} on {counted(result.window.max(), 'window')} of "

@@ -28,12 +28,9 @@ def _weights(title: str, weights: dict[str, float]) -> str:
 
 def _scores(record: Record) -> str:
     (low, high), best = record["cv_range"], record["best_single"]
+    unseen = f"on {record['period']}s its weights never saw; 90% range {low:.4f} to {high:.4f}"
     rows = [
-        (
-            "blend",
-            f"{record['cv']:.4f}",
-            f"on {record['period']}s its weights never saw; 90% range {low:.4f} to {high:.4f}",
-        ),
+        ("blend", f"{record['cv']:.4f}", unseen),
         ("best single", f"{best['cv']:.4f}", best["name"]),
         ("plain mean", f"{record['plain_mean_cv']:.4f}", "of all completed trials"),
         ("naive", f"{record['naive_cv']:.4f}", record.get("naive", "a simple forecast")),
@@ -54,9 +51,8 @@ def remarks(record: Record) -> str:
         return f"used{how}" if used else "not used"
 
     priors = use(record["used_priors"], "; they are outside data (init --no-priors forbids them)")
-    later = use(
-        record["used_later_data"], f": {record['later_data']} (init --past-only forbids it)"
-    )
+    how = f": {record['later_data']} (init --past-only forbids it)"
+    later = use(record["used_later_data"], how)
     lines = [f"Holiday priors: {priors}", f"Later data: {later}", *record["notes"]]
     if (loss := record.get("pinball_cv")) is not None:
         count = counted(len(record["quantiles"]), "quantile")

@@ -22,7 +22,7 @@ from stackbike.store.stack import Stack
 from stackbike.task.submission import bounded
 from stackbike.task.task import Task
 
-MOST_KEPT = 200_000
+MOST_KEPT = 200_000  # held-out rows, which are stored with every blend
 KNOWN = [field.name for field in fields(Situation)]
 Stored = dict[str, np.ndarray]  # held-out rows by targets: their `error`, and what was KNOWN
 

@@ -36,10 +36,8 @@ def record_entry(folder: Path, csv: Path) -> None:
 
 def entries(folder: Path) -> list[Path]:
     """Every entry that still exists, oldest first."""
-    found = {
-        entry_name(folder, csv): csv.stat().st_mtime for csv in folder.glob("submissions/*.csv")
-    }
-    written = found | _recorded(folder)
+    found = folder.glob("submissions/*.csv")
+    written = {entry_name(folder, csv): csv.stat().st_mtime for csv in found} | _recorded(folder)
     paths = [folder / name for name in sorted(written, key=lambda name: (written[name], name))]
     return [csv for csv in paths if csv.is_file() and weights_path(csv).is_file()]
 

@@ -79,9 +79,8 @@ def _simple(task: Task, windows: Folds) -> dict[str, np.ndarray]:
 def _as_of(task: Task, window: Fold) -> Task:
     """The task as it stood at a window's cutoff. No later target is anywhere in it."""
     outcomes = task.outcomes.iloc[window.past].reset_index(drop=True)
-    return replace(
-        _predicting(task, window.held), train=take(task.train, window.past), outcomes=outcomes
-    )
+    train = take(task.train, window.past)
+    return replace(_predicting(task, window.held), train=train, outcomes=outcomes)
 
 
 def _predicting(task: Task, rows: np.ndarray) -> Task:

@@ -25,9 +25,7 @@ def score(folder: Path, file: Path | pd.DataFrame, solution: Path | pd.DataFrame
     """Score a file on each row of the solution that has an answer. Rows are matched by id."""
     task, entry, answers = load_or_infer(folder), read_table(file), read_table(solution)
     settings, targets = task.settings, task.settings.targets
-    blank = np.all(
-        [answers.numbers(name).isna() for name in _target_columns(answers, task)], axis=0
-    )
+    blank = np.all([answers.numbers(n).isna() for n in _target_columns(answers, task)], axis=0)
     answers = answers if blank.all() else answers.take(np.flatnonzero(~blank))
     if task.layout.levels:
         return score_quantiles(task, task.layout.levels, entry, answers)

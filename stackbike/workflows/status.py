@@ -60,9 +60,7 @@ class Status:
         empty = REFITTED if self.blended else "No trials yet. Run `stackbike tune`."
         sections = self._tables() if self.candidates else [empty]
         if failed := [each for each in self.candidates if each.error]:
-            sections.append(
-                "Failures\n" + table((each.name, each.error) for each in failed[:SHOWN])
-            )
+            sections.append("Failures\n" + table((c.name, c.error) for c in failed[:SHOWN]))
         if earlier := sum(map(self._is_earlier, self.candidates)):
             sections.append(f"Trials whose CV score is from an earlier version: {earlier}.")
         if self.run.get("one_step"):

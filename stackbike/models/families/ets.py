@@ -10,9 +10,9 @@ from stackbike.models.series.batches import forecast_each, why_irregular
 from stackbike.models.series.smoothing import ALPHAS, Smoother, smooth
 from stackbike.models.structural.adjustments import structural_family
 
-BETAS = (0.05, 0.2)
+BETAS = (0.05, 0.2)  # a slow trend, and a quick one
 LEAST_ALPHA_FOR_TREND = 0.1  # a slower level would swing around the data
-DRIFTS = (0.5, 1.0)
+DRIFTS = (0.5, 1.0)  # of the long-run slope: Theta's half, and all of it
 
 
 def predict(problem: Problem, params: Params, seed: int) -> np.ndarray:

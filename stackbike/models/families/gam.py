@@ -14,23 +14,21 @@ from stackbike.models.tabular.residuals import residual_training_set
 from stackbike.models.tabular.training import chunks
 
 CHUNK_ROWS = 10_000
-MOST_INTERACTING = 60
+MOST_INTERACTING = 60  # features: each costs a column for every wave
 CONSTANT_SCALE, SPLINE_SCALE = 10, 3  # larger columns feel less of the ridge
 TIME_OFF = 0.3  # about its share, which centres the flag
 
 
 def predict(problem: Problem, params: Params, seed: int) -> np.ndarray:
     training = residual_training_set(problem, params, standardised)
-    chosen = chosen_covariates(problem)
-    rows, known = problem.split.design_rows, len(training.target)
+    split, chosen = problem.split, chosen_covariates(problem)
+    rows, known = split.design_rows, len(training.target)
     expected = feature_matrix(problem, ("baseline",), standardised)[:, :2]
     waves = _waves(problem, rows, params["harmonics"])
     modifiers = np.hstack([waves, expected]) * params["interactions"]
 
     def design(features: np.ndarray, chunk: np.ndarray) -> np.ndarray:
-        splines = spline_basis(
-            problem.split, rows[chunk], params["context"], params["pieces"], chosen
-        )
+        splines = spline_basis(split, rows[chunk], params["context"], params["pieces"], chosen)
         products = features[:, :MOST_INTERACTING, None] * modifiers[chunk, None, :]
         blocks = [
             np.full((len(chunk), 1), CONSTANT_SCALE),

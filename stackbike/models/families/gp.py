@@ -14,7 +14,7 @@ from stackbike.models.structural.adjustments import structural_family
 
 WINDOW_CYCLES = 10
 WINDOW_STEPS = (100, 4_100)
-SPELL_STEPS = 4
+SPELL_STEPS = 4  # over which a short departure, such as a shower, fades
 LONG_MEMORY = 3  # times the short cycle's, since the long one comes round less often
 
 

@@ -14,13 +14,12 @@ SEASON_HALF_LIFE = 20  # cycles: rare sales need many
 
 
 def predict(problem: Problem, params: Params, seed: int) -> np.ndarray:
-    return forecast_each(problem, lambda batch: _forecast(batch, params))
+    def forecast(batch: Batch) -> np.ndarray:
+        season, future = fit_seasons(batch, SEASON_HALF_LIFE, pooled=True)
+        sales = smooth_sales(batch, season, params["half_life"], params["size_half_life"])
+        return best_point(batch, season, future.restore(sales.mean), sales)
 
-
-def _forecast(batch: Batch, params: Params) -> np.ndarray:
-    season, future = fit_seasons(batch, SEASON_HALF_LIFE, pooled=True)
-    sales = smooth_sales(batch, season, params["half_life"], params["size_half_life"])
-    return best_point(batch, season, future.restore(sales.mean), sales)
+    return forecast_each(problem, forecast)
 
 
 FAMILY = structural_family(predict, cost=lambda params: 0.03, why_unsuited=why_irregular)

@@ -31,12 +31,8 @@ def fit(training: TrainingSet, params: Params, seed: int) -> Model:
     snapshots, weights = [], training.weights
     for remaining in reversed(range(epochs)):
         for batch in np.split(random.permutation(rows), range(batch_size, rows, batch_size)):
-            examples = (
-                features[batch],
-                training.target[batch],
-                weights[batch].astype(features.dtype),
-            )
-            adam.step(network.gradient(*examples, penalty=params["alpha"]))
+            cases = features[batch], training.target[batch], weights[batch].astype(features.dtype)
+            adam.step(network.gradient(*cases, penalty=params["alpha"]))
         if remaining < min(SNAPSHOTS, epochs / 2):
             snapshots.append(Network(network.layers))
         if training.loss == "absolute":

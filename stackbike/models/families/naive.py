@@ -79,4 +79,4 @@ def _trailing_median(table: np.ndarray, count: int) -> np.ndarray:
     return filled(quantiles(np.moveaxis(windows, -1, 0), np.array([0.5]))[0])
 
 
-FAMILY = structural_family(predict, 2, cost=lambda params: 0.01, why_unsuited=why_irregular)
+FAMILY = structural_family(predict, version=2, cost=lambda params: 0.01, why_unsuited=why_irregular)

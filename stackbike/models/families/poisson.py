@@ -16,9 +16,10 @@ from stackbike.task.task import Task
 
 LEAST_PRECISION = 1e-3  # one-hot fields overlap, so even maximum likelihood needs a tie-break
 LEAST_RATE = 0.02  # so that a cell that never sold has a logarithm
+LEAST_COUNT = 1e-6  # so that a field's level without any sale has a finite estimate
 MOST_RECORDS = 3  # times the largest value, since a log link can run away
-STRETCH_PERIODS, MOST_STRETCHES = 30, 60
-CYCLE_PARTS = 24
+STRETCH_PERIODS, MOST_STRETCHES = 30, 60  # each stretch has a level, and so a column
+CYCLE_PARTS = 24  # among which a cycle's low is found
 PIECES = 3  # of each covariate's effect
 
 
@@ -41,7 +42,7 @@ def predict(problem: Problem, params: Params, seed: int) -> np.ndarray:
 
     alpha = max(params["precision"], LEAST_PRECISION) / known
     model = PoissonRegressor(alpha=alpha, solver="newton-cholesky")
-    model.fit(table[:known], problem.demand[split.sample] + 1e-6)
+    model.fit(table[:known], problem.demand[split.sample] + LEAST_COUNT)
     rate = np.minimum(model.predict(table[known:]), MOST_RECORDS * problem.demand.max())
     return problem.metric.point_of_count(rate)
 
@@ -60,7 +61,7 @@ def _calendar(problem: Problem) -> list[np.ndarray]:
         low = np.nanargmin(cell_means(part, problem.demand[problem.split.sample], CYCLE_PARTS))
         return 2 * np.abs((phase - (low + 0.5) / CYCLE_PARTS + 0.5) % 1 - 0.5)
 
-    # Each stretch has its own level, and one that the past lacks takes the latest.
+    # A stretch that the past lacks takes the latest.
     stretch = timeline.period[rows] // STRETCH_PERIODS
     stretches = np.unique(stretch[:known])[-MOST_STRETCHES:]
     fields = [*calendar_fields(timeline, rows), np.searchsorted(stretches[1:], stretch, "right")]

@@ -19,9 +19,9 @@ FITTED_SERIES = 8
 FITTED_CELLS, FITTED_CYCLES = 16_000, 4  # whichever is more
 MOST_WINDOW_STEPS = 4_100
 LEAST_CYCLES_TO_TEST = 12
-MOST_ROOT = 0.999
+MOST_ROOT = 0.999  # just short of a unit root
 FIRST_AR, FIRST_MA = 1.2, 0.8  # where the fit starts, before tanh: a slowly fading level
-SIGNIFICANCE = 0.05
+SIGNIFICANCE = 0.05  # of the KPSS test
 
 
 @dataclass(frozen=True)
@@ -95,9 +95,8 @@ def _innovations(table: np.ndarray, model: list[Factor], coefficients: np.ndarra
     # Each polynomial is given by its inverse roots. Inside (-1, 1) it is stable and invertible.
     roots = iter(np.tanh(coefficients))
     for factor in model:
-        ar = np.poly(
-            [MOST_ROOT * next(roots) for _ in range(factor.ar)] + [1.0] * factor.differences
-        )
+        stationary = [MOST_ROOT * next(roots) for _ in range(factor.ar)]
+        ar = np.poly(stationary + [1.0] * factor.differences)
         ma = np.poly([factor.most_ma * next(roots) for _ in range(factor.ma)])
         # A constant denominator would send SciPy through the columns one at a time.
         filtered = lfilter(ar, np.append(ma, 0), by_cycle(table, factor.period, 0), axis=0)

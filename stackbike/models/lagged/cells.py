@@ -4,8 +4,9 @@ from functools import cached_property
 
 import numpy as np
 
+from stackbike.features.arithmetic import cell_means
 from stackbike.features.cache import shared
-from stackbike.features.lags import Cases, Lags, lay
+from stackbike.features.lags import Cases, Lags
 from stackbike.models.problem import Problem
 
 # More origins for a row only repeat its target, which is worth it only while cases are few.
@@ -24,16 +25,16 @@ class PanelCells:
         self.shape = (timeline.series_count, int(self.step.max()) + 1)
 
     def lay(self, values: np.ndarray) -> Lags:
-        """The values of the first rows."""
-        return lay(self.series[: len(values)], self.step[: len(values)], values, self.shape)
+        """The values of the first rows. Those that share a cell are averaged."""
+        cell = self.series[: len(values)] * self.shape[1] + self.step[: len(values)]
+        return Lags(cell_means(cell, values, self.shape[0] * self.shape[1]).reshape(self.shape))
 
     def draw(self, count: int, horizon: int, past: Lags) -> tuple[np.ndarray, Cases]:
         """Past rows to learn from, each with an origin up to `horizon` steps before it."""
         pairs = self.known * horizon
         useful = max(USUAL_ORIGINS * self.known, min(MOST_ORIGINS * self.known, FEW_CASES))
-        drawn = np.random.default_rng(0).choice(
-            pairs, min(count, pairs, useful), False, shuffle=False
-        )
+        count = min(count, pairs, useful)
+        drawn = np.random.default_rng(0).choice(pairs, count, replace=False, shuffle=False)
         rows, ahead = np.divmod(np.sort(drawn), horizon)
         cases = Cases(self.series[rows], self.step[rows], self.step[rows] - ahead - 1)
         usable = past.latest_known(cases.series, cases.origin) >= 0

@@ -54,9 +54,8 @@ def working_scale(problem: Problem, view: View, raw: np.ndarray) -> np.ndarray:
 
 
 def metric_scale(problem: Problem, view: View, values: np.ndarray) -> np.ndarray:
-    return (
-        problem.metric.to_scale(problem.link.inverse(values)) if view.scaling == "log" else values
-    )
+    logged = view.scaling == "log"
+    return problem.metric.to_scale(problem.link.inverse(values)) if logged else values
 
 
 @shared

@@ -58,7 +58,6 @@ def driver_columns(target: TargetLags, cases: Cases) -> tuple[Columns, Columns]:
 def own_effects(target: TargetLags, cases: Cases) -> Columns:
     """What each change in a covariate is worth in this series, going by its earlier changes."""
     season, series, columns = max(target.short_seasons, default=1), cases.series, {}
-
     (every, step), alike = target.values.cells, cases.latest(season, CYCLES // 2)
 
     def differences(values: Lags, delay: int = 0) -> np.ndarray:

@@ -1,6 +1,7 @@
 """A family of global forecasters: direct, or in stages that build on their own forecasts."""
 
 from collections.abc import Callable
+from functools import partial
 from math import ceil
 
 import numpy as np
@@ -29,15 +30,13 @@ def lag_family(method: Method, cost: Callable[[Params], float]) -> Family:
     def total_cost(params: Params) -> float:
         return (FEATURE_COST + WIDTH * cost(params)) * params["rows"] / USUAL_ROWS
 
-    def predict(problem: Problem, params: Params, seed: int) -> np.ndarray:
-        return _forecast(problem, method, params, seed)
-
+    predict = partial(_forecast, method)
     return structural_family(
         predict, VERSION, cost=total_cost, why_unsuited=why_no_panel, reads_ahead=True
     )
 
 
-def _forecast(problem: Problem, method: Method, params: Params, seed: int) -> np.ndarray:
+def _forecast(method: Method, problem: Problem, params: Params, seed: int) -> np.ndarray:
     view = View(params["scaling"], params["window"], params["lags"], params["peers"])
     reach, cells = ceil(problem.split.horizon / params["stages"]), cells_of(problem)
     regressor = Regressor(problem, view, reach, method, params, seed)
@@ -56,9 +55,8 @@ def _forecast(problem: Problem, method: Method, params: Params, seed: int) -> np
         wanted = np.flatnonzero(stage == number)
         for rows in np.array_split(wanted, ceil(len(wanted) / CHUNK_ROWS)):
             own = Cases(cases.series[rows], cases.step[rows], cases.origin[rows] + number * reach)
-            forecasts[rows] = regressor.predict(
-                make_design(target, problem.split.future[rows], own)
-            )
+            design = make_design(target, problem.split.future[rows], own)
+            forecasts[rows] = regressor.predict(design)
         if problem.link.multiplicative:
             np.maximum(forecasts, 0, out=forecasts)
     forecasts = np.minimum(metric_scale(problem, view, forecasts), _ceiling(problem, cases))

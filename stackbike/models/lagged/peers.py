@@ -23,9 +23,8 @@ def groupings(cells: PanelCells) -> tuple[np.ndarray, ...]:
 
     def explained(group: np.ndarray) -> float:
         """By the mean of the group's other members."""
-        others = (_totals(own, group)[group] - own) / np.maximum(np.bincount(group) - 1, 1)[
-            group, None
-        ]
+        peers = np.maximum(np.bincount(group) - 1, 1)[group, None]
+        others = (_totals(own, group)[group] - own) / peers
         return float(np.mean(own**2 - (own - others) ** 2))
 
     gains = np.array([explained(group) for group in candidates])

@@ -13,6 +13,7 @@ from stackbike.models.lagged.design import Design, metric_scale, past_design, wo
 from stackbike.models.lagged.linear import ridge_slopes
 from stackbike.models.lagged.target import View
 from stackbike.models.problem import Problem
+from stackbike.models.structural.estimators import TINY
 from stackbike.models.tabular.training import LEAST_RECENCY, Learner, Loss, TrainingSet
 
 COUNT_LOSSES = ("poisson", "tweedie")
@@ -21,7 +22,6 @@ YEARS_FOR_DATES = 1.5  # with less history, a learner would take a one-off for a
 CATEGORY_PRIOR = 50  # cases of no effect, which a category's own are averaged with
 SURVEYED = slice(None, None, 7)  # the cases from which a column's spread is taken
 MOVE_SCALE = 2  # mean absolute changes of the target, which a smooth learner takes as 1
-TINY = 1e-9
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,7 @@ class Regressor:
             self.limit = 0.0
             return
         if (method.learner is None or params["linear"]) and not self.counts:
-            self.years_differ = bool(np.ptp(design.has_year * 1))
+            self.years_differ = bool(design.has_year.any() and not design.has_year.all())
             linear = replace(training, features=self._terms(design))
             self.slopes = ridge_slopes(linear, design.cases.step, params["caution"])
         if method.learner:
@@ -132,19 +132,17 @@ class Regressor:
         self.surveyed = features[SURVEYED, self.varying]
         if self.method.features == "standardised":
             known = pd.DataFrame(self.surveyed)
-            self.centre, self.scale = (
-                known.mean().to_numpy(copy=True),
-                known.std().to_numpy() + TINY,
-            )
+            self.centre = known.mean().to_numpy(copy=True)
+            self.scale = known.std().to_numpy() + TINY
             # Moves share the target's unit already, and zero is what a missing one should be.
             moves = self.varying[: design.changes.shape[1] + design.causes.shape[1]].sum()
             self.centre[:moves], self.scale[:moves] = 0, MOVE_SCALE
 
     def _features(self, design: Design, start: np.ndarray) -> np.ndarray:
         timeline, rows = self.problem.timeline, design.rows
-        calendar = week_columns(timeline, rows) | (
-            year_columns(timeline, rows) if self.dates else {}
-        )
+        calendar = week_columns(timeline, rows)
+        if self.dates:
+            calendar |= year_columns(timeline, rows)
         others = [*calendar.values(), *(values[rows] for values in self.attributes), start]
         return np.hstack([self._moves(design), design.facts, np.array(others, np.float32).T])
 
@@ -154,9 +152,8 @@ class Regressor:
             return features
         if self.method.features == "binned":
             columns = zip(features.T, self.surveyed.T, strict=True)
-            return np.array(
-                [binned(x, known[~np.isnan(known)]) for x, known in columns], np.float32
-            ).T
+            bins = [binned(x, known[~np.isnan(known)]) for x, known in columns]
+            return np.array(bins, np.float32).T
         return np.arcsinh(np.nan_to_num((features - self.centre) / self.scale), dtype=np.float32)
 
 

@@ -13,10 +13,7 @@ from stackbike.models.lagged.cells import PanelCells
 from stackbike.models.lagged.peers import group_means, groupings
 from stackbike.models.seasons import season_lengths
 
-LEAST_WINDOW, MOST_YEARLY_WINDOW = (
-    6,
-    12,
-)  # steps behind a level, which is of whole seasons if it can be
+LEAST_WINDOW, MOST_YEARLY_WINDOW = 6, 12  # steps behind a level: whole seasons, where they fit
 WINDOW_SHARES = (0.25, 0.5, 1, 2, 4, 8)  # of that window, for the other means
 LONG_WINDOWS = 4  # behind a series' size and spread
 LATEST = (1, 2, 4)  # steps, for the means that are freed of the seasons
@@ -60,9 +57,8 @@ class TargetLags:
     def unit(self, cases: Cases) -> np.ndarray:
         size = self.size(cases)
         if self.view.scaling == "spread":
-            return (
-                np.nan_to_num(self._spread(cases, LONG_WINDOWS * self.window)) + LEAST_UNIT * size
-            )
+            spread = self._spread(cases, LONG_WINDOWS * self.window)
+            return np.nan_to_num(spread) + LEAST_UNIT * size
         return np.sign(size) if self.view.scaling == "log" else size
 
     def changes(self, cases: Cases) -> Columns:
@@ -123,11 +119,9 @@ class TargetLags:
             return values.mean(series, origin, length) - values.mean(series, origin - year, length)
 
         then = np.array([values.mean(series, step - cases.ahead, window) for step in steps])
-        exact, level = (
-            np.array([values.at(series, step) for step in steps]),
-            values.mean(series, origin, window),
-        )
+        exact = np.array([values.at(series, step) for step in steps])
         nearby = np.array([around(step, near) for step in steps])
+        level = values.mean(series, origin, window)
         return {
             "last year's move": exact[0] - then[0],
             "the year before's move": exact[1] - then[1],
@@ -156,9 +150,7 @@ class TargetLags:
                 moves["season"] = mean_of(alike) - level
             if self.year in self.seasons:
                 yearly = self._earlier_years(values, theirs)
-                moves |= {
-                    name: yearly[name] for name in ("last year's move", "yearly move", "growth")
-                }
+                moves |= {key: yearly[key] for key in ("last year's move", "yearly move", "growth")}
             columns |= {f"peers {number}, {name}": move * to_own for name, move in moves.items()}
         return columns
 
@@ -183,11 +175,9 @@ class TargetLags:
     @cached_property
     def _courses(self) -> list[tuple[np.ndarray, Lags]]:
         """Each grouping, with its groups' mean values relative to their members' sizes so far."""
-        table = self.values.table
+        table, logged = self.values.table, self.view.scaling == "log"
         size = self._sizes.mean(*self.values.cells, table.shape[1])
-        relative = (
-            table - size if self.view.scaling == "log" else table / np.where(size > 0, size, np.nan)
-        )
+        relative = table - size if logged else table / np.where(size > 0, size, np.nan)
         return [(group, Lags(group_means(relative, group))) for group in groupings(self.cells)]
 
     @cached_property
@@ -196,9 +186,8 @@ class TargetLags:
         left, shapes = self.values, {}
         series, step = left.cells
         for season in self.seasons:
-            shapes[season] = Lags(
-                _across_cycles(left.table - left.mean(series, step, season), season)
-            )
+            departures = left.table - left.mean(series, step, season)
+            shapes[season] = Lags(_across_cycles(departures, season))
             left = Lags(left.table - np.nan_to_num(shapes[season].at(series, step - season)))
         return shapes, left
 

@@ -15,7 +15,7 @@ from stackbike.task.task import Task
 BATCH_CELLS = 1_000_000
 # A model reads this far back from its first forecast: whichever is longer.
 MEMORY_STEPS, MEMORY_CYCLES = 1000, 5
-MOST_STEPS_PER_TIME = 50
+MOST_STEPS_PER_TIME = 50  # beyond it, a table of every step would be nearly all gaps
 DISTANCES = (1, 6, 24)  # steps ahead at which models judge themselves, whatever the horizon
 STEADY = 0.2  # the most `sporadic` that a series can be, and still sell steadily
 STRAY_RETURNS = 0.01  # of a series' volume: with less below zero, its effects still multiply

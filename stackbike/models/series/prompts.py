@@ -44,9 +44,8 @@ def make_prompts(problem: Problem, context: int, covariates: str, group: int) ->
     seen, wanted = cells.keys[np.isfinite(target)], cells.of_row[known_rows:]
     origin = seen[np.maximum(np.searchsorted(seen, cells.keys[wanted]) - 1, 0)]
     ahead = cells.keys[wanted] - origin
-    rows = np.flatnonzero(
-        (ahead > 0) & (origin // cells.stride == (origin + ahead) // cells.stride)
-    )
+    same_series = origin // cells.stride == cells.keys[wanted] // cells.stride
+    rows = np.flatnonzero((ahead > 0) & same_series)
     if not len(rows):
         return
     origins, stretch = np.unique(origin[rows], return_inverse=True)
@@ -112,12 +111,12 @@ class _Covariate:
 def _covariates(problem: Problem, cells: _Cells, target: np.ndarray, kind: str) -> list[_Covariate]:
     """Those that move with the target, best first."""
     split, timeline = problem.split, problem.timeline
-    rows, past_only = split.rows, []
+    rows, afterwards = split.rows, []
     columns = [] if kind == "none" else [timeline.off[rows]]
     if kind == "all":
         columns += [x[rows] for x in timeline.numbers.values()]
         columns += category_flags(split, rows).values()
-        past_only = [x[split.past] for x in timeline.past_numbers.values()]
+        afterwards = [x[split.past] for x in timeline.past_numbers.values()]
     series, step = np.divmod(cells.keys, cells.stride)
     by_series = pd.Series(target).groupby(series)
     moves = (by_series.diff() / by_series.transform("std")).to_numpy()
@@ -133,7 +132,7 @@ def _covariates(problem: Problem, cells: _Cells, target: np.ndarray, kind: str) 
 
     # Every step attends to all the others, so under `past_only` none may show its covariates.
     found = [covariate(column, not timeline.settings.past_only) for column in columns]
-    found += [covariate(column, False) for column in past_only]
+    found += [covariate(column, False) for column in afterwards]
     return sorted((each for each in found if each.worth), key=lambda each: -each.worth)
 
 

@@ -17,7 +17,7 @@ from stackbike.models.series.indices import Season, fit_seasons
 from stackbike.models.series.points import best_point
 
 ALPHAS = (0.02, 0.05, 0.1, 0.2, 0.35, 0.55, 0.8, 1.0)
-FITTED_STEPS, FIT_HALF_LIFE = 600, 200
+FITTED_STEPS, FIT_HALF_LIFE = 600, 200  # an older step would count for under an eighth
 FIRST_VALUES = 10  # give the first level, and are never called odd
 ODD = 5  # times the usual change from step to step
 CHANGE_HALF_LIFE = 12

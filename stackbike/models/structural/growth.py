@@ -7,7 +7,7 @@ from stackbike.models.structural.grid import Grid
 
 STEADY = (0.8, 0.95)  # of recent variance that a line explains: from ignoring it to following it
 LEAST_WIDTH = 6  # periods behind a recent slope
-LEAST_PERIODS = 8
+LEAST_PERIODS = 8  # fewer lie on a line by chance
 
 
 def growth_line(grid: Grid) -> np.ndarray:

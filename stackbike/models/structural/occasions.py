@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from stackbike.models.structural.feasts import Feast, days_from
+from stackbike.models.structural.grid import WEEKDAYS
 
 NONE = -1
 # Days before and after. Lent and Ramadan lead up to feasts that roam; other feasts keep close to a
@@ -14,7 +15,7 @@ AROUND_ROAMING, AROUND_OTHERS = (-49, 14), (-7, 7)
 NEAR = (-21, 7)  # days in which a feast explains a week so well that one year shows it
 AROUND_NEW_YEAR = (-9, 0)  # the same for days, whatever the calendar
 FIXED_SWAY = 2  # days, which leap years and days in lieu account for
-WEEK, LONGEST_MONTH = 7, 31
+LONGEST_MONTH = 31
 MONDAY = 4  # 1970-01-05, in days
 
 
@@ -37,7 +38,7 @@ def daily_occasions(day: np.ndarray, feasts: list[Feast]) -> list[list[Occasions
         *([Occasions(_within(days_from(day, each.days), _reach(each)))] for each in moving),
         [Occasions(of_year * LONGEST_MONTH + of_month, named=year_end)],
         # Such as the second Sunday of May.
-        [Occasions((of_year * 5 + of_month // WEEK) * WEEK + day % WEEK)],
+        [Occasions((of_year * 5 + of_month // WEEKDAYS) * WEEKDAYS + day % WEEKDAYS)],
     ]
 
 
@@ -53,7 +54,7 @@ def _paydays(date: np.ndarray) -> list[list[Occasions]]:
         [Occasions(np.where(last, 0, NONE)) for last in last_days],
         [Occasions(of_month), Occasions(np.where(working, of_month, NONE))],
         [Occasions(moved)],
-        [Occasions(_within(-to_end, (1 - WEEK, -1)))],
+        [Occasions(_within(-to_end, (1 - WEEKDAYS, -1)))],
     ]
 
 
@@ -91,7 +92,7 @@ def _labels_starts(day: np.ndarray, name: str) -> bool:
     """Unless the column's name says, a Monday mostly starts a week and any other day ends one."""
     if re.search("ending|(?<![a-z])(week)?end", name.lower()):
         return False
-    return bool(re.search("start|begin|commenc", name.lower()) or day[0] % WEEK == MONDAY)
+    return bool(re.search("start|begin|commenc", name.lower()) or day[0] % WEEKDAYS == MONDAY)
 
 
 def _starts(day: np.ndarray, unit: str) -> np.ndarray:
@@ -101,7 +102,7 @@ def _starts(day: np.ndarray, unit: str) -> np.ndarray:
 
 
 def _reach(feast: Feast) -> tuple[int, int]:
-    return AROUND_ROAMING if feast.sway > WEEK else AROUND_OTHERS
+    return AROUND_ROAMING if feast.sway > WEEKDAYS else AROUND_OTHERS
 
 
 def _within(offset: np.ndarray, reach: tuple[int, int]) -> np.ndarray:

@@ -8,7 +8,7 @@ from stackbike.models.structural.estimators import SHORT_WIDTH, TINY, random_wal
 from stackbike.models.structural.grid import Grid
 from stackbike.models.structural.screening import screen
 
-PIECES = 8
+PIECES = 8  # of each covariate's effect
 PENALTIES = (0.1, 0.3, 1, 3, 10, 30, 100)
 INNER_FOLDS, INNER_BLOCK = 4, 7  # blocks of periods are dealt to the folds in turn
 LEAST_STRENGTH = 0.05  # of the average, which caps the penalty on a weak covariate

@@ -4,7 +4,7 @@ import numpy as np
 
 from stackbike.features.split import Split
 
-LEAST_DAYS, LEAST_PERIODS = 14, 6
+LEAST_DAYS, LEAST_PERIODS = 14, 6  # of a run, for it to be more than a holiday or a slow spell
 MOST_IDLE = 0.4  # of its other periods: in a sparser series, a long run of zeros is only chance
 MOST_CHANCE = 0.001  # that a series' ordinary zeros line up into such a run
 

@@ -1,7 +1,6 @@
 """A user's own scikit-learn estimator as a family. It learns what the baseline leaves."""
 
 from collections.abc import Iterator
-from functools import cache
 from typing import Any
 
 import numpy as np
@@ -25,7 +24,7 @@ def custom_family(name: str, estimator: dict[str, Any]) -> Family:
     def predict(problem: Problem, params: Params, seed: int) -> np.ndarray:
         from sklearn.utils.validation import has_fit_parameter
 
-        training = residual_training_set(problem, _modelling_defaults() | params, encode)
+        training = residual_training_set(problem, params, encode)
         model = build(estimator, _passed_on(params), seed)
         if has_fit_parameter(model, "sample_weight"):
             model.fit(training.features, training.target, sample_weight=training.weights)
@@ -75,16 +74,11 @@ def _edges(space: Space) -> Iterator[Params]:
         yield from (usual | {key: value} for value in space.parameters[key].edges)
 
 
-@cache
-def _modelling_defaults() -> Params:
-    return {key: parameter.usual() for key, parameter in builtin_parameters(MODELLING).items()}
-
-
 def _passed_on(params: Params) -> Params:
     """`estimator__width` reaches an estimator's `width`, which would else be a modelling choice."""
-    own = {key: value for key, value in params.items() if key not in _modelling_defaults()}
-    prefixed = {f"estimator__{key}": key for key in _modelling_defaults()}
-    return {prefixed.get(key, key): value for key, value in own.items()}
+    shared = builtin_parameters(MODELLING)
+    prefixed = {f"estimator__{key}": key for key in shared}
+    return {prefixed.get(key, key): value for key, value in params.items() if key not in shared}
 
 
 def _repeated_by_weight(weights: np.ndarray) -> np.ndarray:

@@ -122,9 +122,8 @@ class _Fit:
         if not others.any():
             return float(lost @ lost), len(group)
         # Redundant columns of other terms step in, and win back what they span.
-        spans, sizes, _ = np.linalg.svd(
-            np.linalg.solve(root, block[:, :-1][:, others]), full_matrices=False
-        )
+        substitutes = np.linalg.solve(root, block[:, :-1][:, others])
+        spans, sizes, _ = np.linalg.svd(substitutes, full_matrices=False)
         regained = lost @ spans[:, sizes**2 > TOLERANCE]
         return float(lost @ lost - regained @ regained), len(group) - len(regained)
 

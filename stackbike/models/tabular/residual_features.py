@@ -17,7 +17,7 @@ from stackbike.models.problem import Problem
 from stackbike.models.structural.baseline import Recipe, chosen_covariates, fit_baseline
 from stackbike.models.tabular.residual_lags import lag_columns
 
-FLAGGED_CATEGORIES = 12
+FLAGGED_CATEGORIES = 12  # the commonest get a flag each, beside their rank
 SHAPES = 3  # principal components of the series' profiles, which stand in for their names
 
 
