@@ -35,7 +35,6 @@ class Planner:
         self.traits, self.seed = task_traits(project), seed
         self.portfolio = portfolio(spaces, self.traits)
         self.until = guided_until(project.task, project.folds)
-        self.past_only = project.task.settings.past_only
         self.lag = BATCH * ceil(slots / BATCH)  # trials that may still be running
         self.finished = {each.number: each for each in stored if each.number is not None}
         self.planned = {number: each.member for number, each in self.finished.items()}
@@ -50,34 +49,32 @@ class Planner:
                 continue
             earlier = {n: m for n, m in self.planned.items() if n < number and self._is_current(m)}
             tried = [(member.family, member.params) for member in earlier.values()]
-            start = next((start for start in self.portfolio if start not in tried), None)
-            visible = max(0, number // BATCH * BATCH - self.lag)
-            if start is None:  # however many workers wait, the search needs its starts
+            if start := next((start for start in self.portfolio if start not in tried), None):
+                trial = Trial(number, self._member(number, *start))
+            else:
+                # However many workers wait, the search needs the results of its starts.
                 starts = (n for n, m in earlier.items() if (m.family, m.params) in self.portfolio)
-                visible = max(visible, max(starts) + 1)
-            while any(n not in self.finished for n in range(visible)):
-                yield None
-            if visible != len(self.standings.trials):
-                self.standings = self.judge.standings([self.finished[n] for n in range(visible)])
-            trial = self._plan(number, start, tried)
+                visible = max(number // BATCH * BATCH - self.lag, max(starts) + 1)
+                while any(n not in self.finished for n in range(visible)):
+                    yield None
+                if visible != len(self.standings.trials):
+                    seen = [self.finished[n] for n in range(visible)]
+                    self.standings = self.judge.standings(seen)
+                member = self._member(number, *self._search(tried, self._seed(number)))
+                trial = Trial(number, member, self.standings.incumbent, self.until)
             self.planned[number] = trial.member
             yield trial
 
     def tell(self, trial: Trial, candidate: Candidate) -> None:
         self.finished[trial.number] = candidate
 
-    def _plan(
-        self, number: int, start: tuple[str, Params] | None, tried: list[tuple[str, Params]]
-    ) -> Trial:
-        seed = int(np.random.SeedSequence([self.seed, number]).generate_state(1)[0] >> 2)
-        family, params = start or self._search(tried, seed)
-        version, estimator = self.families[family].version, self.spaces[family].estimator
-        member = Member(f"{family}-{number:03d}", family, version, params, seed, estimator)
-        if start is None:
-            return Trial(number, member, self.standings.incumbent, self.until)
-        # Every family gets one whole trial. Early past-only rows need starts that no data chose.
-        spared = self.past_only or all(other != family for other, _ in tried)
-        return Trial(number, member, None if spared else self.standings.incumbent)
+    def _seed(self, number: int) -> int:
+        return int(np.random.SeedSequence([self.seed, number]).generate_state(1)[0] >> 2)
+
+    def _member(self, number: int, family: str, params: Params) -> Member:
+        name, version = f"{family}-{number:03d}", self.families[family].version
+        estimator = self.spaces[family].estimator
+        return Member(name, family, version, params, self._seed(number), estimator)
 
     def _is_current(self, member: Member) -> bool:
         if member.family not in self.families:

@@ -12,9 +12,8 @@ from stackbike.models.member import describe_failure, predict
 from stackbike.store.records import Candidate, Member
 
 SHARE = 0.25  # of the blend that a trial is given, to see whether that helps
-# Standard errors by which it must do harm to be dropped. A start has done well on other tasks, and
-# a fit on a sample is at a disadvantage.
-DOUBT, START_DOUBT, SCREENING_DOUBT = 0.3, 2.5, 2.5
+DOUBT = 0.3  # standard errors by which it must do harm to be dropped
+SCREENING_DOUBT = 2.5  # more, since a fit on a sample is at a disadvantage
 LEAST_PERIODS = 5
 TINY = 1e-12
 
@@ -23,7 +22,7 @@ TINY = 1e-12
 class Trial:
     number: int
     member: Member
-    incumbent: np.ndarray | None  # the blend so far, on the guiding folds; None lets it run on
+    incumbent: np.ndarray | None = None  # the blend on the guiding folds; None lets it run on
     searched_until: str | None = None
 
     def __call__(self, context: FitContext) -> tuple[Candidate, np.ndarray | None]:
@@ -58,7 +57,7 @@ class Trial:
         change = 0.0
         if self.incumbent is not None:
             actuals = context.actuals.of_folds(guiding)
-            if self.searched_until and guiding[0] == 0 and (sample := context.screening_fold):
+            if guiding[0] == 0 and (sample := context.screening_fold):
                 rows = np.searchsorted(folds[0].held, sample.held)
                 forecast = predict(self.member, context.fold_problems(sample))
                 change, harm = contribution(actuals[rows], self.incumbent[rows], forecast)
@@ -68,7 +67,7 @@ class Trial:
                 fits[number] = predict(self.member, context.fold_problems(folds[number]))
                 oof = np.concatenate(list(fits.values()))
                 change, harm = contribution(actuals[: len(oof)], self.incumbent[: len(oof)], oof)
-                if harm > (DOUBT if self.searched_until else START_DOUBT):
+                if harm > DOUBT:
                     return fits, change
         for number, fold in enumerate(folds):
             if number not in fits:

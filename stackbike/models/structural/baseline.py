@@ -13,12 +13,18 @@ from stackbike.models.problem import Problem
 from stackbike.models.seasons import HALF_MONTHS
 from stackbike.models.structural.grid import Grid
 from stackbike.models.structural.growth import carried_on, grown, growth_line
-from stackbike.models.structural.levels import own_slopes, shape_drift, shared_slopes, slow_level
+from stackbike.models.structural.levels import (
+    own_response,
+    own_slopes,
+    shape_drift,
+    shared_slopes,
+    slow_level,
+)
 from stackbike.models.structural.outages import Outages, find_outages
 from stackbike.models.structural.regression import covariate_effect, useful_covariates
 from stackbike.models.structural.yearly import own_season, yearly_waves
 
-VERSION = 2  # of this whole package. Raise it when a change here alters any prediction
+VERSION = 3  # of this whole package. Raise it when a change here alters any prediction
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -64,7 +70,10 @@ def fit_baseline(problem: Problem, recipe: Recipe) -> Baseline:
 @shared
 def foundation(problem: Problem) -> tuple[Grid, np.ndarray]:
     grid = Grid(problem, outage_weights(problem))
-    return grid, covariate_effect(grid)
+    effect = covariate_effect(grid)
+    if grid.series_count > 1 and effect.any():
+        effect = effect * own_response(grid, effect)[grid.series]
+    return grid, effect
 
 
 @shared

@@ -1,4 +1,4 @@
-"""Slow levels: of all series together, of each one, and of each slot."""
+"""Slow levels of all series, of each one and of each slot; and slopes measured beside them."""
 
 import numpy as np
 
@@ -8,6 +8,7 @@ from stackbike.models.structural.grid import Grid
 RIDGE = 0.05  # on the shared seasons and growth
 OWN_RIDGE = 1  # on the growth of one series
 PULL = 0.03  # with which a drift fades toward zero
+ROWS_ALIKE = 3  # neighbouring periods that share their luck, and are worth one
 MOST_PARTS = 12  # of a period, in one series' own drift
 
 
@@ -44,6 +45,27 @@ def own_slopes(grid: Grid, residual: np.ndarray, line: np.ndarray) -> np.ndarray
     mean, weight = grid.period_means(residual, *grid.by_period(grid.series, grid.series_count))
     centred = line - (weight @ line / (weight.sum(axis=1) + TINY))[:, None]
     return (weight * centred * mean).sum(axis=1) / ((weight * centred**2).sum(axis=1) + OWN_RIDGE)
+
+
+def own_response(grid: Grid, effect: np.ndarray) -> np.ndarray:
+    """How many times the shared covariate effect each series shows, shrunk toward once."""
+    known, count = grid.known, grid.series_count
+
+    def surprises(values: np.ndarray) -> np.ndarray:
+        left = values - grid.profile(values)[0][:known]
+        return left - slow_level(grid, left, grid.series, count, 2 * SHORT_WIDTH)[:known]
+
+    def total(values: np.ndarray) -> np.ndarray:
+        return np.bincount(grid.series[:known], grid.weights * values, count)
+
+    cause = surprises(effect[:known])
+    left = surprises(grid.linked) - cause
+    noise = ROWS_ALIKE * np.sqrt(grid.slots) * total(left**2) / (total(np.ones(known)) + TINY)
+    extra = total(cause * left) / (total(cause**2) + TINY)
+    precision = total(cause**2) / (noise + TINY)
+    # The variance between series that their noise does not account for.
+    spread = max(0, (extra**2 * precision - 1).sum()) / (precision.sum() + TINY)
+    return 1 + extra * precision * spread / (precision * spread + 1)
 
 
 def shape_drift(grid: Grid, residual: np.ndarray, width: float) -> np.ndarray:
