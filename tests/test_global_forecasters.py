@@ -43,7 +43,26 @@ def test_what_is_known_only_afterwards_serves_as_a_lag(tmp_path):
     assert error(forecast(tmp_path, frame, 5, "linear_lags", hidden=["quotes"])) < 0.08
 
 
-def test_each_series_has_its_own_response(tmp_path):
+def test_a_holiday_that_a_covariate_shows_is_not_taken_out_again(tmp_path):
+    random, frame = np.random.default_rng(0), pd.DataFrame({"date": days(400)})
+    off = (frame["date"].dt.day_of_week > 4) | frame["date"].isin(["2021-05-31", "2021-07-05"])
+    frame["holiday"] = (off & (frame["date"].dt.day_of_week < 5)) * 1
+    frame["sales"] = random.normal(100, 2, 400) - 40 * off
+
+    def changes(folder, frame):
+        on, without = (
+            forecast(folder / str(each), frame, 7, "linear_lags", holidays=each)["forecast"]
+            for each in (True, False)
+        )
+        return not on.equals(without)
+
+    frame.loc[frame["holiday"] == 1, "sales"] = 10
+    assert changes(tmp_path / "weather", frame.assign(wind=random.random(400)))
+    assert not changes(tmp_path / "bookings", frame.assign(bookings=random.random(400) - off))
+
+
+@pytest.mark.parametrize("family", ["linear_lags", "profile"])
+def test_each_series_has_its_own_response(tmp_path, family):
     random, frames = np.random.default_rng(1), []
     for number, lift in enumerate(np.linspace(-0.5, 2, 8)):
         offer = random.random(200) < 0.3
@@ -53,7 +72,7 @@ def test_each_series_has_its_own_response(tmp_path):
                 {"date": days(200), "shop": f"s{number}", "offer": offer * 1, "sales": sales}
             )
         )
-    assert error(forecast(tmp_path, pd.concat(frames), 14, "linear_lags")) < 0.08
+    assert error(forecast(tmp_path, pd.concat(frames), 14, family)) < 0.08
 
 
 def test_a_young_series_takes_its_season_from_its_peers(tmp_path):
@@ -94,6 +113,18 @@ def test_a_running_total_does_not_compound_for_ever(tmp_path):
     result = forecast(tmp_path, frame, 30, "linear_lags", metric="rmsle", scaling="log")
     last, week_before = frame["sales"][59], frame["sales"][52]
     assert last < result["forecast"].iloc[-1] <= 1.01 * (last + 2 * 30 * (last - week_before) / 7)
+
+
+def test_a_seasonal_series_among_growing_ones_is_no_running_total(tmp_path):
+    months, step = pd.date_range("2015-01-01", periods=84, freq="MS"), np.arange(84)
+    season = 300 - 150 * np.cos(2 * np.pi * (step + 1) / 12)
+    sales = {"a": 200 + 5 * step, "b": 90 + 2 * step, "c": 400 + 3 * step, "ices": season}
+    frame = pd.DataFrame(sales | {"date": months}).melt("date", var_name="item", value_name="sales")
+    workspace = Workspace(tmp_path)
+    workspace.init(frame, horizon=12)
+    workspace.tune(1, models="linear_lags")
+    ices = workspace.forecast().query("item == 'ices'")["sales"]
+    np.testing.assert_allclose(ices, season[-12:], rtol=0.2)
 
 
 @pytest.mark.parametrize("loss", ["metric", "tweedie"])

@@ -8,6 +8,7 @@ from scipy.ndimage import uniform_filter1d
 MEMORY = 50  # half-lives: older steps weigh too little to be read
 BORROWED = 3  # steps' worth of the typical series' noise, which steadies a short history
 CALMEST = 0.05  # of that noise: a series that has not moved yet still may
+SPIKE = 3  # times the mean change: no one change counts for more
 SMOOTHED = 4  # steps averaged to find a level, where no short season says how many
 DRIFT_LAGS = 7  # doubling from a quarter of that average's length
 
@@ -37,15 +38,16 @@ def measure_noise(
     count: int,
     seasons: tuple[int, ...],
     half_life: int,
+    fading: int = 1,
 ) -> Noise:
-    """`age` counts the steps from each value to the end of its series."""
+    """`age` counts the steps from each value to the end of its series. A value's weight falls as
+    its age to the power of `fading`: at 1, a calm season does not erase a rough one."""
     seasons = tuple(season for season in seasons if season <= MEMORY * half_life)
     length = min(age.max() + 1, MEMORY * half_life + max(seasons, default=0))
     recent = age < length
     grid = np.full((count, length), np.nan, np.float32)  # the latest step comes first
     grid[series[recent], age[recent]] = values[recent]
-    # Weights fade slowly after the first half-life, so a calm season does not erase a rough one.
-    weights = half_life / (half_life + np.arange(length, dtype=np.float32))
+    weights = (half_life / (half_life + np.arange(length, dtype=np.float32))) ** fading
 
     def size(cells: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         own = weights[: cells.shape[1]]
@@ -55,7 +57,7 @@ def measure_noise(
     level = size(grid)[0].astype(float)
 
     def share(changes: np.ndarray) -> np.ndarray:
-        mean, evidence = size(changes)
+        mean, evidence = size(np.minimum(np.abs(changes), SPIKE * size(changes)[0][:, None]))
         known = (evidence > 0) & (level > 0)
         if not mean.any():
             return np.full(count, 0 if known.any() else np.nan)

@@ -57,9 +57,7 @@ class Planner:
                 visible = max(number // BATCH * BATCH - self.lag, max(starts) + 1)
                 while any(n not in self.finished for n in range(visible)):
                     yield None
-                if visible != len(self.standings.trials):
-                    seen = [self.finished[n] for n in range(visible)]
-                    self.standings = self.judge.standings(seen)
+                self.standings = self.judge.standings([self.finished[n] for n in range(visible)])
                 member = self._member(number, *self._search(tried, self._seed(number)))
                 trial = Trial(number, member, self.standings.incumbent, self.until)
             self.planned[number] = trial.member
@@ -116,11 +114,15 @@ class Planner:
         return max(self.spaces.values(), key=claim)
 
     def _drawn_member(self, seed: int) -> Params:
-        """The parameters of one member of the blend, drawn by its weight."""
+        """The searched parameters of one member of the blend, drawn by its weight."""
         if not (weights := self.standings.weights):
             return {}
         name = np.random.default_rng(seed).choice(list(weights), p=list(weights.values()))
-        return next(each.member.params for each in self.standings.trials if each.name == name)
+        member = next(each.member for each in self.standings.trials if each.name == name)
+        if not self._is_current(member):
+            return {}
+        searched = self.spaces[member.family].searched(self.traits)
+        return {name: value for name, value in member.params.items() if name in searched}
 
     def _value(self, trial: Candidate) -> float:
         """What Optuna minimises: a trial's effect on the blend's loss, and a little its cost."""

@@ -6,7 +6,7 @@ import numpy as np
 
 from stackbike.ensemble.weights import combine
 from stackbike.evaluation.actuals import Actuals
-from stackbike.evaluation.folds import guiding_folds
+from stackbike.evaluation.folds import guided_until, guiding_folds
 from stackbike.search.racing import contribution
 from stackbike.stacking.learn import blender_for
 from stackbike.store.project import Project
@@ -25,12 +25,16 @@ class Judge:
     """It blends again only when another trial has completed."""
 
     def __init__(self, project: Project) -> None:
-        guiding = guiding_folds(project.task, project.folds)
-        self._run, self._rows = project.run, np.isin(project.folds.numbers, guiding)
-        self._actuals = Actuals.of(project.task, project.folds).of_folds(guiding)
+        task, folds = project.task, project.folds
+        guiding = guiding_folds(task, folds)
+        self._run, self._rows = project.run, np.isin(folds.numbers, guiding)
+        self._actuals = Actuals.of(task, folds).of_folds(guiding)
+        self._until = task.settings.past_only and guided_until(task, folds)
         self._last = Standings()
 
     def standings(self, trials: list[Candidate]) -> Standings:
+        if self._until:  # an earlier version's search saw every fold
+            trials = [each for each in trials if (each.searched_until or "") <= self._until]
         complete = [each for each in trials if each.state == "complete" and self._rows.any()]
         last = self._last
         if len(complete) > len(last.weights):

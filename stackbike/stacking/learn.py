@@ -105,9 +105,15 @@ def _growing_weights(
     searched trial waits until all that its search saw has passed."""
     task, end = project.task, project.task.train.time[-1]
     starts = [task.test.time[block.held[0]] for block in final_blocks(task)]
+    starts += [task.train.time[fold.held[0]] for fold in project.folds.folds]  # for past rows
     since = np.unique([BEGINNING, *starts, end + np.timedelta64(1, "s")])
     time = task.train.time[project.folds.rows]
     chosen = np.array([each.searched_until or "NaT" for each in candidates], "datetime64[s]")
+    if not np.isnat(chosen).any():
+        raise StackbikeError(
+            "past_only needs a completed start for the earliest rows, but all failed. "
+            "Mend what `stackbike status` shows, or add a family with `tune --models`."
+        )
     schedule = np.zeros((len(since), len(candidates), oof.shape[2]))
     for weights, start in zip(schedule, since, strict=True):
         ready, earlier = np.isnat(chosen) | (np.minimum(chosen, end) < start), time < start

@@ -11,6 +11,7 @@ from stackbike.features.lags import Cases
 from stackbike.models.family import Family, Params
 from stackbike.models.lagged.cells import cells_of
 from stackbike.models.lagged.design import make_design, metric_scale, working_scale
+from stackbike.models.lagged.drivers import shows_days_off
 from stackbike.models.lagged.regressor import Method, Regressor
 from stackbike.models.lagged.target import TargetLags, View
 from stackbike.models.problem import Problem
@@ -18,7 +19,7 @@ from stackbike.models.series.departures import why_no_panel
 from stackbike.models.structural.adjustments import structural_family
 from stackbike.models.structural.baseline import foundation
 
-VERSION = 1
+VERSION = 2
 CHUNK_ROWS = 100_000
 RATE_STEPS, MOST_ACCELERATION = 7, 2  # a running total keeps within twice its latest rate
 USUAL_ROWS = 10_000  # that a learner's own cost is stated for
@@ -32,7 +33,12 @@ def lag_family(method: Method, cost: Callable[[Params], float]) -> Family:
 
     predict = partial(_forecast, method)
     return structural_family(
-        predict, VERSION, cost=total_cost, why_unsuited=why_no_panel, reads_ahead=True
+        predict,
+        VERSION,
+        shows_days_off,
+        cost=total_cost,
+        why_unsuited=why_no_panel,
+        reads_ahead=True,
     )
 
 
@@ -72,9 +78,9 @@ def _ceiling(problem: Problem, cases: Cases) -> np.ndarray:
     last = past.at(series, cases.origin)
     rate = (last - past.at(series, cases.origin - RATE_STEPS)) / RATE_STEPS
     ceiling = problem.metric.to_scale(last + MOST_ACCELERATION * np.maximum(rate, 0) * cases.ahead)
-    # Among running totals, a series that has hardly begun to rise is one too.
-    bounded = (running[series] | (running.mean() > 0.5)) & np.isfinite(ceiling)
-    return np.where(bounded, ceiling, np.inf)
+    # Among running totals, a series that has hardly begun to rise is one too, unless it has fallen.
+    beginning = (running.mean() > 0.5) & (last >= np.fmax.reduce(past.table, axis=1)[series])
+    return np.where((running[series] | beginning) & np.isfinite(ceiling), ceiling, np.inf)
 
 
 def _with_newcomers(forecasts: np.ndarray, step: np.ndarray, problem: Problem) -> np.ndarray:

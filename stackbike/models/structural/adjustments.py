@@ -1,5 +1,6 @@
 """Let a model learn from ordinary trading, and put closures and events back on its forecast."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -25,15 +26,24 @@ PLAIN_PEAK = 0.1  # in logs: a day that the history moves this much needs no pri
 MOST_LIFT = 8  # times the ordinary forecast, where that also breaks the series' record
 
 
-def structural_family(predict: Predictor, version: int = 1, **traits: Any) -> Family:
+def structural_family(
+    predict: Predictor,
+    version: int = 1,
+    sees_holidays: Callable[[Problem], bool] = lambda problem: False,
+    **traits: Any,
+) -> Family:
     """Parameters switch each adjustment, so that a blend can do without it.
 
     `closures`, `events` (recurring peaks, and an odd last value) and `holidays` (their effects and
-    priors) are on when absent. `regression` (the covariates' effects) is off.
+    priors) are on when absent. `regression` (the covariates' effects) is off. Where the model
+    `sees_holidays` in its inputs, their effects would count twice, and are left to it.
     """
 
+    def adjustments_for(problem: Problem, params: Params) -> Adjustments:
+        return adjust(problem, params | {"holidays": False} if sees_holidays(problem) else params)
+
     def adjusted(problem: Problem, params: Params, seed: int) -> np.ndarray:
-        adjustments, metric = adjust(problem, params), problem.metric
+        adjustments, metric = adjustments_for(problem, params), problem.metric
         ordinary, raw = adjustments.ordinary, np.zeros(len(problem.split.future))
         for part in ordinary.parts if params.get("parts") and ordinary.parts else [ordinary]:
             values = metric.from_scale(predict(part, params, seed))
@@ -42,7 +52,7 @@ def structural_family(predict: Predictor, version: int = 1, **traits: Any) -> Fa
         return metric.to_scale(np.where(adjustments.closed, 0, raw))
 
     def uses_priors(problem: Problem, params: Params) -> bool:
-        return adjust(problem, params).used_priors
+        return adjustments_for(problem, params).used_priors
 
     both = f"{version}+baseline.{VERSION}"
     return Family(adjusted, version=both, uses_priors=uses_priors, **traits)
