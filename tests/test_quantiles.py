@@ -49,7 +49,8 @@ def test_widths_follow_each_series_noise_at_any_size_and_after_a_refit(tmp_path)
     assert (got["sold_q50"] == got["sold"]).all()
     rough = got["shop"].str.startswith("rough")
     covered = got["sold_actual"].between(got["sold_q10"], got["sold_q90"])
-    assert covered.groupby(rough).mean().between(0.7, 0.93).all()
+    ideal = (np.abs(noise[:, -28:]) < 1.28).reshape(2, -1).mean(axis=1)  # of these very draws
+    np.testing.assert_allclose(covered.groupby(rough).mean(), ideal, atol=0.1)
 
     sooner = workspace.forecast("3d", quantiles=0.9, jobs=1)
     np.testing.assert_allclose(sooner["sold_q90"], got["sold_q90"][: len(sooner)], rtol=1e-5)

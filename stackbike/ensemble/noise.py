@@ -6,9 +6,10 @@ import numpy as np
 from scipy.ndimage import uniform_filter1d
 
 MEMORY = 50  # half-lives: older steps weigh too little to be read
-BORROWED = 3  # steps' worth of the typical series' noise, which steadies a short history
+BORROWED = 1.5  # steps' worth of the typical series' noise, which steadies a short history
 CALMEST = 0.05  # of that noise: a series that has not moved yet still may
 SPIKE = 3  # times the mean change: no one change counts for more
+QUICK_FADING = 3  # the power of the weights, for the latest spell
 SMOOTHED = 4  # steps averaged to find a level, where no short season says how many
 DRIFT_LAGS = 7  # doubling from a quarter of that average's length
 
@@ -19,6 +20,7 @@ class Noise:
 
     level: np.ndarray  # the mean absolute value; 0 without a history
     jitter: np.ndarray  # the error of the best naive forecast, one step ahead
+    lately: np.ndarray  # the noise of the latest spell, over the usual
     lags: np.ndarray
     drift: np.ndarray  # how far the level moves in each of `lags` steps
 
@@ -38,26 +40,33 @@ def measure_noise(
     count: int,
     seasons: tuple[int, ...],
     half_life: int,
-    fading: int = 1,
 ) -> Noise:
-    """`age` counts the steps from each value to the end of its series. A value's weight falls as
-    its age to the power of `fading`: at 1, a calm season does not erase a rough one."""
+    """`age` counts the steps from each value to the end of its series."""
     seasons = tuple(season for season in seasons if season <= MEMORY * half_life)
     length = min(age.max() + 1, MEMORY * half_life + max(seasons, default=0))
     recent = age < length
     grid = np.full((count, length), np.nan, np.float32)  # the latest step comes first
     grid[series[recent], age[recent]] = values[recent]
-    weights = (half_life / (half_life + np.arange(length, dtype=np.float32))) ** fading
+    # Weights fade slowly after the first half-life, so a calm season does not erase a rough one.
+    weights = half_life / (half_life + np.arange(length, dtype=np.float32))
 
-    def size(cells: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        own = weights[: cells.shape[1]]
+    def size(cells: np.ndarray, fading: int = 1) -> tuple[np.ndarray, np.ndarray]:
+        own = weights[: cells.shape[1]] ** fading
         evidence = np.isfinite(cells) @ own
         return np.nan_to_num(np.abs(cells)) @ own / np.where(evidence, evidence, 1), evidence
 
     level = size(grid)[0].astype(float)
 
+    def capped(changes: np.ndarray) -> np.ndarray:
+        return np.minimum(np.abs(changes), SPIKE * size(changes)[0][:, None])
+
+    def spell(changes: np.ndarray) -> np.ndarray:
+        (latest, evidence), usual = size(capped(changes), QUICK_FADING), size(capped(changes))[0]
+        ratio = np.divide(latest, usual, out=np.ones(count), where=usual > 0)
+        return (evidence * ratio + BORROWED) / (evidence + BORROWED)
+
     def share(changes: np.ndarray) -> np.ndarray:
-        mean, evidence = size(np.minimum(np.abs(changes), SPIKE * size(changes)[0][:, None]))
+        mean, evidence = size(capped(changes))
         known = (evidence > 0) & (level > 0)
         if not mean.any():
             return np.full(count, 0 if known.any() else np.nan)
@@ -69,6 +78,7 @@ def measure_noise(
     misses = [steps, *(_changes(grid, season) for season in seasons)]
     misses += [_changes(steps, season) / np.sqrt(2) for season in seasons]
     jitter = np.nan_to_num(np.fmin.reduce([share(each) for each in misses]), nan=1)
+    lately = np.mean([spell(each) for each in misses[:2]], axis=0)
 
     width = next((season for season in seasons if season <= 4 * half_life), SMOOTHED)
     smooth = _moving_mean(grid, width)
@@ -76,7 +86,7 @@ def measure_noise(
     drift = np.column_stack([share(_changes(smooth, lag)) for lag in lags.tolist()])
     measured = max(1, np.isfinite(drift[0]).sum())
     drift = np.fmax.accumulate(np.nan_to_num(drift[:, :measured]), axis=1)
-    return Noise(level, jitter, lags[:measured], drift)
+    return Noise(level, jitter, lately, lags[:measured], drift)
 
 
 def _changes(grid: np.ndarray, lag: int) -> np.ndarray:

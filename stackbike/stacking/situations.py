@@ -9,12 +9,10 @@ from stackbike.ensemble.noise import measure_noise
 from stackbike.ensemble.quantiles import Situation
 from stackbike.evaluation.folds import Fold
 from stackbike.evaluation.forward import last_periods
-from stackbike.features.arithmetic import divide
 from stackbike.task.calendar import events_on
 from stackbike.task.task import Rows, Task
 
 HALF_LIFE = 8  # periods until a step counts half as much as the latest in a series' noise
-QUICK_FADING = 3
 RARE_NEGATIVES = 0.01  # of the rows: a few refunds do not stop noise from growing with demand
 USUAL_DISAGREEMENT = 0.3  # of the jitter
 MOST_GROWTH = 10  # a series forecast at more times its level than this is starting afresh
@@ -66,14 +64,9 @@ def situations(task: Task, fold: Fold, rows: Rows, opinion: Opinion) -> list[Sit
         ahead = np.ones_like(ahead)
     festive = _festive(task, rows)[fold.held]
 
-    half_life = HALF_LIFE * frequency.slots
-    near = 0.5 ** (ahead / half_life)
-
     def situation(target: int, history: np.ndarray) -> Situation:
-        noise, lately = (
-            measure_noise(history, known, age, count, frequency.seasons, half_life, fading)
-            for fading in (1, QUICK_FADING)
-        )
+        half_life = HALF_LIFE * frequency.slots
+        noise = measure_noise(history, known, age, count, frequency.seasons, half_life)
         forecast, level = np.abs(opinion.values[:, target]), noise.level[series]
         if multiplies(history):
             level = np.where(level > 0, np.maximum(level, forecast / MOST_GROWTH), forecast)
@@ -81,12 +74,9 @@ def situations(task: Task, fold: Fold, rows: Rows, opinion: Opinion) -> list[Sit
         else:
             level = np.where(np.isin(series, known), level, noise.level.mean())
             size = np.ones(len(level))
-        # A rough or calm spell lasts a while, so the first steps follow the latest noise.
-        usual, latest = (
-            np.array([x.jitter[series], x.drift_in(ahead, series)]) for x in (noise, lately)
-        )
-        latest *= divide(lately.level, noise.level, 1)[series]
-        jitter, drift = level * (usual + near * (latest - usual))
+        # A rough or calm spell lasts a while, so the first steps follow the latest one.
+        unit = level * noise.lately[series] ** (0.5 ** (ahead / half_life))
+        jitter, drift = unit * noise.jitter[series], unit * noise.drift_in(ahead, series)
         unheard = opinion.concentration[:, target] * USUAL_DISAGREEMENT * jitter * np.sqrt(size)
         disagreement = opinion.spread[:, target] + unheard
         return Situation(level, size, jitter, drift, disagreement, ahead, festive)
