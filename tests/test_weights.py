@@ -7,6 +7,8 @@ from stackbike.ensemble.weights import Blender, combine, equal_weights
 from stackbike.evaluation.actuals import Actuals
 from stackbike.metrics.builtin import METRICS
 from stackbike.metrics.metric import Scaling
+from stackbike.stacking.learn import blender_for
+from stackbike.store.records import Candidate, Member
 
 ROWS = 2000
 
@@ -81,12 +83,20 @@ def test_the_metric_sets_the_blenders_loss():
     assert Blender().fit(members, truth_of(values, "rmse"))[0] < 0.3
 
 
-def test_a_searched_member_counts_less_until_many_days_vouch_for_it():
-    values, twins = noisy_members(0, [1, 1])
-    truth, twins = truth_of(values), twins + 2 * np.random.default_rng(1).normal(size=values.shape)
-    blender = Blender(searched=np.array([False, True]))
-    few, many = (blender.fit(twins[:, :rows], truth[:rows])[1, 0] for rows in (200, ROWS))
-    assert few < 0.4 < many < 0.5
+def test_a_familys_searched_trials_count_for_less_than_a_start_however_many():
+    values, (start, searched) = noisy_members(0, [0.3, 0.3])
+    luck = 2 * np.random.default_rng(1).normal(size=values.shape)
+
+    def searched_share(count):
+        member = Member("m", "gam", "1", {}, 0)
+        trials = [
+            Candidate(0, member, "complete", searched_until=x) for x in [None, *["t"] * count]
+        ]
+        members = np.stack([start, *[searched] * count]) + luck
+        return blender_for(trials).fit(members, truth_of(values))[1:].sum()
+
+    assert searched_share(20) == pytest.approx(searched_share(1), abs=0.02)
+    assert 0.2 < searched_share(1) < 0.4
 
 
 def test_negative_weights_are_an_option():

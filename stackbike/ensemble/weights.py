@@ -17,12 +17,12 @@ from stackbike.evaluation.actuals import Actuals
 SHARPNESS, RIDGE, USUAL_FOLDS = 5, 2, 3
 LEAST_FOLD_PERIODS = 3  # a shorter fold counts as part of one
 FREE_RIDGE = 0.0003  # toward the plain mean, just enough to share weight between twins
+OUTCLASSED = 2  # times the best score: such a member would only mend a bias, and may run wild
 # Racing chose the members on the same folds, which flatters free weights. They must do better by
 # this share.
 MARGIN = 0.05
 BLOCKS = 4  # stretches of time, in each of which free weights must win
 WORST_PERIOD = 3  # times the median period's loss: no outage may count for more
-EVIDENCE_PERIODS = 50  # with this many held out, a searched trial counts as half a start
 MOST_ROWS = 50_000
 REWEIGHTINGS = 5
 TINY = 1e-12
@@ -40,8 +40,7 @@ def equal_weights(predictions: np.ndarray) -> np.ndarray:
 @dataclass(frozen=True, eq=False)
 class Blender:
     allow_negative: bool = False
-    searched: np.ndarray | bool = False  # members that were picked for doing well on these rows
-    kin: np.ndarray | int = 1  # for each member, how many are of its family
+    credit: np.ndarray | float = 1  # what each member counts for in the prior, before its score
     few: bool = True  # drop the members that others can stand in for
 
     def fit(self, predictions: np.ndarray, actuals: Actuals) -> np.ndarray:
@@ -72,13 +71,11 @@ class Blender:
         periods = actuals.period_rank.max() + 1
         folds = min(len(np.unique(actuals.fold)), periods / LEAST_FOLD_PERIODS)
         evidence = series * folds / USUAL_FOLDS
-        doubt = 1 + self.searched * EVIDENCE_PERIODS / (series * periods)
-        # A family's many trials are much alike, so they count as the root of their number.
-        doubt = doubt * np.sqrt(self.kin)
-        prior = (scores.min() / scores) ** (SHARPNESS * np.sqrt(evidence)) / doubt + TINY
+        prior = self.credit * (scores.min() / scores) ** (SHARPNESS * np.sqrt(evidence)) + TINY
         prior /= prior.sum()
 
-        cautious, free = RIDGE / evidence / prior, np.full(len(prior), FREE_RIDGE * len(prior))
+        cautious = RIDGE / evidence / prior
+        free = np.where(scores < OUTCLASSED * scores.min(), FREE_RIDGE * len(prior), cautious)
         products = _error_products(predictions, actuals, prior)
         proven = periods >= 2 * BLOCKS and self._wins_everywhere(products, free, cautious)
         penalty = free if proven else cautious

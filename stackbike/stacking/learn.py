@@ -19,6 +19,8 @@ from stackbike.store.project import Project
 from stackbike.store.records import Candidate
 from stackbike.store.stack import BEGINNING, Stack
 
+SEARCH_CREDIT = 1 / 3  # of a start: on development tasks, more made later forecasts worse
+
 
 def blendable(project: Project) -> tuple[list[Candidate], np.ndarray]:
     """The trials that today's code has scored in full, and their out-of-fold predictions."""
@@ -28,9 +30,11 @@ def blendable(project: Project) -> tuple[list[Candidate], np.ndarray]:
 
 
 def blender_for(candidates: list[Candidate], allow_negative: bool = False) -> Blender:
-    families = [each.member.family for each in candidates]
-    searched = np.array([each.searched_until is not None for each in candidates])
-    return Blender(allow_negative, searched, np.array([families.count(name) for name in families]))
+    """A family's starts are much alike, and count as the root of their number. Its searched trials
+    were picked for their luck on these folds too, and share one credit however many they are."""
+    kinds = [(each.member.family, each.searched_until is not None) for each in candidates]
+    alike, searched = np.array([kinds.count(kind) for kind in kinds]), [kind[1] for kind in kinds]
+    return Blender(allow_negative, np.where(searched, SEARCH_CREDIT / alike, alike**-0.5))
 
 
 def learn_stack(
