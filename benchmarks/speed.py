@@ -1,61 +1,70 @@
-"""200 trials on the home case, raced and unraced, on one core and on two."""
+"""Where users wait, in this version and in an earlier release.
+
+git worktree add ../release de4789e
+python benchmarks/speed.py TASKS ../release
+"""
 
 import argparse
+import shutil
 import sys
-import time
+from dataclasses import dataclass
+from itertools import count
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
-from measure import Competition, header, measure, row, stackbike
-from threadpoolctl import threadpool_limits
+import pandas as pd
+from measure import Competition, header, measure, row
 
-from stackbike import Workspace
-from stackbike.execution.context import FitContext
-from stackbike.search.racing import Trial
-from stackbike.store.project import Project
-
-TRIALS = 200
+FIRST_PLACE = 0.33756
 
 
-def unraced(folder: Path) -> float:
-    """The timed run's own trials, one at a time on all folds. They still share cached features."""
-    project = Project.open(folder)
-    context, started = FitContext(project.task, project.folds), time.perf_counter()
-    with threadpool_limits(1):
-        for candidate in project.run.candidates():
-            Trial(0, candidate.member, incumbent=None)(context)
-    return time.perf_counter() - started
+@dataclass(frozen=True)
+class Version:
+    checkout: Path
 
+    def seconds(self, folder: Path, *commands: str) -> float:
+        program = ["env", f"PYTHONPATH={self.checkout}", sys.executable, "-m", "stackbike"]
+        return sum(measure([*program, *words.split()], folder).seconds for words in commands)
 
-def quickest(folder: Path, *arguments: str) -> float:
-    return min(measure([sys.executable, *arguments], folder).seconds for _ in range(5))
+    def entry(self, task: Competition, folder: Path, trials: int) -> float:
+        shutil.copytree(task.data, folder / "data", copy_function=shutil.copyfile)
+        self.seconds(folder, f"init --country {task.facts['country']}")
+        return self.seconds(folder, f"tune --trials {trials}", "blend --out entry.csv")
+
+    def to_first_place(self, task: Competition) -> float:
+        for trials in count(1):
+            with TemporaryDirectory() as name:
+                seconds = self.entry(task, Path(name), trials)
+                if task.score(Path(name) / "entry.csv") < FIRST_PLACE:
+                    return seconds
+
+    def whole_search(self, task: Competition) -> float:
+        with TemporaryDirectory() as name:
+            return self.entry(task, Path(name), 200)
+
+    def new_history(self, task: Competition) -> float:
+        with TemporaryDirectory() as name:
+            self.entry(task, folder := Path(name), 60)
+            train = folder / "data/train.csv"
+            pd.read_csv(train, dtype=str)[1:].to_csv(train, index=False)  # so that no fit is stored
+            return self.seconds(folder, "refit", "forecast --horizon 7d --out forecast.csv")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
+    parser.add_argument("release", type=Path, help="a checkout of the earlier release")
     options = parser.parse_args()
-    (task,) = Competition.all(options.folder, ["dc-bikes"])
-
-    with task.workspace() as folder:
-        tuning = stackbike(folder, "tune", "--trials", TRIALS, "--jobs", 2).seconds
-        ours = tuning + stackbike(folder, "blend", "--out", "entry.csv").seconds
-        print(f"RMSLE {task.score(folder / 'entry.csv'):.4f}, {Workspace(folder).status().trials}")
-        header("start-up", "seconds")
-        row("import click", f"{quickest(folder, '-c', 'import click'):.2f}")
-        for command in ("--help", "status"):
-            row(command, f"{quickest(folder, '-m', 'stackbike', command):.2f}")
-        header("run", "seconds", "ratio")
-        row("tune and blend", f"{ours:.0f}", 1)
-        serial = unraced(folder)
-        row("the same trials, one at a time on all folds", f"{serial:.0f}", f"{serial / ours:.1f}")
-    with task.workspace() as folder:
-        single = stackbike(folder, "tune", "--trials", TRIALS, "--jobs", 1).seconds
-    row(f"tune --jobs 1 (against {tuning:.0f} s)", f"{single:.0f}", f"{single / tuning:.2f}")
-    with task.workspace() as folder:
-        limited = stackbike(folder, "tune", "--time-limit", 10).seconds
-        blending = stackbike(folder, "blend", "--out", "entry.csv").seconds
-        score = task.score(folder / "entry.csv")
-    print(f"\n--time-limit 10: tune {limited:.1f} s, blend {blending:.1f} s, RMSLE {score:.4f}")
+    bikes, taxis = Competition.all(options.folder, ["dc-bikes", "taxi-zones"])
+    versions = Version(options.release.resolve()), Version(Path(__file__).resolve().parents[1])
+    header("seconds", "release", "now", "ratio")
+    for label, run, task in (
+        ("dc-bikes: the fewest trials that beat first place", Version.to_first_place, bikes),
+        ("dc-bikes: 200 trials", Version.whole_search, bikes),
+        ("taxi-zones: `refit` and `forecast`", Version.new_history, taxis),
+    ):
+        before, now = (run(version, task) for version in versions)
+        row(label, f"{before:.1f}", f"{now:.1f}", f"{now / before:.2f}")
 
 
 if __name__ == "__main__":

@@ -88,10 +88,8 @@ def test_a_familys_searched_trials_count_for_less_than_a_start_however_many():
     luck = 2 * np.random.default_rng(1).normal(size=values.shape)
 
     def searched_share(count):
-        member = Member("m", "gam", "1", {}, 0)
-        trials = [
-            Candidate(0, member, "complete", searched_until=x) for x in [None, *["t"] * count]
-        ]
+        member, untils = Member("m", "gam", "1", {}, 0), [None, *["2030-01-01"] * count]
+        trials = [Candidate(0, member, "complete", searched_until=x) for x in untils]
         members = np.stack([start, *[searched] * count]) + luck
         return blender_for(trials).fit(members, truth_of(values))[1:].sum()
 
