@@ -8,7 +8,6 @@ import argparse
 import shutil
 import sys
 from dataclasses import dataclass
-from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -32,11 +31,12 @@ class Version:
         return self.seconds(folder, f"tune --trials {trials}", "blend --out entry.csv")
 
     def to_first_place(self, task: Competition) -> float:
-        for trials in count(1):
+        for trials in range(1, 200):
             with TemporaryDirectory() as name:
                 seconds = self.entry(task, Path(name), trials)
                 if task.score(Path(name) / "entry.csv") < FIRST_PLACE:
                     return seconds
+        return float("inf")
 
     def whole_search(self, task: Competition) -> float:
         with TemporaryDirectory() as name:
