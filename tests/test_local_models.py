@@ -160,6 +160,13 @@ def test_rare_sales_get_the_point_that_the_metric_wants(family):
     assert median[:, -1] == pytest.approx(9, rel=0.2)
 
 
+@pytest.mark.parametrize("latest", [1.0, 0.3, 0.15])
+def test_naive_continues_a_line_however_it_averages(latest):
+    line = 50 + 3.0 * np.arange(220)
+    params = {"season": "none", "growth": 1.0, "damping": 1.0, "latest": latest}
+    assert forecast("naive", problem_of(line, 20), **params) == pytest.approx(line[-20:], rel=0.01)
+
+
 def test_naive_carries_growth_on():
     line = 40 + 3.0 * np.arange(30)
     drift = {"season": "none", "growth": 1.0}

@@ -20,7 +20,7 @@ FREE_RIDGE = 0.0003  # toward the plain mean, just enough to share weight betwee
 OUTCLASSED = 2  # times the best score: such a member would only mend a bias, and may run wild
 # Racing chose the members on the same folds, which flatters free weights. They must do better by
 # this share.
-MARGIN = 0.05
+MARGIN = 0.15
 BLOCKS = 4  # stretches of time, in each of which free weights must win
 WORST_PERIOD = 3  # times the median period's loss: no outage may count for more
 MOST_ROWS = 50_000

@@ -68,7 +68,8 @@ def _repeated(batch: Batch, length: int, params: Params) -> np.ndarray:
         scales = batch.multiplies[batch.column] | batch.logged
         change = np.where(scales, raw * np.minimum(divide(change, size), MOST_GROWTH), change)
     lasting = np.cumsum(params["damping"] ** np.arange(cycles_ahead.max()))[cycles_ahead - 1]
-    raw += params["growth"] * change * lasting
+    # The change was measured from a mean that lags by 1 / latest cycles, and so spans as many.
+    raw += params["growth"] * change * (1 + (lasting - 1) * params["latest"])
     return metric.to_scale(np.maximum(raw, 0) if batch.logged else raw)
 
 
@@ -79,4 +80,4 @@ def _trailing_median(table: np.ndarray, count: int) -> np.ndarray:
     return filled(quantiles(np.moveaxis(windows, -1, 0), np.array([0.5]))[0])
 
 
-FAMILY = structural_family(predict, version=2, cost=lambda params: 0.01, why_unsuited=why_irregular)
+FAMILY = structural_family(predict, version=3, cost=lambda params: 0.01, why_unsuited=why_irregular)
