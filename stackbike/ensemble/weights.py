@@ -18,9 +18,7 @@ SHARPNESS, RIDGE, USUAL_FOLDS = 5, 2, 3
 LEAST_FOLD_PERIODS = 3  # a shorter fold counts as part of one
 FREE_RIDGE = 0.0003  # toward the plain mean, just enough to share weight between twins
 OUTCLASSED = 2  # times the best score: such a member would only mend a bias, and may run wild
-# Racing chose the members on the same folds, which flatters free weights. They must do better by
-# this share.
-MARGIN = 0.15
+MARGIN = 0.05  # by which free weights must do better, since the folds are few
 BLOCKS = 4  # stretches of time, in each of which free weights must win
 WORST_PERIOD = 3  # times the median period's loss: no outage may count for more
 MOST_ROWS = 50_000
@@ -41,6 +39,7 @@ def equal_weights(predictions: np.ndarray) -> np.ndarray:
 class Blender:
     allow_negative: bool = False
     credit: np.ndarray | float = 1  # what each member counts for in the prior, before its score
+    searched: np.ndarray | bool = False  # picked for doing well on these rows, so never set free
     few: bool = True  # drop the members that others can stand in for
 
     def fit(self, predictions: np.ndarray, actuals: Actuals) -> np.ndarray:
@@ -75,7 +74,8 @@ class Blender:
         prior /= prior.sum()
 
         cautious = RIDGE / evidence / prior
-        free = np.where(scores < OUTCLASSED * scores.min(), FREE_RIDGE * len(prior), cautious)
+        held = self.searched | (scores > OUTCLASSED * scores.min())
+        free = np.where(held, cautious, FREE_RIDGE * len(prior))
         products = _error_products(predictions, actuals, prior)
         proven = periods >= 2 * BLOCKS and self._wins_everywhere(products, free, cautious)
         penalty = free if proven else cautious

@@ -33,8 +33,9 @@ def blender_for(candidates: list[Candidate], allow_negative: bool = False) -> Bl
     """A family's starts are much alike, and count as the root of their number. Its searched trials
     were picked for their luck on these folds too, and share one credit however many they are."""
     kinds = [(each.member.family, each.searched_until is not None) for each in candidates]
-    alike, searched = np.array([kinds.count(kind) for kind in kinds]), [kind[1] for kind in kinds]
-    return Blender(allow_negative, np.where(searched, SEARCH_CREDIT / alike, alike**-0.5))
+    alike = np.array([kinds.count(kind) for kind in kinds])
+    searched = np.array([searched for _, searched in kinds])
+    return Blender(allow_negative, np.where(searched, SEARCH_CREDIT / alike, alike**-0.5), searched)
 
 
 def learn_stack(
