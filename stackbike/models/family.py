@@ -31,5 +31,6 @@ class Family:
     version: str = "1"  # change it when, and only when, the predictions change
     why_unsuited: Callable[[Task], str | None] = lambda task: None
     uses_priors: Callable[[Problem, Params], bool] = lambda problem, params: False
+    credit: float = 1  # what it counts for in a blend, before its score
     reads_ahead: bool = False  # whether a row sees later rows' covariates, unless `past_only`
     distribution: Callable[[Problem, Params], Distribution] | None = None  # for final fits

@@ -12,11 +12,12 @@ from stackbike.errors import StackbikeError
 from stackbike.evaluation.actuals import Actuals
 from stackbike.evaluation.folds import final_blocks
 from stackbike.evaluation.naive import simple_forecasts
+from stackbike.models.registry import load_family
 from stackbike.stacking.intervals import held_out_errors
 from stackbike.stacking.manual import manual_weights
 from stackbike.stacking.saved import is_current
 from stackbike.store.project import Project
-from stackbike.store.records import Candidate
+from stackbike.store.records import IMPORTED, Candidate, Member
 from stackbike.store.stack import BEGINNING, Stack
 
 SEARCH_CREDIT = 1 / 3  # of a start: on development tasks, more made later forecasts worse
@@ -35,7 +36,12 @@ def blender_for(candidates: list[Candidate], allow_negative: bool = False) -> Bl
     kinds = [(each.member.family, each.searched_until is not None) for each in candidates]
     alike = np.array([kinds.count(kind) for kind in kinds])
     searched = np.array([searched for _, searched in kinds])
-    return Blender(allow_negative, np.where(searched, SEARCH_CREDIT / alike, alike**-0.5), searched)
+    credit = np.where(searched, SEARCH_CREDIT / alike, alike**-0.5)
+    return Blender(allow_negative, credit * [_credit(each.member) for each in candidates], searched)
+
+
+def _credit(member: Member) -> float:
+    return 1 if member.family == IMPORTED else load_family(member.family, member.estimator).credit
 
 
 def learn_stack(

@@ -15,6 +15,7 @@ from stackbike.task.task import Task
 
 MODEL = "amazon/chronos-2"
 BATCH_CHANNELS = 100
+CREDIT = 8  # it has learned from other data, so it counts about as much as all fitted families do
 
 
 def predict(problem: Problem, params: Params, seed: int) -> np.ndarray:
@@ -102,6 +103,7 @@ FAMILY = Family(
     cost,
     why_unsuited=why_unsuited,
     version="2",
+    credit=CREDIT,
     reads_ahead=True,
     distribution=distribution,
 )
