@@ -137,7 +137,7 @@ def test_an_ambiguous_mark_is_not_guessed(read):
         (CLEAN.replace(",NA,-", ',"NA,-'), "line 3: .*quote on that line never closes"),
         (CLEAN.replace("1234", '"1234'), "line 3: a quote never closes"),
         (bytes(range(256)) * 9, "train.csv is binary"),
-        (gzip.compress(CLEAN.encode()), "train.csv is binary"),
+        (gzip.compress(CLEAN.encode(), mtime=0), "train.csv is binary"),
         ("<!DOCTYPE html>\n<p>Sign in</p>", "is a web page"),
         (CLEAN.replace("temp", "count "), "two different columns named 'count'"),
         ("a," * 3000 + "b\n", "over 2,000 columns"),
