@@ -14,7 +14,9 @@ def test_with_even_weights_it_is_scikit_learns_perceptron(monkeypatch):
     target = np.sin(FEATURES[:, 0]) * FEATURES[:, 1]
     ours = mlp.fit(TrainingSet(FEATURES, target, np.ones(600), "squared"), PARAMS, 5)
     settings = {"alpha": 0.3, "learning_rate_init": 0.01, "batch_size": mlp.LEAST_BATCH}
-    theirs = MLPRegressor((16, 8), random_state=np.random.RandomState(5), **settings)
+    theirs = MLPRegressor(
+        hidden_layer_sizes=(16, 8), random_state=np.random.RandomState(5), **settings
+    )
     for _ in range(PARAMS["epochs"]):
         theirs.partial_fit(FEATURES, target)
     assert ours(FEATURES) == pytest.approx(theirs.predict(FEATURES), abs=1e-6)
