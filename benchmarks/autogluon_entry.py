@@ -13,25 +13,17 @@ import holidays
 import pandas as pd
 from autogluon.timeseries import TimeSeriesDataFrame, TimeSeriesPredictor
 
-MODELS = (
-    "SeasonalNaive",
-    "AutoETS",
-    "DynamicOptimizedTheta",
-    "RecursiveTabular",
-    "DirectTabular",
-    "Chronos2",
-)
+FITTED = ("SeasonalNaive", "AutoETS", "DynamicOptimizedTheta", "RecursiveTabular", "DirectTabular")
+MODELS = {name: {} for name in FITTED} | {"Chronos2": {"model_path": "amazon/chronos-2"}}
 
 
 def main(folder: Path) -> None:
     facts = json.loads((folder / "facts.json").read_text())
     train, test = (pd.read_parquet(folder / f"{name}.parquet") for name in ("train", "test"))
-    known, static = facts["known"], None
+    known = facts["known"]
     for table in (train, test):
         table["series"] = table.get("series", "only")
         table["time"] = table["time"].astype("datetime64[ns]")
-    if facts["static"]:
-        static = train.groupby("series", as_index=False)[facts["static"]].first()
     if facts["country"] and train.groupby("series")["time"].diff().median() <= pd.Timedelta("1D"):
         calendar, known = holidays.country_holidays(facts["country"]), [*known, "public holiday"]
         for table in (train, test):
@@ -39,9 +31,11 @@ def main(folder: Path) -> None:
 
     def frame(table: pd.DataFrame, columns: list[str]) -> TimeSeriesDataFrame:
         own = table[["series", "time", *columns]]
-        return TimeSeriesDataFrame.from_data_frame(own, "series", "time", static)
+        return TimeSeriesDataFrame.from_data_frame(own, "series", "time")
 
     history = frame(train, ["target", *known, *facts["past"]])
+    if facts["static"]:
+        history.static_features = train.groupby("series")[facts["static"]].first()
     predictor = TimeSeriesPredictor(
         prediction_length=facts["horizon"],
         freq=pd.infer_freq(test.loc[test["series"] == test["series"].iloc[0], "time"]),
@@ -50,7 +44,7 @@ def main(folder: Path) -> None:
         eval_metric_seasonal_period=facts["season"],
         path=folder / "models",
     )
-    predictor.fit(history, hyperparameters={name: {} for name in MODELS})
+    predictor.fit(history, hyperparameters=MODELS)
     if failed := [name for name in MODELS if name not in predictor.model_names()]:
         sys.exit(f"{', '.join(failed)} failed, so the comparison would be unfair.")
     medians = predictor.predict(history, frame(test, known) if known else None)["0.5"]

@@ -27,7 +27,7 @@ train, test = (pd.read_parquet(f"{name}.parquet") for name in ("train", "test"))
 roles = {"time": "time", "target": "target", "series": "series" if "series" in test else ""}
 workspace = Workspace("stackbike")
 country = json.load(open("facts.json"))["country"]
-workspace.init(train, test, **roles, country=country, metric="mase")
+workspace.init(train.dropna(subset="target"), test, **roles, country=country, metric="mase")
 workspace.tune(time_limit=float(sys.argv[1]))
 workspace.blend().submission.to_parquet("stackbike.parquet")
 """
@@ -38,7 +38,8 @@ def race(backtest: Backtest, python: Path) -> list[float]:
     *_, window = backtest.windows()
     with TemporaryDirectory() as name:
         folder = Path(name)
-        window.train.to_parquet(folder / "train.parquet")
+        # With the rows that lack a target, from which AutoGluon finds where each series ends.
+        window.past[window.train.columns].to_parquet(folder / "train.parquet")
         window.test.to_parquet(folder / "test.parquet")
         (folder / "facts.json").write_text(json.dumps(window.facts))
 

@@ -342,7 +342,7 @@ def test_rounding_and_bounds_shape_the_entry_and_its_check(cli, tmp_path):
 
 
 REAL = {
-    "walmart": (("Dept", "Store"), 2, {None}),
+    "walmart": (("Dept", "Store"), 2, {"US"}),
     "recruit": (("air_store_id",), 2, {"JP"}),
     "nordic-shops": (("country", "product", "store"), 0, {"FI", "NO", "SE"}),
     "dengue": (("city",), 1, {None}),
