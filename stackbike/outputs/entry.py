@@ -29,6 +29,7 @@ class Entry:
     submission: pd.DataFrame
     record: dict[str, Any]  # the weights file's content
     shown_as: str
+    metric: str  # its label
 
     @property
     def cv(self) -> float:
@@ -40,7 +41,7 @@ class Entry:
 
     def __repr__(self) -> str:
         files = f"{self.shown_as} and {weights_path(Path(self.shown_as))}"
-        return f"{summarise(self.record)}\n\nWrote {files}"
+        return f"{summarise(self.record, self.metric)}\n\nWrote {files}"
 
 
 def write_entry(project: Project, stack: Stack, prediction: Blended, out: Path | None) -> Entry:
@@ -56,7 +57,7 @@ def write_entry(project: Project, stack: Stack, prediction: Blended, out: Path |
         write_submission(draft, frame, task)
         write_record(weights_path(path), record)
     record_entry(folder, path)
-    return Entry(path, typed(frame, task), record, entry_name(folder, path))
+    return Entry(path, typed(frame, task), record, entry_name(folder, path), task.metric.label)
 
 
 def _unused_path(folder: Path) -> Path:

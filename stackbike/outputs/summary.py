@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from stackbike.metrics.builtin import METRICS
 from stackbike.stacking.saved import score_caveat
 from stackbike.store.records import IMPORTED
 from stackbike.text import ONE_STEP_LABEL, counted, table
@@ -10,13 +9,13 @@ from stackbike.text import ONE_STEP_LABEL, counted, table
 Record = dict[str, Any]
 
 
-def summarise(record: Record) -> str:
+def summarise(record: Record, metric: str) -> str:
     kind = "Given weights, scaled to add up to 1" if record["manual"] else "Learned weights"
     title = f"{kind}: {len(record['weights'])} of {record['trials']} completed trials"
     sections = [
         _weights(title, record["weights"]),
         _weights("By family", record["weights_by_family"]),
-        _scores(record),
+        _scores(record, metric),
         remarks(record),
     ]
     return "\n\n".join(sections)
@@ -26,7 +25,7 @@ def _weights(title: str, weights: dict[str, float]) -> str:
     return f"{title}\n" + table((name, f"{weight:.3f}") for name, weight in weights.items())
 
 
-def _scores(record: Record) -> str:
+def _scores(record: Record, metric: str) -> str:
     (low, high), best = record["cv_range"], record["best_single"]
     unseen = f"on {record['period']}s its weights never saw; 90% range {low:.4f} to {high:.4f}"
     rows = [
@@ -35,8 +34,7 @@ def _scores(record: Record) -> str:
         ("plain mean", f"{record['plain_mean_cv']:.4f}", "of all completed trials"),
         ("naive", f"{record['naive_cv']:.4f}", record.get("naive", "a simple forecast")),
     ]
-    title = f"{METRICS[record['metric']].label} on {record['folds']}"
-    return f"{title}\n{table(rows)}\n{score_caveat(record)}".rstrip()
+    return f"{metric} on {record['folds']}\n{table(rows)}\n{score_caveat(record)}".rstrip()
 
 
 def remarks(record: Record) -> str:

@@ -50,6 +50,8 @@ def section(blend: Blend, histories: dict[str, TargetHistory]) -> Section:
         lead += "`stackbike backtest` measures it on them, and this section then shows the result."
         return Section("Errors", lead, [], blend.warnings)
     errors = {name: HeldOutErrors.of(history, *held_out) for name, history in histories.items()}
+    if (used := next(iter(errors.values())).metric) is not task.metric:
+        lead += f" Errors are broken down in {used.label}, which is most like {task.metric.label}."
     cards = [*backtest.cards(blend, histories), *_cards(errors, period)]
     return Section("Errors", lead, cards, blend.warnings, ROWS)
 

@@ -10,6 +10,7 @@ from scipy.stats import median_abs_deviation
 from stackbike.evaluation.actuals import Actuals
 from stackbike.evaluation.folds import Folds
 from stackbike.metrics.metric import Metric
+from stackbike.metrics.own import OwnScore
 from stackbike.report.summaries.history import TargetHistory
 
 
@@ -35,7 +36,9 @@ class HeldOutErrors:
 
     @property
     def metric(self) -> Metric:
-        return self.history.task.metric
+        """The one whose losses these are. A user's function has none for a single row."""
+        metric = self.history.task.metric
+        return metric.trained_as if isinstance(metric, OwnScore) else metric
 
     def by(self, key: str | pd.Series) -> pd.DataFrame:
         """Each group's score, its share of the whole loss, and its mean actual and predicted."""
