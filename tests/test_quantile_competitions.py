@@ -107,3 +107,14 @@ def test_several_targets_have_their_own_quantiles(tmp_path):
 
     with pytest.raises(StackbikeError, match="the same quantiles of every target"):
         Workspace(tmp_path / "uneven").init(TRAIN, test, sample.drop(columns="vans_q5"))
+
+
+def test_a_weighted_score_needs_a_weight_for_every_row(tmp_path):
+    _, test, sample, solution = in_columns(["0.05", "0.5", "0.75"])
+    workspace = Workspace(tmp_path)
+    workspace.init(TRAIN.assign(worth=TRAIN.index % 5 + 1), test, sample, weight="worth")
+    worth = solution["id"] % 3
+    score = workspace.score(sample, solution.assign(worth=worth)).value
+    assert score == pytest.approx(np.mean(LEVELS) * np.average(solution["loads"], weights=worth))
+    with pytest.raises(StackbikeError, match="a weight for every row"):
+        workspace.score(sample, solution)

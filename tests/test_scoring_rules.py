@@ -83,6 +83,29 @@ def test_trials_are_scored_by_the_function_as_it_is_today(tmp_path, answers):
     assert scores[1] == pytest.approx(1000 * scores[0], rel=1e-3)
 
 
+def test_the_blend_and_the_report_say_which_scores_are_the_functions(tmp_path, answers, cli):
+    (tmp_path / "rules.py").write_text("def cost(y, p):\n    return 1000 * abs(y - p).mean()\n")
+    cli("init", "--metric", "rules.py:cost")
+    cli("tune", "--trials", 1, "--models", "profile", "--jobs", 1)
+    assert "\ncost on " in cli("blend", "--jobs", 1).stdout
+    by_size = Workspace(tmp_path).report().sections["Errors"]["Error by size of demand"]
+    assert by_size.startswith(("MAE is highest", "WAPE is highest"))
+
+
+@pytest.mark.parametrize("metric", ["mae", "mase"])
+def test_files_without_ids_are_scored_line_for_line(tmp_path, metric):
+    train, test = split(shops(), ["sales"])
+    entry = shops().loc[test.index, ["sales"]]
+    workspace = Workspace(save(tmp_path, train, test, 0 * entry))
+    workspace.init(metric=metric)
+    solution = entry.assign(sales=entry["sales"].shift(-1).shift(1), usage="public")
+    scores = workspace.score(entry, solution)
+    assert (scores.value, scores.rows) == (0, len(entry) - 1)
+    for file, known in ((entry[:5], entry), (entry, entry[5:])):
+        with pytest.raises(StackbikeError, match="line for line"):
+            workspace.score(file, known)
+
+
 @pytest.mark.parametrize(
     ("source", "flags", "message"),
     [
