@@ -46,13 +46,18 @@ def weighted_mean(
     table: np.ndarray, weights: np.ndarray, axis: int | tuple[int, ...] = 0
 ) -> np.ndarray:
     """A weighted mean that skips gaps, and is 0 where nothing has weight."""
-    weights = weights * np.isfinite(table)
-    return divide(np.nansum(table * weights, axis=axis), weights.sum(axis=axis))
+    if not (known := np.isfinite(table)).all():
+        table, weights = np.where(known, table, 0), weights * known
+    table, weights = np.broadcast_arrays(table, weights)
+    return divide((table * weights).sum(axis=axis), weights.sum(axis=axis))
 
 
 def divide(top: np.ndarray | float, bottom: np.ndarray, otherwise: float = 0.0) -> np.ndarray:
-    quotient = np.full(np.broadcast(top, bottom).shape, otherwise, float)
-    return np.divide(top, bottom, out=quotient, where=bottom > 0)
+    """`otherwise` stands wherever `bottom` is not above zero."""
+    with np.errstate(all="ignore"):  # dividing under a mask is several times slower
+        quotient = np.asarray(np.divide(top, bottom, dtype=float))
+    np.copyto(quotient, otherwise, where=~(bottom > 0))
+    return quotient
 
 
 def by_cycle(table: np.ndarray, period: int, padding: float) -> np.ndarray:

@@ -60,31 +60,30 @@ def _sample(problem: Problem) -> np.ndarray:
 
 def _best_length(table: np.ndarray, lengths: list[int]) -> int:
     """The length with the strongest season, or 0 if chance could explain each."""
-    from scipy.signal import detrend
     from scipy.special import fdtrc
 
     if not lengths:
         return 0
-    flat = detrend(table, axis=0)
+    line = np.vander(np.linspace(-1, 1, len(table)), 2)
+    flat = table - line @ np.linalg.lstsq(line, table)[0]
     varying = flat.std(axis=0) > 1e-6 * np.abs(table).mean(axis=0)
     if not varying.any():
         return 0
     table, flat = table[:, varying], flat[:, varying]
-    fresh = _clipped(_whitened(flat, flat))
-    fresh -= fresh.mean(axis=0)
+    fresh = _standardised(_clipped(_whitened(flat, flat)))
     # By the share beyond chance, in units of chance's spread.
     lengths = sorted(lengths, key=lambda n: ((n - 1) / len(table) - _share(fresh, n)) / np.sqrt(n))
     passed = {}
     for length in lengths[:SHORTLIST]:
         around = _clipped(_around_trend(table, length))
         left = around - _phase_means(around, length)
-        share = _share(_whitened(around, left), length)
+        share = _share(_standardised(_whitened(around, left)), length)
         used, spare = length - 1, len(table) - length - len(table) / length
         ratio = share / used / max((1 - share) / spare, 1e-12)
         witnesses = _witnesses(left)
         significant = fdtrc(used * witnesses, spare * witnesses, ratio) < FALSE_FINDS / len(lengths)
         # A smooth wander can put all that chance explains into one wave, so chance counts more.
-        explained = _share(around, length) - WANDER * length / len(table)
+        explained = _share(_standardised(around), length) - WANDER * length / len(table)
         if significant and explained > LEAST_SHARE:
             passed[length] = share - used / spare * (1 - share)
     # A multiple of the true length explains as much, so the shortest of the best is taken.
@@ -113,16 +112,27 @@ def _whitened(table: np.ndarray, noise: np.ndarray) -> np.ndarray:
     return table[1:] - memory * table[:-1]
 
 
+def _standardised(table: np.ndarray) -> np.ndarray:
+    return (table - table.mean(axis=0)) / np.sqrt(table.var(axis=0) + 1e-12)
+
+
+def _phase_totals(table: np.ndarray, length: int) -> tuple[np.ndarray, np.ndarray]:
+    """Phases by series, and a column of how many steps each phase has."""
+    cycles, rest = divmod(len(table), length)
+    totals = table[: cycles * length].reshape(cycles, length, table.shape[1]).sum(axis=0)
+    totals[:rest] += table[cycles * length :]
+    return totals, cycles + (np.arange(length)[:, None] < rest)
+
+
 def _phase_means(table: np.ndarray, length: int) -> np.ndarray:
-    phase = np.arange(len(table)) % length
-    padded = np.pad(table, ((0, -len(table) % length), (0, 0)))
-    totals = padded.reshape(-1, length, table.shape[1]).sum(axis=0)
-    return (totals / np.bincount(phase)[:, None])[phase]
+    totals, count = _phase_totals(table, length)
+    return (totals / count)[np.arange(len(table)) % length]
 
 
-def _share(table: np.ndarray, length: int) -> float:
+def _share(standardised: np.ndarray, length: int) -> float:
     """Of a series' variance that a season of this length explains, on average."""
-    return float(np.mean(_phase_means(table, length).var(axis=0) / (table.var(axis=0) + 1e-12)))
+    totals, count = _phase_totals(standardised, length)
+    return float((totals**2 / count).sum() / standardised.size)
 
 
 def _witnesses(noise: np.ndarray) -> float:

@@ -24,16 +24,22 @@ def common_part(
     if len(static) == 1 or not spread.any():
         return np.zeros_like(cycles), weights
     precision = 1 / (spread + np.median(spread[spread > 0]))
-    votes, groupings = weights * precision, _groupings(static)
-    means, supports = [], [_over_others(votes, codes) for codes in groupings]
-    for codes, support in zip(groupings, supports, strict=True):
-        mean = divide(_over_others(cycles * votes, codes), support)
-        means.append(np.where(support > 0, mean, weighted_mean(mean, support)))
+    votes, means, supports = weights * precision, [], []
+    weighted = cycles * votes
+    for codes in _groupings(static):
+        support = _over_others(votes, codes)
+        mean = divide(_over_others(weighted, codes), support)
+        if not (backed := support > 0).all():
+            mean = np.where(backed, mean, weighted_mean(mean, support))
+        means.append(mean)
+        supports.append(support)
     own, root = weighted_mean(cycles, weights), np.sqrt(votes.sum(axis=0))
     design = np.column_stack([(root * weighted_mean(each, weights)).ravel() for each in means])
     shares = nnls(design, (root * own).ravel())[0]
-    common = np.tensordot(shares, means, 1)
-    support = np.tensordot(shares, [divide(x, x.max(axis=(0, 1))) for x in supports], 1)
+    common, support = np.zeros((2, *cycles.shape))
+    for used in np.flatnonzero(shares):
+        common += shares[used] * means[used]
+        support += divide(shares[used], supports[used].max(axis=(0, 1))) * supports[used]
     return common * _slopes(own, weighted_mean(common, weights), weights.sum(axis=0)), support
 
 
@@ -48,7 +54,9 @@ def _over_others(values: np.ndarray, codes: np.ndarray) -> np.ndarray:
     """Sums over the other series of each one's group."""
     order = np.argsort(codes, kind="stable")
     edges = np.flatnonzero(np.diff(codes[order], prepend=-1))
-    return np.add.reduceat(values[..., order], edges, axis=-1)[..., codes] - values
+    # Unlike indexing, `take` keeps the layout in memory, which the sums that follow depend on.
+    sums = np.add.reduceat(values.take(order, axis=-1), edges, axis=-1)
+    return sums.take(codes, axis=-1) - values
 
 
 def _slopes(own: np.ndarray, common: np.ndarray, weights: np.ndarray) -> np.ndarray:
