@@ -82,10 +82,20 @@ class Ramps:
     def __call__(self, values: np.ndarray) -> np.ndarray:
         """One row for each ramp."""
         values = np.where(np.isnan(values), np.float32(self.fill), values)
-        ramps = (values - self.knots[:-1, None]) / np.diff(self.knots)[:, None]
-        np.maximum(ramps[1:], 0, out=ramps[1:])
-        np.minimum(ramps[:-1], 1, out=ramps[:-1])
-        return np.clip(ramps, -OVERRUN, 1 + OVERRUN, out=ramps)
+        ramps = values - self.knots[:-1, None]
+        ramps /= np.diff(self.knots)[:, None]
+        low, high = np.zeros_like(ramps[:, :1]), np.ones_like(ramps[:, :1])
+        low[:1], high[-1:] = -OVERRUN, 1 + OVERRUN
+        return ramps.clip(low, high, out=ramps)
+
+    def curve(self, values: np.ndarray, slopes: np.ndarray) -> np.ndarray:
+        """The sum of the ramps, each times its slope, without a row for each."""
+        if not len(slopes):
+            return np.zeros(len(values))
+        overrun = OVERRUN * np.diff(self.knots)[[0, -1]]
+        corners = np.array([self.knots[0] - overrun[0], *self.knots, self.knots[-1] + overrun[1]])
+        values = np.where(np.isnan(values), np.float32(self.fill), values)
+        return np.interp(values, corners, slopes @ self(corners))
 
 
 def _numeric(split: Split, context: bool, names: Names) -> Columns:
@@ -111,6 +121,20 @@ def spline_basis(
     blocks = [ramps[name](values[rows]) for name, values in columns.items()]
     blocks += category_flags(split, rows, names=names).values()
     return np.vstack([np.empty((0, len(rows))), *blocks], dtype=np.float32).T
+
+
+def spline_effect(
+    split: Split, context: bool, pieces: int, names: Names, slopes: np.ndarray
+) -> np.ndarray:
+    """The basis of the split's rows times `slopes`. The basis itself would be far larger."""
+    rows, columns = split.rows, _numeric(split, context, names)
+    effect = np.zeros(len(rows))
+    for name, ramps in _ramps(split, context, pieces, names).items():
+        own, slopes = np.split(slopes, [len(ramps.knots) - 1])
+        effect += ramps.curve(columns[name][rows], own)
+    for slope, flag in zip(slopes, category_flags(split, rows, names=names).values(), strict=True):
+        effect += slope * flag
+    return effect
 
 
 def spline_owners(split: Split, context: bool, pieces: int, names: Names = None) -> np.ndarray:

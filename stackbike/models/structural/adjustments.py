@@ -130,15 +130,21 @@ def _without_covariates(problem: Problem) -> tuple[Problem, np.ndarray]:
 
 def _put_back(problem: Problem, raw: np.ndarray, effect: np.ndarray) -> np.ndarray:
     """A spike beside a level near zero looks like a vast factor, which no higher level can bear."""
-    shifted, series = problem.link.shift(raw, effect), problem.timeline.series
+    shifted = problem.link.shift(raw, effect)
     if not problem.link.multiplicative:
         return shifted
     if problem.metric.point == "median":  # a factor cannot make a sale out of none
         shifted = np.where(raw == 0, 0, shifted)
+    record = _records(problem)[problem.timeline.series[problem.split.future]]
+    return np.minimum(shifted, np.maximum(record, MOST_LIFT * (1 + raw)))
+
+
+@shared
+def _records(problem: Problem) -> np.ndarray:
+    """The most that each series has sold."""
     record = np.zeros(problem.timeline.series_count)
-    np.maximum.at(record, series[problem.split.past], problem.demand)
-    limit = np.maximum(record[series[problem.split.future]], MOST_LIFT * (1 + raw))
-    return np.minimum(shifted, limit)
+    np.maximum.at(record, problem.timeline.series[problem.split.past], problem.demand.astype(float))
+    return record
 
 
 def _without(problem: Problem, effect: np.ndarray) -> Problem:

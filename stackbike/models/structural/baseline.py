@@ -108,25 +108,26 @@ def outages(problem: Problem) -> Outages:
 def _backfit(grid: Grid, covariates: np.ndarray, recipe: Recipe) -> Baseline:
     """Each term in turn is fitted to what the others leave."""
 
-    def left(*terms: np.ndarray) -> np.ndarray:
-        return grid.linked - sum(term[: grid.known] for term in terms)
+    known, count = grid.known, grid.series_count
+    net = grid.linked - covariates[:known]
+    residual = net - grid.profile(net)[0][:known]
+    season, slopes = _season_and_growth(grid, residual, recipe)
+    net, residual = net - season[:known], residual - season[:known]
 
-    profile, _ = grid.profile(left(covariates))
-    season, slopes = _season_and_growth(grid, left(profile, covariates), recipe)
-    level = grown(grid, slopes)
-    level += slow_level(grid, left(profile, covariates, season, level), 0, 1, recipe.width)
-    if (count := grid.series_count) > 1:
-        own = left(profile, covariates, season, level)
-        level += slow_level(grid, own, grid.series, count, 2 * recipe.width)
+    level = grown(grid, slopes) if recipe.trend else np.zeros(len(season))
+    level += slow_level(grid, residual - level[:known], 0, 1, recipe.width)
+    if count > 1:
+        level += slow_level(grid, residual - level[:known], grid.series, count, 2 * recipe.width)
     if grid.running_totals.any():  # they have no noise to smooth away
-        own = left(profile, covariates, season, level)
-        level += grid.running_totals[grid.series] * slow_level(grid, own, grid.series, count, 1)
-    profile, usual = grid.profile(left(covariates, season, level))
+        exact = slow_level(grid, residual - level[:known], grid.series, count, 1)
+        level += grid.running_totals[grid.series] * exact
+
+    profile, usual = grid.profile(net - level[:known])
+    residual = net - profile[:known]
     if recipe.drift:
-        level += shape_drift(grid, left(profile, covariates, season, level), recipe.drift)
+        level += shape_drift(grid, residual - level[:known], recipe.drift)
     if recipe.trend:
-        alone = left(profile, covariates, season)
-        level += carried_on(grid, level, alone, slopes, recipe.trend, recipe.width)
+        level += carried_on(grid, level, residual, slopes, recipe.trend, recipe.width)
     level += season
     profile, covariates, level = (x.astype(np.float32) for x in (profile, covariates, level))
     return Baseline(profile, covariates, level, usual)

@@ -4,7 +4,7 @@ import numpy as np
 
 from stackbike.features.split import Split
 from stackbike.models.structural.off_seasons import off_seasons
-from stackbike.models.structural.open_flags import explained_spells, flagged_closed
+from stackbike.models.structural.open_flags import flagged_closed
 from stackbike.models.structural.spells import Spells
 
 
@@ -15,7 +15,7 @@ def closed_rows(split: Split, demand: np.ndarray) -> tuple[np.ndarray, np.ndarra
     spells = Spells(split, demand)
     series, period = split.timeline.series[split.future], split.timeline.period[split.future]
     flagged, planned = np.split(flagged_closed(split, demand, spells), [len(demand)])
-    unplanned = ~explained_spells(spells, flagged)
+    unplanned = ~spells.covered(flagged)[spells.spell]
 
     before, after = spells.around(series, period)
     stopped = spells.dormant & unplanned

@@ -3,7 +3,7 @@
 from functools import partial
 
 import numpy as np
-from scipy.linalg import solveh_banded
+from scipy.linalg.lapack import dptsv
 from scipy.ndimage import convolve1d, median_filter
 
 TINY = 1e-9
@@ -32,13 +32,32 @@ def random_walk(
     """
     if weights.shape[1] == 1:
         return (sums.T / (weights[:, 0] + pull + TINY)).T
-    diagonal = weights + 2 * stiffness + pull + TINY
+    diagonal = np.add(weights, 2 * stiffness + pull + TINY, dtype=float)
     # Each end is tied as if the walk went on for ever, so that no value depends on where it stops.
     half = pull / stiffness / 2
     diagonal[:, [0, -1]] -= stiffness * (1 + half - np.sqrt(half**2 + 2 * half))
-    upper = np.full(weights.shape, -float(stiffness))
-    upper[:, 0] = 0
-    return solveh_banded(np.stack([upper.ravel(), diagonal.ravel()]), sums, check_finite=False)
+    ties = np.full(weights.shape, -float(stiffness))
+    ties[:, -1] = 0  # between one group and the next
+    # `solveh_banded` calls the same routine, after copies that take longer than it does.
+    *_, level, failed = dptsv(diagonal.ravel(), ties.ravel()[:-1], sums, True, True)
+    if failed:
+        raise np.linalg.LinAlgError("the weights of a level must not be negative")
+    return level
+
+
+def running_medians(values: np.ndarray, lengths: np.ndarray, window: int) -> np.ndarray:
+    """Of series that are laid end to end and have these lengths. Each is mirrored at its ends."""
+    half, starts = window // 2, lengths.cumsum() - lengths
+    last = lengths[:, None] - 1
+    beyond = np.hstack([np.tile(np.arange(-half, 0), (len(last), 1)), last + 1 + np.arange(half)])
+    mirrored = last - np.abs(beyond % np.maximum(2 * last, 1) - last)
+    inside = np.repeat(
+        np.tile([False, True, False], len(lengths)),
+        np.column_stack(np.broadcast_arrays(half, lengths, half)).ravel(),
+    )
+    padded = np.empty(len(inside))
+    padded[inside], padded[~inside] = values, values[starts[:, None] + mirrored].ravel()
+    return median_filter(padded, window)[inside]
 
 
 def local_levels(table: np.ndarray, seen: np.ndarray, window: int) -> np.ndarray:
@@ -61,33 +80,32 @@ def local_levels(table: np.ndarray, seen: np.ndarray, window: int) -> np.ndarray
 
 
 def shrunk_means(
-    group: np.ndarray, values: np.ndarray, weights: np.ndarray, shape: tuple[int, int], slots: int
+    count: np.ndarray, sums: np.ndarray, squares: np.ndarray, slots: int
 ) -> np.ndarray:
     """Means by series and cell, shrunk as far as their noise calls for.
 
     They shrink toward the patterns that many series share, or toward zero where there are few.
     """
-    count = totals(group, weights, shape)
-    mean = totals(group, weights * values, shape) / (count + TINY)
-    scatter = totals(group, weights * values**2, shape) - count * mean**2
+    mean = sums / (count + TINY)
+    scatter = squares - count * mean**2
     seen = count > 0
     freedom = np.maximum(count - 1, 0).sum(axis=1, keepdims=True)
     noise = np.maximum(scatter.sum(axis=1, keepdims=True), 0) / (freedom + TINY) + TINY
     cells = np.maximum(seen.sum(axis=1, keepdims=True), 1)
 
-    common = np.zeros(shape)
+    common = np.zeros(count.shape)
     if seen.any(axis=1).sum() >= LEAST_SERIES_TO_SHARE:
         errors = np.where(seen, noise / np.maximum(count, 1), 0)
         scale = np.sqrt(errors.sum(axis=1, keepdims=True) / cells)
         scale += LEAST_SCALE * scale.mean()
         common = scale * _low_rank(mean / scale)
     own = np.where(seen, mean - common, 0)
-    if slots >= LEAST_SLOTS_TO_SMOOTH and shape[0] > 1:
+    if slots >= LEAST_SLOTS_TO_SMOOTH and len(count) > 1:
         # A panel's thin series are mostly counting noise, which neighbouring hours average out.
         reach = partial(convolve1d, weights=SMOOTH, axis=1, mode="wrap")
         nearby = reach(count) + TINY
-        squares = convolve1d(count, np.square(SMOOTH), axis=1, mode="wrap") + TINY
-        smooth = _shrunk(reach(count * own) / nearby, seen * nearby**2 / squares, noise)
+        overlap = convolve1d(count, np.square(SMOOTH), axis=1, mode="wrap") + TINY
+        smooth = _shrunk(reach(count * own) / nearby, seen * nearby**2 / overlap, noise)
         common, own = common + smooth, np.where(seen, own - smooth, 0)
     return common + _shrunk(own, count, noise)
 
@@ -101,8 +119,11 @@ def _shrunk(mean: np.ndarray, count: np.ndarray, noise: np.ndarray) -> np.ndarra
 
 def _low_rank(matrix: np.ndarray) -> np.ndarray:
     """Remove unit noise from a matrix by Gavish and Donoho's shrinkage of singular values."""
-    left, values, right = np.linalg.svd(matrix, full_matrices=False)
+    if len(matrix) < matrix.shape[1]:
+        return _low_rank(matrix.T).T
+    squares, patterns = np.linalg.eigh(matrix.T @ matrix)  # of the singular values, and quicker
     rows, columns = np.count_nonzero(matrix.any(axis=1)), np.count_nonzero(matrix.any(axis=0))
-    kept = values > np.sqrt(rows) + np.sqrt(columns)
-    shrunk = np.sqrt((values[kept] ** 2 - rows - columns) ** 2 - 4 * rows * columns) / values[kept]
-    return left[:, kept] * shrunk @ right[kept]
+    kept = squares > (np.sqrt(rows) + np.sqrt(columns)) ** 2
+    squares, patterns = squares[kept], patterns[:, kept]
+    share = np.sqrt((squares - rows - columns) ** 2 - 4 * rows * columns) / squares
+    return matrix @ patterns * share @ patterns.T

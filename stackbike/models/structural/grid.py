@@ -1,11 +1,12 @@
 """The rows of a split, indexed by series, period and slot, with how much each can tell."""
 
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
 from stackbike.models.problem import Problem
 from stackbike.models.seasons import season_lengths
+from stackbike.models.structural.cells import cells_of, previous_rows
 from stackbike.models.structural.estimators import TINY, shrunk_means, totals
 
 WEEKDAYS = 7
@@ -27,8 +28,10 @@ class Grid:
         self.series, self.series_count = timeline.series[rows], timeline.series_count
         self.slot, self.slots = timeline.slot[rows], timeline.frequency.slots
         self.off = timeline.off[rows]
-        place, places = _places(problem)
-        self.kind, self.kinds = np.where(timeline.holiday[rows], places, place), places + 1
+        # Numbered periods have no week, so they take the longest cycle that the history repeats.
+        cycle = WEEKDAYS if self.frequency.dated else max(season_lengths(problem), default=1)
+        self._cells = cells_of(self.split, cycle)
+        self._cell_weights = self._cells.totals(weights)
         self.cell = (self.series * 2 + self.off) * self.slots + self.slot
 
         self.first_period = int(timeline.period[rows].min())
@@ -56,10 +59,9 @@ class Grid:
     @cached_property
     def running_totals(self) -> np.ndarray:
         """The series that rise and hardly ever fall."""
-        order = np.argsort(self.series[: self.known], kind="stable")
-        series, count = self.series[order], self.series_count
-        change = np.diff(self.linked[order]) * (np.diff(series) == 0)
-        rises, falls = (np.bincount(series[1:], x, count) for x in (change > 0, change < 0))
+        series, count = self.series[: self.known], self.series_count
+        change = self.linked - self.linked[previous_rows(self.split, 1)]
+        rises, falls = (np.bincount(series, x, count) for x in (change > 0, change < 0))
         return (falls <= MOST_FALLS * rises) & (rises >= LEAST_RISES)
 
     def profile(self, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -67,21 +69,22 @@ class Grid:
 
         Returns them for every row, and as a table of series by working or off by slot.
         """
-        count, slots, known = self.series_count, self.slots, self.known
-        series = self.series[:known]
-        weight = np.bincount(series, self.weights, count)
-        table = (np.bincount(series, self.weights * values, count) / (weight + TINY))[:, None]
-        fitted = table[self.series, 0]
-        steps = []
-        for kinds, kind in ((1, 0), (2, self.off), (self.kinds, self.kind)):
-            group = (self.series * kinds + kind) * slots + self.slot
-            left = values - fitted[:known]
-            step = shrunk_means(group[:known], left, self.weights, (count, kinds * slots), slots)
+        count, slots, cells, weight = self.series_count, self.slots, self._cells, self._cell_weights
+        mean = cells.totals(self.weights * values) / np.maximum(weight, TINY)
+        scatter = cells.totals(self.weights * (values - mean[cells.of_row[: self.known]]) ** 2)
+        total, sums = (np.bincount(cells.series, x, count) for x in (weight, weight * mean))
+        table = (sums / (total + TINY))[:, None]
+        fitted, steps = table[cells.series, 0], []
+        for kinds, kind in ((1, 0), (2, cells.off), (cells.kinds, cells.kind)):
+            group, left = (cells.series * kinds + kind) * slots + cells.slot, mean - fitted
+            total_of = partial(totals, group, shape=(count, kinds * slots))
+            squares = total_of(scatter + weight * left**2)
+            step = shrunk_means(total_of(weight), total_of(weight * left), squares, slots)
             # A series that is new in the future gets the average of the others.
-            step[weight == 0] = (step + (table if kinds == 1 else 0))[weight > 0].mean(axis=0)
+            step[total == 0] = (step + (table if kinds == 1 else 0))[total > 0].mean(axis=0)
             fitted = fitted + step.ravel()[group]
             steps.append(step.reshape(count, kinds, slots))
-        return fitted, table[:, :, None] + steps[0] + steps[1]
+        return fitted[cells.of_row], table[:, :, None] + steps[0] + steps[1]
 
     def by_period(self, group: np.ndarray | int, count: int) -> tuple[np.ndarray, tuple[int, int]]:
         """Each row's flat position in an array of groups by periods, and that array's shape."""
@@ -94,8 +97,8 @@ class Grid:
         past = by_period[: self.known]
         weight = totals(past, self.precision, shape)
         sums = totals(past, self.precision * residual / self.gain[: self.known], shape)
-        usual = np.average(weight, weights=weight + TINY**2)
-        return sums / (weight + TINY), 2 * weight / (weight + usual + TINY)
+        usual = np.vdot(weight, weight) / (weight.sum() + TINY**2)
+        return sums / (weight + TINY), 2 * weight / (weight + (usual + TINY))
 
     def stiffness(self, days: float) -> float:
         """For a random walk that changes over this many days."""
@@ -120,18 +123,7 @@ class Grid:
             shared = np.bincount(period, residual) / np.maximum(np.bincount(period), 1)
             residual = residual - shared[period] * self.gain[:known]
         # From each row's change since the last in its group, so that a new level is not noise.
-        order = np.argsort(group, kind="stable")
-        change = np.diff(residual[order], prepend=0) * (np.diff(group[order], prepend=-1) == 0)
-        sums, counts = (totals(group[order], x, shape) for x in (change**2, None))
+        change = residual - residual[previous_rows(self.split, self.slots)]
+        sums, counts = (totals(group, x, shape) for x in (change**2, None))
         variance = (sums / np.maximum(counts, 1)).ravel()[group] + TINY
         return variance / variance.mean() + NOISE_FLOOR
-
-
-def _places(problem: Problem) -> tuple[np.ndarray, int]:
-    """Each row's place in its week, and how many there are. Numbered periods have no week, so
-    they take the longest cycle that the history repeats."""
-    timeline, rows = problem.timeline, problem.split.rows
-    if timeline.frequency.dated:
-        return timeline.weekday[rows], WEEKDAYS
-    length = max(season_lengths(problem), default=1)
-    return timeline.period[rows] % length, length

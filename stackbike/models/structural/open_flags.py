@@ -7,7 +7,6 @@ from stackbike.models.structural.spells import Spells
 
 MOST_STATES = 12  # distinct values. Of a covariate with more, such as a stock, only 0 is tried
 LEAST_IDLE = 0.98  # of the flagged rows: real flags are wrong now and then
-LEAST_COVER = 0.8  # of a spell: a flag on less of it only happened to fall there
 ODDS = 50  # against any of the values that are tried fitting by chance
 
 
@@ -16,42 +15,39 @@ def flagged_closed(split: Split, demand: np.ndarray, spells: Spells) -> np.ndarr
     timeline, rows, known = split.timeline, split.rows, len(demand)
     series, zero = timeline.series[rows], demand == 0
     closed, candidates = np.zeros(len(rows), bool), _candidates(split)
+    tried = sum(len(values) for _, values in candidates)
 
-    def count(values: np.ndarray) -> np.ndarray:
-        return np.bincount(series[:known][values], minlength=timeline.series_count)
+    def count(past: np.ndarray | slice) -> np.ndarray:
+        return np.bincount(series[past], minlength=timeline.series_count)
 
-    zeros, total = count(zero), count(np.ones(known, bool))
-    for column, value in candidates:
-        flag = column[rows] == value
-        past = flag[:known]
-        shown, idle = count(past), count(past & zero)
+    zeros, total = count(np.flatnonzero(zero)), count(slice(known))
+    for flag in (column == value for column, values in candidates for value in values):
+        past = np.flatnonzero(flag[:known])
+        unsold = past[zero[past]]
+        shown, idle = count(past), count(unsold)
         everywhere = idle.sum() >= LEAST_IDLE * shown.sum()
         here = (idle >= LEAST_IDLE * shown) & (idle > 0)
         if not here.any():
             continue
-        telling = past & zero & (~spells.dormant | explained_spells(spells, past))[spells.of_row]
+        entry = spells.of_row[unsold]
+        telling = unsold[~spells.dormant[entry] | spells.covered(unsold)[spells.spell[entry]]]
         surprise = -count(telling) * np.log((zeros - idle + 1) / (total - shown + 1))
-        if everywhere and surprise.sum() > np.log(ODDS * len(candidates)):
+        if everywhere and surprise.sum() > np.log(ODDS * tried):
             closed |= flag
-        else:  # a holiday may shut some shops and not others
-            bar = np.log(ODDS * len(candidates) * total.sum())
-            closed |= flag & (here & (surprise > bar))[series]
+        # A holiday may shut some shops and not others.
+        elif (shut := here & (surprise > np.log(ODDS * tried * known))).any():
+            closed |= flag & shut[series]
     return closed
 
 
-def explained_spells(spells: Spells, flagged: np.ndarray) -> np.ndarray:
-    """For each entry of `spells`, whether the flagged past rows cover its spell."""
-    spell = spells.spell[spells.of_row]
-    return (np.bincount(spell, flagged) >= LEAST_COVER * np.bincount(spell))[spells.spell]
-
-
-def _candidates(split: Split) -> list[tuple[np.ndarray, float]]:
-    timeline, rows = split.timeline, split.past[split.sample]
-    found = [(timeline.holiday, 1.0)]
+def _candidates(split: Split) -> list[tuple[np.ndarray, np.ndarray]]:
+    """Columns for the split's rows, each with the values of it that might mean closed."""
+    timeline, rows, sample = split.timeline, split.rows, split.past[split.sample]
+    found = [(timeline.holiday, np.array([True]))]
     for column in timeline.numbers.values():
-        values = np.unique(column[rows])
-        found += [(column, x) for x in values if len(values) <= MOST_STATES or x == 0]
+        values = np.unique(column[sample])
+        found.append((column, values if len(values) <= MOST_STATES else values[values == 0]))
     for codes in timeline.categories.values():
-        values = np.unique(codes[rows])
-        found += [(codes, x) for x in values if len(values) <= MOST_STATES]
-    return found
+        if len(values := np.unique(codes[sample])) <= MOST_STATES:
+            found.append((codes, values))
+    return [(column[rows], values) for column, values in found if len(values)]

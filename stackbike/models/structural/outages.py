@@ -3,10 +3,9 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.ndimage import median_filter
 
 from stackbike.models.problem import Problem
-from stackbike.models.structural.estimators import TINY, totals
+from stackbike.models.structural.estimators import TINY, running_medians, totals
 from stackbike.models.structural.grid import Grid
 
 WINDOW = 15  # periods: a departure that fills most of this is a new level, not an outage
@@ -30,20 +29,13 @@ def find_outages(problem: Problem, grid: Grid, expected: np.ndarray) -> Outages:
     by_period, shape = grid.by_period(grid.series, grid.series_count)
     past, expected = by_period[: grid.known], expected[: grid.known]
     count = totals(past, None, shape)
-    departure = totals(past, grid.linked - expected, shape) / np.maximum(count, 1)
-    limit, odd_end = np.full(shape, TINY), np.zeros(shape, np.float32)
-    year = grid.frequency.periods_per_year
-    for series in np.flatnonzero(count.any(axis=1)):
-        seen = np.flatnonzero(count[series])
-        own = departure[series, seen]
-        # As a table of one row, since SciPy's path for vectors is wrong on short ones.
-        level = median_filter(own[None], (1, WINDOW), mode="mirror")[0]
-        departure[series, seen] = own = own - level
-        limit[series] += TOLERANCE * np.sort(np.abs(own))[len(own) * USUAL_PERCENT // 100]
-        # An end is not odd where the period before led up to it, or where last year did the same.
-        alike = np.append(own[-2:-1], own[np.abs(seen[-1] - seen - year) <= 0.5])
-        if len(alike) and np.abs(own[-1] - alike).min() > LEAST_UNLIKE * abs(own[-1]):
-            odd_end[series, seen[-1]] = own[-1]
+    seen, departure = count > 0, np.zeros(shape)
+    own, lengths = totals(past, grid.linked - expected, shape)[seen] / count[seen], seen.sum(axis=1)
+    departure[seen] = own - running_medians(own, lengths[lengths > 0], WINDOW)
+    # Unseen periods hold zeros, so they sort first.
+    rank = np.minimum(shape[1] - lengths + lengths * USUAL_PERCENT // 100, shape[1] - 1)
+    limit = TINY + TOLERANCE * np.take_along_axis(np.sort(np.abs(departure)), rank[:, None], axis=1)
+    odd_end = _odd_ends(departure, seen, grid.frequency.periods_per_year)
     if problem.link.multiplicative:
         # Where counts are small, a sale in one period and none in the next is only chance.
         sales = totals(past, problem.link.inverse(expected), shape)
@@ -51,3 +43,17 @@ def find_outages(problem: Problem, grid: Grid, expected: np.ndarray) -> Outages:
     odd_end *= np.abs(odd_end) > np.maximum(WILD * limit, LEAST_WILD * problem.link.multiplicative)
     weights = np.clip(limit / (np.abs(departure) + TINY), LEAST_WEIGHT, 1).astype(np.float32) ** 2
     return Outages(weights.ravel()[past], odd_end.ravel()[past])
+
+
+def _odd_ends(departure: np.ndarray, seen: np.ndarray, year: float) -> np.ndarray:
+    """Each series' last departure, unless the one before led up to it or last year's was alike."""
+    series, periods = np.arange(len(seen)), np.arange(seen.shape[1])
+    last = np.max(seen * periods, axis=1, keepdims=True)
+    earlier = seen & (periods < last)
+    before = np.max(earlier * periods, axis=1, keepdims=True)
+    compared = earlier & ((periods == before) | (np.abs(last - year - periods) <= 0.5))
+    end = departure[series, last[:, 0]]
+    nearest = np.abs(departure - end[:, None]).min(axis=1, where=compared, initial=np.inf)
+    odd = np.zeros(seen.shape, np.float32)
+    odd[series, last[:, 0]] = end * (compared.any(axis=1) & (nearest > LEAST_UNLIKE * np.abs(end)))
+    return odd

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.sparse import csr_array
 
-from stackbike.features.covariates import Names, spline_basis, spline_owners
+from stackbike.features.covariates import Names, spline_basis, spline_effect, spline_owners
 from stackbike.models.structural.estimators import SHORT_WIDTH, TINY, random_walk
 from stackbike.models.structural.grid import Grid
 from stackbike.models.structural.screening import screen
@@ -12,21 +12,18 @@ PIECES = 8  # of each covariate's effect
 PENALTIES = (0.1, 0.3, 1, 3, 10, 30, 100)
 INNER_FOLDS, INNER_BLOCK = 4, 7  # blocks of periods are dealt to the folds in turn
 LEAST_STRENGTH = 0.05  # of the average, which caps the penalty on a weak covariate
-CHUNK_ROWS = 50_000
 MOST_UNSCREENED, SCREENING_PIECES = 16, 2
 MOST_SCREENED_CELLS, LEAST_SCREENED_ROWS = 5_000_000, 2000
 
 
 def covariate_effect(grid: Grid) -> np.ndarray:
     """An additive spline model's prediction for every row, centred on the past."""
-    split, rows, names = grid.split, grid.split.rows, useful_covariates(grid)
+    split, names = grid.split, useful_covariates(grid)
     owners = spline_owners(split, True, PIECES, names)
     if not len(owners):
-        return np.zeros(len(rows))
-    slopes = _ridge(*_cross_products(grid, names), owners).astype(np.float32)
-    chunks = np.array_split(rows, len(rows) // CHUNK_ROWS + 1)
-    bases = (spline_basis(split, chunk, True, PIECES, names) for chunk in chunks)
-    effect = np.concatenate([np.einsum("ij,j->i", basis, slopes) for basis in bases]).astype(float)
+        return np.zeros(len(grid.period))
+    slopes = _ridge(*_cross_products(grid, names), owners)
+    effect = spline_effect(split, True, PIECES, names, slopes)
     return grid.gain * (effect - effect[: grid.known].mean())
 
 
@@ -43,7 +40,7 @@ def useful_covariates(grid: Grid) -> Names:
     sample = split.sample[-max(LEAST_SCREENED_ROWS, MOST_SCREENED_CELLS // len(owners)) :]
     basis = spline_basis(split, split.past[sample], False, SCREENING_PIECES)
     whole = basis @ csr_array((np.ones(len(owners), np.float32), (np.arange(len(owners)), owners)))
-    table, _ = _beside_level(grid, sample, np.hstack([basis, whole]))
+    table, _ = _beside_level(grid, sample, np.hstack([basis, whole], dtype=float))
     target = table[:, -1]
     # Rows of one period share their luck, so they count for fewer than they are.
     worth = np.sqrt(len(sample) * len(np.unique(grid.period[sample])))
@@ -52,10 +49,14 @@ def useful_covariates(grid: Grid) -> Names:
 
 
 def _beside_level(grid: Grid, sample: np.ndarray, basis: np.ndarray) -> tuple[np.ndarray, ...]:
-    """The basis and the target, weighted and less their profile and level. And that level."""
+    """The basis and the target, weighted and less their profile and level. And that level.
+
+    The table has the precision of `basis`.
+    """
     period, weight = grid.period[sample], grid.precision[sample]
     weight = weight / weight.sum() * len(np.unique(period))
-    table = np.column_stack([basis, grid.linked[sample] / grid.gain[sample]])
+    table = np.empty((len(sample), basis.shape[1] + 1), basis.dtype)  # by rows, as the sums need it
+    table[:, :-1], table[:, -1] = basis, grid.linked[sample] / grid.gain[sample]
 
     each = np.arange(len(sample))
     cell = np.unique(grid.cell[sample], return_inverse=True)[1]
@@ -64,19 +65,22 @@ def _beside_level(grid: Grid, sample: np.ndarray, basis: np.ndarray) -> tuple[np
     by_period = csr_array((weight, (period, each)))
     stiffness = grid.stiffness(SHORT_WIDTH)
     level = random_walk(by_period.sum(axis=1)[None], by_period @ table, stiffness)
-    table -= level[period]
+    table -= level.astype(table.dtype, order="C")[period]
     table *= np.sqrt(weight)[:, None]
     return table, level
 
 
 def _cross_products(grid: Grid, names: Names) -> tuple[np.ndarray, list[np.ndarray]]:
     """Of the splines and the target, once the profile and level are out: in all, and by fold."""
-    split, sample = grid.split, grid.split.sample
+    split = grid.split
+    fold = grid.period[split.sample] // INNER_BLOCK % INNER_FOLDS
+    sample = split.sample[np.argsort(fold, kind="stable")]
     basis = spline_basis(split, split.past[sample], True, PIECES, names)
     table, level = _beside_level(grid, sample, basis)
-    fold, changes = grid.period[sample] // INNER_BLOCK % INNER_FOLDS, np.diff(level, axis=0)
-    parts = [(part := table[fold == number]).T @ part for number in range(INNER_FOLDS)]
-    return np.sum(parts, axis=0) + grid.stiffness(SHORT_WIDTH) * changes.T @ changes, parts
+    ends = np.bincount(fold, minlength=INNER_FOLDS).cumsum()
+    parts = [(part.T @ part).astype(float) for part in np.split(table, ends[:-1])]
+    changes = np.diff(level, axis=0)
+    return np.sum(parts, axis=0) + grid.stiffness(SHORT_WIDTH) * (changes.T @ changes), parts
 
 
 def _ridge(total: np.ndarray, parts: list[np.ndarray], owners: np.ndarray) -> np.ndarray:

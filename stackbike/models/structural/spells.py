@@ -7,6 +7,7 @@ from stackbike.features.split import Split
 LEAST_DAYS, LEAST_PERIODS = 14, 6  # of a run, for it to be more than a holiday or a slow spell
 MOST_IDLE = 0.4  # of its other periods: in a sparser series, a long run of zeros is only chance
 MOST_CHANCE = 0.001  # that a series' ordinary zeros line up into such a run
+LEAST_COVER = 0.8  # of a spell: a flag on less of it only happened to fall there
 
 
 class Spells:
@@ -27,6 +28,13 @@ class Spells:
         self.length = np.bincount(self.spell)[self.spell]
         self.days = self.length * self.frequency.period_days
         self.dormant = self._dormant()
+        self._spell_of_row = self.spell[self.of_row]
+        self._rows_of_spell = np.bincount(self._spell_of_row)
+
+    def covered(self, rows: np.ndarray) -> np.ndarray:
+        """For each spell, by its number, whether these past rows make up most of it."""
+        count = np.bincount(self._spell_of_row[rows], minlength=len(self._rows_of_spell))
+        return count >= LEAST_COVER * self._rows_of_spell
 
     def by_series(self, values: np.ndarray) -> np.ndarray:
         return np.bincount(self.series, values, self.series_count)
