@@ -66,17 +66,36 @@ def test_parts_alone_add_up_however_coarse_their_times(step):
     assert count(*(rounded(x, step) for x in (JUNE[:1900], JUNE[1900:]))).trips.sum() == 2000
 
 
-@pytest.mark.parametrize("form", [None, "%d.%m.%Y %H:%M:%S+00:00", "%d.%m.%Y %H:%M:%S%z"])
-def test_a_zero_offset_is_utc(form):
+@pytest.mark.parametrize(
+    ("form", "is_given"),
+    [
+        ("%Y-%m-%d %H:%M:%S.%f+00:00", False),
+        ("%Y-%m-%d %H:%M:%S +0000", False),
+        ("%Y-%m-%d %H:%M:%S UTC+00:00", False),
+        ("%Y-%m-%d %H:%M:%S Etc/UTC", False),
+        ("%Y-%m-%dT%H:%MZ", False),
+        ("%d.%m.%Y %H:%M:%S+00:00", True),
+        ("%d.%m.%Y %H:%M:%S%z", True),
+    ],
+)
+def test_a_zero_offset_is_utc(form, is_given):
     local = bikes("2021-03-25").query("started_at.dt.hour == 8")
     utc = local[["started_at", "ended_at"]].apply(
         lambda time: time.dt.tz_localize("Europe/Oslo").dt.tz_convert("UTC")
     )
-    trips = local.assign(**(utc.apply(lambda time: time.dt.strftime(form)) if form else utc))
+    trips = local.assign(**utc.apply(lambda time: time.dt.strftime(form)))
+    form = form if is_given else None
     with pytest.raises(StackbikeError, match="--timezone"):
         count(trips, reading=Reading(time_format=form))
     table = count(trips, reading=Reading(time_format=form, timezone="Europe/Oslo"))
     assert set(table.query("trips > 0").time.str[11:13]) == {"08"}
+
+
+def test_a_time_without_an_offset_among_others_is_local():
+    times = ["2021-06-01 06:10:00Z", "2021-06-01 01:20:00 -05:00", "2021-06-01 08:30:00"]
+    trips = pd.DataFrame({"started_at": times, "start_station_id": 4})
+    table = count(trips, reading=Reading(timezone="Europe/Oslo")).query("trips > 0")
+    assert table[["time", "trips"]].values.tolist() == [["2021-06-01 08:00:00", 3]]
 
 
 def test_two_digit_years_do_not_settle_the_order_of_day_and_month():
@@ -140,6 +159,12 @@ def test_an_unknown_place_is_no_zone():
     own = Reading({"time": "when", "zone": "region"})
     regions = pd.DataFrame({"when": "2023-05-02 09:00", "region": ["NA", "264", "null"]})
     assert set(count(regions, reading=own).zone) == {"NA", "264"}
+
+
+def test_an_unknown_place_is_no_zone_for_drop_offs_either():
+    trips = taxis((5, 6, 600, 1, 9), (5, 264, 600, 1, 9), (5, 265, 600, 1, 9))
+    assert set(count(trips, reading=Reading({"zone": "DOLocationID"})).zone) == {"6"}
+    assert set(count(trips.assign(base=264), reading=Reading({"zone": "base"})).zone) == {"264"}
 
 
 def test_spellings_that_differ_only_in_form_are_one_zone_and_one_number():

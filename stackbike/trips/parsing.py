@@ -1,13 +1,14 @@
 """SQL that reads a column as numbers or as times, in the one spelling that its first rows use."""
 
 from stackbike.errors import StackbikeError
-from stackbike.trips.reading import Source
+from stackbike.trips.reading import ASK_FOR_TIMEZONE, Source
 from stackbike.trips.sql import first_row, literal
 
 _CLOCKS = ("-%H:%M:%S", "-%H:%M", "-%I:%M:%S-%p", "-%I:%M-%p", "-%H:%M:%S-%f", "")
 _ISO = r"'^\d{4}-\d+-\d+([ T][^M]*)?$'"
-_UTC_OFFSET = r"'(:\d\d(?:\.\d+)?) ?(Z|UTC|[-+]\d\d(:?\d\d)?)$'"
-_NO_OFFSET = r"':\d\d(\.\d+)? ?(Z|UTC|[-+]00(:?00)?)$'"
+# The end of a time of day, then its offset from UTC.
+_OFFSET = r"'(:\d\d(?:\.\d+)?) ?(?:Z|(?:Etc/)?UTC|(?:UTC)?([-+]\d\d(?::?\d\d)?))$'"
+_ZERO_OFFSET = r"'(:\d\d(?:\.\d+)?) ?(?:Z|(?:Etc/)?UTC|(?:UTC)?[-+]00(?::?00)?)$'"
 _WIDE = "".join(map(chr, range(0xFF10, 0xFF1A))) + "\N{FULLWIDTH FULL STOP}\N{MINUS SIGN}"
 
 
@@ -38,11 +39,15 @@ def time_in(source: Source, role: str) -> str:
         return _formatted_time(source, role, text, source.reading.time_format)
     if 2 * _seen(source, role, f"regexp_matches({text}, {_ISO})") < _seen(source, role, "true"):
         return _spelled_time(source, role, text)
-    if not _seen(source, role, f"regexp_matches({text}, {_UTC_OFFSET})"):
+    has_offset = f"regexp_matches({text}, {_OFFSET})"
+    if not _seen(source, role, has_offset):
         return f"try_cast({raw}::VARCHAR AS TIMESTAMP)"
-    if source.reading.timezone or _is_utc(source, role, text):
-        return _local(source, role, f"try_cast({raw} AS TIMESTAMPTZ)")
-    return rf"try_cast(regexp_replace({text}, {_UTC_OFFSET}, '\1') AS TIMESTAMP)"
+    as_written = rf"try_cast(regexp_replace({text}, {_OFFSET}, '\1') AS TIMESTAMP)"
+    if not source.reading.timezone and not _is_utc(source, role, text):
+        return as_written
+    iso = rf"regexp_replace(regexp_replace({text}, {_ZERO_OFFSET}, '\1+00'), {_OFFSET}, '\1\2')"
+    converted = _local(source, role, f"try_cast({iso} AS TIMESTAMPTZ)")
+    return f"if({has_offset}, {converted}, {as_written})"
 
 
 def _seen(source: Source, role: str, condition: str) -> int:
@@ -52,8 +57,8 @@ def _seen(source: Source, role: str, condition: str) -> int:
 
 def _is_utc(source: Source, role: str, text: str) -> bool:
     """London's local times end in +00:00 too, but only in winter."""
-    in_utc = _seen(source, role, f"regexp_matches({text}, {_NO_OFFSET})")
-    return 0 < in_utc == _seen(source, role, f"regexp_matches({text}, {_UTC_OFFSET})")
+    in_utc = _seen(source, role, f"regexp_matches({text}, {_ZERO_OFFSET})")
+    return 0 < in_utc == _seen(source, role, f"regexp_matches({text}, {_OFFSET})")
 
 
 def _formatted_time(source: Source, role: str, text: str, form: str) -> str:
@@ -69,7 +74,7 @@ def _local(source: Source, role: str, instant: str) -> str:
     if not source.reading.timezone:
         raise StackbikeError(
             f"{source.path}: {source.columns[role]} is in UTC, but demand follows the local "
-            "clock. Name the city's time zone, such as --timezone America/Chicago."
+            f"clock. {ASK_FOR_TIMEZONE}"
         )
     return f"timezone({literal(source.reading.timezone)}, {instant})"
 

@@ -17,6 +17,7 @@ from stackbike.trips.sql import Database, first_row, identifier, literal
 SMALL_FILE_BYTES = 4_000_000
 BYTES_PER_LINE = 100  # only sets how thinly routes are sampled
 PREVIEW_ROWS = 2000
+ASK_FOR_TIMEZONE = "Name the city's time zone, such as --timezone America/Chicago."
 
 
 @dataclass(frozen=True)

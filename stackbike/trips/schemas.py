@@ -94,10 +94,11 @@ def match_schema(
         }
         if {"time", "zone"} <= found.keys():
             if chosen.get("zone", found["zone"]) != found["zone"]:
+                if chosen["zone"] != found.get("destination"):
+                    schema = replace(schema, nowhere=())
                 # These describe the schema's own zone column, not the user's.
                 for role in ("zone_name", "latitude", "longitude", "destination"):
                     found.pop(role, None)
-                schema = replace(schema, nowhere=())
             return schema, found | chosen
     if {"time", "zone"} <= chosen.keys():
         return CUSTOM, chosen
