@@ -15,12 +15,12 @@ def in_empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
-def joined(text, start="2023-07-01", days=2, timezone=None, step="1d"):
+def joined(text, start="2023-07-01", days=2, timezone=None, step="1d", file="weather.csv"):
     times = pd.date_range(start, periods=24 * days, freq="h")
     pd.DataFrame({"started_at": times, "start_station_id": 4}).to_csv("trips.csv", index=False)
     Path("weather.csv").write_text(text, encoding="utf-8")
     reading = Reading(timezone=timezone)
-    aggregate_trips("trips.csv", "out", weather="weather.csv", step=step, reading=reading)
+    aggregate_trips("trips.csv", "out", weather=file, step=step, reading=reading)
     return pd.read_csv("out/train.csv").iloc[:, 3:].fillna(-1)
 
 
@@ -61,13 +61,25 @@ USW00000001,20230702,PRCP,0,T,,W,2400
             },
         ),
         (GHCN, {"temp_max": [300, -1], "precipitation": [12, 0]}),
+        (GHCN.replace("PRCP", "prcp", 1), {"temp_max": [300, -1], "precipitation": [12, 0]}),
+        ("date,temp\n01/07/2023,20\n02/07/2023,25\n", {"temp": [20, 25]}),
+        ("date,temp\n07/01/2023,20\n07/02/2023,25\n", {"temp": [20, 25]}),
         ("year,month,day,temp\n2023,7,1,20\n2023,7,2,25\n", {"temp": [20, 25]}),
         (
             "date,temp,rain,flag\n2023-07-01,M,0.3,T\n2023-07-02,25,T,\n",
             {"temp": [-1, 25], "rain": [0.3, 0]},
         ),
     ],
-    ids=["GSOD", "Meteostat", "GHCN's long form", "a date in three columns", "flags"],
+    ids=[
+        "GSOD",
+        "Meteostat",
+        "GHCN's long form",
+        "an element in two cases",
+        "day first",
+        "month first",
+        "a date in three columns",
+        "flags",
+    ],
 )
 def test_daily_files_keep_their_readings_and_lose_their_codes(text, expected):
     assert joined(text).to_dict("list") == expected
@@ -95,10 +107,47 @@ def test_open_meteo_moves_to_the_local_clock():
     assert joined(in_utc, timezone="Europe/Oslo").rain.tolist() == [12, 12]
 
 
+@pytest.mark.parametrize(
+    "resaved",
+    [
+        pytest.param(lambda text: f"Weather in Oslo\n\n{text}", id="a title"),
+        pytest.param(lambda text: text.replace("\n", "\r"), id="old line ends"),
+        pytest.param(lambda text: text.replace("\n", "\n\n"), id="blank rows"),
+        pytest.param(lambda text: text.replace(" (", "\xa0("), id="hard spaces"),
+        pytest.param(lambda text: text.replace("utc_offset_s", "UTC Offset S"), id="a header"),
+    ],
+)
+def test_open_meteo_may_be_saved_again(resaved):
+    hourly = joined(resaved(open_meteo("Europe/Oslo", 3600)), step="1h")
+    assert hourly.loc[8].to_dict() == {"temperature_2m": 6, "rain": 0.5}
+
+
+def test_open_meteo_as_a_workbook():
+    cells = pd.Series(open_meteo("Europe/Oslo", 3600).splitlines()).str.split(",", expand=True)
+    cells.to_excel("weather.xlsx", header=False, index=False)
+    hourly = joined("", step="1h", file="weather.xlsx")
+    assert hourly.loc[8].to_dict() == {"temperature_2m": 6, "rain": 0.5}
+
+
+def test_a_fault_in_an_open_meteo_file_is_named():
+    with pytest.raises(StackbikeError, match="gives no utc_offset_seconds"):
+        joined(open_meteo("GMT", 0).replace(",0,GMT", ",,GMT"))
+    with pytest.raises(StackbikeError, match="line 6: time is 'soon'"):
+        joined(open_meteo("GMT", 0).replace("2023-06-30T01:00", "soon"))
+
+
 def test_times_written_in_utc_move_too():
     hours = pd.date_range("2023-06-30", periods=96, freq="h", tz="UTC")
     text = pd.DataFrame({"time": hours, "temp": hours.hour}).to_csv(index=False)
+    with pytest.raises(StackbikeError, match="--timezone"):
+        joined(text)
     assert joined(text, timezone="Europe/Oslo", step="1h").temp[8] == 6
+
+
+@pytest.mark.parametrize("midnight", ["00:00Z", "05:00Z", "00:00-05:00"])
+def test_a_day_keeps_its_weather_west_of_greenwich(midnight):
+    text = "date,temp\n" + "".join(f"2023-07-0{day}T{midnight},{day}\n" for day in (1, 2, 3))
+    assert joined(text, timezone="America/Chicago").temp.tolist() == [1, 2]
 
 
 def test_meteostats_bulk_hours_are_in_utc():

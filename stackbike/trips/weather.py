@@ -24,9 +24,10 @@ def join_weather(
     db: Database, path: Path, timezone: str | None, clock: Clock, steps: Sequence[int]
 ) -> tuple[list[str], int, str]:
     """Make the table `weather`. Return its columns, its blank steps, and the weeks after as CSV."""
-    readings = read_weather(path, timezone)
+    trip_days = _days(np.array(steps) * clock.step_seconds)
+    readings = read_weather(path, timezone, trip_days)
+    _require_days(path, _days(readings.index.to_numpy()), trip_days)
     grain = HOUR if (readings.index % DAY).nunique() > 1 else DAY
-    _require_days(path, readings.index.to_numpy(), np.array(steps) * clock.step_seconds)
     span = max(grain, clock.step_seconds)
     spans = _merged(readings, span)
     after = steps[-1] + 1 + np.arange(LATER_DAYS * DAY // clock.step_seconds)
@@ -44,8 +45,11 @@ def join_weather(
     return list(during.columns), int(during.isna().all(axis=1).sum()), text
 
 
-def _require_days(path: Path, recorded: np.ndarray, needed: np.ndarray) -> None:
-    recorded, days = (np.unique(x.astype("M8[s]").astype("M8[D]")) for x in (recorded, needed))
+def _days(seconds: np.ndarray) -> np.ndarray:
+    return np.unique(seconds.astype("datetime64[s]").astype("datetime64[D]"))
+
+
+def _require_days(path: Path, recorded: np.ndarray, days: np.ndarray) -> None:
     has = np.isin(days, recorded)
     if has.mean() < LEAST_COVERED or days[0] < recorded[0] or days[-1] > recorded[-1]:
         raise StackbikeError(

@@ -7,14 +7,16 @@ import numpy as np
 import pandas as pd
 
 from stackbike.errors import StackbikeError
-from stackbike.files.delimited import decode, split_cells
-from stackbike.files.stamps import read_stamps
 from stackbike.files.tables import Table, read_table
-from stackbike.files.times import looks_like_time, read_times
 from stackbike.trips.cells import OUTCOMES
+from stackbike.trips.open_meteo import read_download
 from stackbike.trips.schemas import plain
-
-US_TIME = "America/New_York"  # clocks change on its dates in nearly all of the US
+from stackbike.trips.weather_times import (
+    from_fixed_offset,
+    from_standard_time,
+    time_columns,
+    written_times,
+)
 
 _DAILY = {
     "tmax": "temp_max",
@@ -56,49 +58,26 @@ _FLAGGED = r"(?:(?:-?[\d.]+|T)[sV*A-I]+|[TM*])"
 _TAKEN = {"time", "zone", "trips", "step", "place", "zone_name", "borough", *OUTCOMES}
 
 
-def read_weather(path: Path, timezone: str | None) -> pd.DataFrame:
+def read_weather(path: Path, timezone: str | None, trip_days: np.ndarray) -> pd.DataFrame:
     """Readings by local time, in seconds since 1970."""
-    table, place = _open(path)
-    clock = _time_columns(table)
-    has_offsets = np.isfinite(read_stamps(table, clock[0]).offsets).any()
-    times = read_times([table], clock, timezone=timezone if has_offsets else None)[0]
+    download = read_download(path)
+    table = download.readings if download else read_table(path)
+    clock = time_columns(table)
+    times = written_times(table, clock, timezone, trip_days)
     if _HOURLY.keys() & set(map(plain, table.columns)):
         readings = _hourly_reports(table, times)
-        readings.index = _from_standard_time(readings.index, timezone or US_TIME)
+        readings.index = from_standard_time(readings.index, timezone)
     else:
         readings = _readings(_widened(table), clock).groupby(times).mean()  # over the stations
-        if table.find("temp_source"):  # Meteostat's bulk files
-            place = {"utc_offset_seconds": "0"}
-        if place and readings.index.hour.nunique() > 1:
-            readings.index = _from_fixed_offset(path, readings.index, place, timezone)
+        if download:
+            zone = timezone or download.timezone
+            readings.index = from_fixed_offset(table, readings.index, download.utc_offset, zone)
+        elif table.find("temp_source"):  # Meteostat's bulk files
+            readings.index = from_fixed_offset(table, readings.index, 0, timezone)
     readings = readings.set_axis(readings.index.as_unit("s").astype("int64")).dropna(how="all")
     if readings.empty:
         raise StackbikeError(f"{path} holds no weather readings. Give a daily or hourly CSV.")
     return readings
-
-
-def _open(path: Path) -> tuple[Table, dict[str, str]]:
-    """The readings; and for Open-Meteo, the table above them that says where they are from."""
-    data = path.read_bytes() if path.is_file() else b""
-    if b"utc_offset_seconds" not in data.partition(b"\n")[0]:
-        return read_table(path), {}
-    blocks = re.split(r"\n[,;\s]*\n", decode(data, path.name))
-    place = Table(path.name, split_cells(blocks[0], path.name))
-    # Current, hourly and daily values each have a block, with units in the header.
-    text = re.sub(r" \([^()]*\)", "", max(blocks[1:] or blocks, key=len))
-    facts = {name: place.text(name).iloc[0] for name in place.columns}
-    return Table(path.name, split_cells(text, path.name)), facts
-
-
-def _time_columns(table: Table) -> list[str]:
-    date = table.find("date") or table.find("time")
-    date = date or next((name for name in table.columns if looks_like_time(table, name)), None)
-    names = [date, table.find("time") or table.find("hour")]
-    if date is None:
-        names = [*map(table.find, ("year", "month", "day", "hour"))]
-    if not all(names[:-1]):
-        raise StackbikeError(f"{table.name} has no DATE column. Give a daily or hourly CSV export.")
-    return [name for name in dict.fromkeys(names) if name]
 
 
 def _find(table: Table, *names: str) -> pd.Series | None:
@@ -113,6 +92,7 @@ def _widened(table: Table) -> Table:
         return table
     if (failed_check := _find(table, "qflag")) is not None:
         value = value.where(failed_check.fillna("") == "")
+    element = element.groupby(element.fillna("").map(plain)).transform("first")  # one spelling
     columns = {name: value.where(element == name) for name in element.dropna().unique()}
     return read_table(pd.DataFrame(columns), table.name)
 
@@ -134,7 +114,7 @@ def _readings(table: Table, clock: list[str]) -> pd.DataFrame:
     return readings.replace(missing, np.nan).replace({"precipitation": 99.99}, np.nan)
 
 
-def _hourly_reports(table: Table, times: np.ndarray) -> pd.DataFrame:
+def _hourly_reports(table: Table, times: pd.DatetimeIndex) -> pd.DataFrame:
     """NOAA's reports by hour. Each gives the rain since the last routine one, of type FM-15."""
     columns = {_HOURLY[plain(name)]: name for name in table.columns if plain(name) in _HOURLY}
     names = [name for name in dict.fromkeys(_HOURLY.values()) if name in columns]
@@ -143,7 +123,7 @@ def _hourly_reports(table: Table, times: np.ndarray) -> pd.DataFrame:
     if "precipitation" in readings and kind is not None and (kind == "FM-15").any():
         readings["precipitation"] = readings["precipitation"].where(kind == "FM-15")
     station = np.zeros(len(table)) if station is None else station.fillna("")
-    by_station = readings.groupby([pd.DatetimeIndex(times).floor("h"), station])
+    by_station = readings.groupby([times.floor("h"), station])
     rules = {name: "max" if name == "precipitation" else "mean" for name in names}
     return by_station.agg(rules).groupby(level=0).mean()
 
@@ -164,23 +144,3 @@ def _unflagged(table: Table, column: str) -> Table:
         return table
     bare = text.mask(flagged, text.str.rstrip("sVM*ABCDEFGHI").replace("T", "0"))
     return read_table(pd.DataFrame({column: bare}), table.name)
-
-
-def _from_standard_time(times: pd.DatetimeIndex, timezone: str) -> pd.DatetimeIndex:
-    year = times.max().year
-    standard = min(pd.Timestamp(year, month, 1, tz=timezone).utcoffset() for month in (1, 7))
-    return (times - standard).tz_localize("UTC").tz_convert(timezone).tz_localize(None)
-
-
-def _from_fixed_offset(
-    path: Path, times: pd.DatetimeIndex, place: dict[str, str], timezone: str | None
-) -> pd.DatetimeIndex:
-    """For files that keep one offset from UTC all year, as Open-Meteo's do even in a named zone."""
-    zone = timezone or place.get("timezone", "")
-    if "/" not in zone and not timezone:
-        raise StackbikeError(
-            f"{path} is in UTC, but the trips follow the local clock. "
-            "Name the city's time zone, such as --timezone America/Chicago."
-        )
-    utc = times - pd.Timedelta(seconds=float(place["utc_offset_seconds"]))
-    return utc.tz_localize("UTC").tz_convert(zone).tz_localize(None)
