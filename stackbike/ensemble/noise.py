@@ -49,44 +49,52 @@ def measure_noise(
     grid[series[recent], age[recent]] = values[recent]
     # Weights fade slowly after the first half-life, so a calm season does not erase a rough one.
     weights = half_life / (half_life + np.arange(length, dtype=np.float32))
-
-    def size(cells: np.ndarray, fading: int = 1) -> tuple[np.ndarray, np.ndarray]:
-        own = weights[: cells.shape[1]] ** fading
-        evidence = np.isfinite(cells) @ own
-        return np.nan_to_num(np.abs(cells)) @ own / np.where(evidence, evidence, 1), evidence
-
-    level = size(grid)[0].astype(float)
-
-    def capped(changes: np.ndarray) -> np.ndarray:
-        return np.minimum(np.abs(changes), SPIKE * size(changes)[0][:, None])
-
-    def spell(changes: np.ndarray) -> np.ndarray:
-        (latest, evidence), usual = size(capped(changes), QUICK_FADING), size(capped(changes))[0]
-        ratio = np.divide(latest, usual, out=np.ones(count), where=usual > 0)
-        return (evidence * ratio + BORROWED) / (evidence + BORROWED)
-
-    def share(changes: np.ndarray) -> np.ndarray:
-        mean, evidence = size(capped(changes))
-        known = (evidence > 0) & (level > 0)
-        if not mean.any():
-            return np.full(count, 0 if known.any() else np.nan)
-        own, evidence = mean / np.where(known, level, 1), evidence * known
-        typical, weight = np.median(own[known & (own > 0)]), evidence / (evidence + BORROWED)
-        return np.maximum(own, CALMEST * typical) ** weight * typical ** (1 - weight)
+    level = _size(grid, weights)[0].astype(float)
 
     steps = _changes(grid, 1)
     misses = [steps, *(_changes(grid, season) for season in seasons)]
     misses += [_changes(steps, season) / np.sqrt(2) for season in seasons]
-    jitter = np.nan_to_num(np.fmin.reduce([share(each) for each in misses]), nan=1)
-    lately = np.mean([spell(each) for each in misses[:2]], axis=0)
+    misses = [_capped(each, weights) for each in misses]
+    jitter = np.fmin.reduce([_share_of(level, each, weights) for each in misses])
+    lately = np.mean([_latest_over_usual(each, weights) for each in misses[:2]], axis=0)
 
     width = next((season for season in seasons if season <= 4 * half_life), SMOOTHED)
     smooth = _moving_mean(grid, width)
     lags = max(1, width // 4) * 2 ** np.arange(DRIFT_LAGS)
-    drift = np.column_stack([share(_changes(smooth, lag)) for lag in lags.tolist()])
+    moves = (_capped(_changes(smooth, lag), weights) for lag in lags.tolist())
+    drift = np.column_stack([_share_of(level, each, weights) for each in moves])
     measured = max(1, np.isfinite(drift[0]).sum())
     drift = np.fmax.accumulate(np.nan_to_num(drift[:, :measured]), axis=1)
-    return Noise(level, jitter, lately, lags[:measured], drift)
+    return Noise(level, np.nan_to_num(jitter, nan=1), lately, lags[:measured], drift)
+
+
+def _size(cells: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each series' weighted mean absolute value, and how many steps' worth it rests on."""
+    weights = weights[: cells.shape[1]]
+    evidence = np.isfinite(cells) @ weights
+    return np.nan_to_num(np.abs(cells)) @ weights / np.where(evidence, evidence, 1), evidence
+
+
+def _capped(changes: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    return np.minimum(np.abs(changes), SPIKE * _size(changes, weights)[0][:, None])
+
+
+def _latest_over_usual(changes: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    usual = _size(changes, weights)[0]
+    latest, evidence = _size(changes, weights**QUICK_FADING)
+    ratio = np.divide(latest, usual, out=np.ones(len(usual)), where=usual > 0)
+    return (evidence * ratio + BORROWED) / (evidence + BORROWED)
+
+
+def _share_of(level: np.ndarray, changes: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Each series' mean change, drawn towards the typical one. NaN if no series shows any."""
+    mean, evidence = _size(changes, weights)
+    known = (evidence > 0) & (level > 0)
+    if not mean.any():
+        return np.full(len(level), 0 if known.any() else np.nan)
+    own, evidence = mean / np.where(known, level, 1), evidence * known
+    typical, trust = np.median(own[known & (own > 0)]), evidence / (evidence + BORROWED)
+    return np.maximum(own, CALMEST * typical) ** trust * typical ** (1 - trust)
 
 
 def _changes(grid: np.ndarray, lag: int) -> np.ndarray:

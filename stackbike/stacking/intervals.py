@@ -81,16 +81,18 @@ def forecast_of(
     return replace(forecast, levels=levels, quantiles=quantiles)
 
 
-def quantile_array(
+def quantiles_without_members(
     task: Task, values: np.ndarray, errors: Stored, levels: np.ndarray
 ) -> np.ndarray:
-    """The same for a forecast that has no members."""
+    """Levels by rows by targets, for a forecast such as a total."""
+    if not len(levels):
+        return np.empty((0, *values.shape))
     return _placed(task, values, _offsets(task, Opinion.alone(values), errors, levels), levels)
 
 
 def _offsets(task: Task, opinion: Opinion, stored: Stored, levels: np.ndarray) -> np.ndarray:
     away = np.empty((len(levels), *opinion.values.shape))
-    for block in final_blocks(task) if len(levels) else ():
+    for block in final_blocks(task):
         start = task.test.time[block.held[0]]
         for target, rows in enumerate(situations(task, block, task.test, opinion[block.held])):
             errors = _errors(task, stored, target, start)
@@ -116,7 +118,7 @@ def _usable(stored: Stored) -> bool:
 def _placed(task: Task, values: np.ndarray, away: np.ndarray, levels: np.ndarray) -> np.ndarray:
     """A series of whole numbers has whole quantiles, and one never below zero stays so."""
     placed = np.empty_like(away)
-    for block in final_blocks(task) if len(levels) else ():
+    for block in final_blocks(task):
         known, series = task.train.series[block.past], task.test.series[block.held]
         for target, history in enumerate(task.targets[block.past].T):
             whole = ~np.isin(series, known[history % 1 != 0]) & np.isin(series, known)

@@ -13,7 +13,7 @@ import pandas as pd
 from stackbike.errors import StackbikeError
 from stackbike.evaluation.folds import Fold
 from stackbike.files.codes import first_rows, joint_codes
-from stackbike.stacking.intervals import Stored, errors_of, quantile_array
+from stackbike.stacking.intervals import Stored, errors_of, quantiles_without_members
 from stackbike.stacking.saved import held_out_forecast
 from stackbike.stacking.situations import Opinion
 from stackbike.store.forecasts import Forecast
@@ -23,7 +23,6 @@ from stackbike.task.aggregates import total_label
 from stackbike.task.groups import of_series
 from stackbike.task.layout import future_layout
 from stackbike.task.matching import look_up
-from stackbike.task.rows import take
 from stackbike.task.submission import bounded
 from stackbike.task.task import Rows, Task
 from stackbike.task.vocabulary import listed
@@ -35,6 +34,16 @@ class Totals:
     values: np.ndarray  # rows by targets
     quantiles: np.ndarray  # values for each level
     notes: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class _Summed:
+    """Two views of one task, and for each row of the parts, its position among the totals'."""
+
+    parts: Task
+    totals: Task
+    train_cell: np.ndarray  # -1 for a row that counts in no total
+    test_cell: np.ndarray
 
 
 def grouping_columns(task: Task, by: Sequence[str]) -> list[str]:
@@ -62,15 +71,31 @@ def add_up(
     parts, notes = _parts(task, by)
     values = values[parts[task.test.series]]
     task = replace(of_series(task, parts), group_count=task.group_count)
-    summed, counted, train_cell, test_cell = _summed(task, by)
-    totals, errors = _sums(test_cell, bounded(values, task.settings)), Stored()
+    summed, errors = _summed(task, by), Stored()
     if held_out:
-        tuned, tuned_sums = _with_errors(task, held_out), summed
-        if tuned is not task:
-            tuned_sums, counted, train_cell, _ = _summed(tuned, by)
-        found = rows_of(held_out, tuned, take(tuned.train, counted))
-        errors = _errors(tuned_sums, stack, held_out, found, tuned.targets[counted], train_cell)
-    return Totals(summed, totals, quantile_array(summed, totals, errors, levels), notes)
+        sample = _with_errors(task, held_out)
+        errors = _errors(summed if sample is task else _summed(sample, by), stack, held_out)
+    sums = _sums(summed.test_cell, bounded(values, task.settings))
+    quantiles = quantiles_without_members(summed.totals, sums, errors, levels)
+    return Totals(summed.totals, sums, quantiles, notes)
+
+
+def add_up_kept(
+    project: Project, stack: Stack, forecast: Forecast, groupings: list[list[str]]
+) -> list[Totals]:
+    """The same for a forecast that was written earlier, of those series that the task has."""
+    task = project.task
+    series = pd.Index(task.series_names).get_indexer(forecast.series)
+    known = series >= 0
+    cells = pd.DataFrame(forecast.values[known]).groupby([forecast.time[known], series[known]])
+    values = cells.mean()
+    time, series = (values.index.get_level_values(level).to_numpy() for level in (0, 1))
+    holiday = np.isin(time, task.test.time[task.test.holiday])
+    task = replace(task, test=replace(Rows.bare(time, series), holiday=holiday))
+    held_out = held_out_forecast(project, stack) if groupings else None
+    return [
+        add_up(task, values.to_numpy(), by, forecast.levels, stack, held_out) for by in groupings
+    ]
 
 
 def _parts(task: Task, by: list[str]) -> tuple[np.ndarray, tuple[str, ...]]:
@@ -92,50 +117,32 @@ def _with_errors(task: Task, held_out: Forecast) -> Task:
     return of_series(task, sampled) if is_sample else task
 
 
-def _summed(task: Task, by: list[str]) -> tuple[Task, np.ndarray, np.ndarray, np.ndarray]:
-    """The totals as a task; the train rows that count; and their cells, and the test rows'."""
+def _summed(task: Task, by: list[str]) -> _Summed:
     group, keys = groups(task, by)
     # A series that has ended is no part of the total to come.
     counted = np.flatnonzero(np.isin(task.train.series, task.test.series))
     counted = counted if len(counted) else np.arange(len(task.train))
-    train, train_cell = _merged(task.train, group, counted)
+    train_cell = np.full(len(task.train), -1)
+    train, train_cell[counted] = _merged(task.train, group, counted)
     test, test_cell = _merged(task.test, group, slice(None))
     settings = replace(
         task.settings, series=tuple(by), static=(), parts=(), minimum=None, maximum=None
     )
     if settings.calendar_by not in by:
         settings = replace(settings, calendar_by=None, calendars={})
-    outcomes = pd.DataFrame(_sums(train_cell, task.targets[counted]), columns=settings.targets)
+    outcomes = _sums(train_cell[counted], task.targets[counted])
     layout = future_layout(test, keys, task.frequency, settings, task.layout.labelling)
-    summed = replace(
+    totals = replace(
         task,
         settings=settings,
         train=train,
-        outcomes=outcomes,
+        outcomes=pd.DataFrame(outcomes, columns=settings.targets),
         test=test,
         layout=layout,
         static=keys,
         group_count=1,
     )
-    return summed, counted, train_cell, test_cell
-
-
-def add_up_kept(
-    project: Project, stack: Stack, forecast: Forecast, groupings: list[list[str]]
-) -> list[Totals]:
-    """The same for a forecast that was written earlier, of those series that the task has."""
-    task = project.task
-    series = pd.Index(task.series_names).get_indexer(forecast.series)
-    known = series >= 0
-    cells = pd.DataFrame(forecast.values[known]).groupby([forecast.time[known], series[known]])
-    values = cells.mean()
-    time, series = (values.index.get_level_values(level).to_numpy() for level in (0, 1))
-    holiday = np.isin(time, task.test.time[task.test.holiday])
-    task = replace(task, test=replace(Rows.bare(time, series), holiday=holiday))
-    held_out = held_out_forecast(project, stack) if groupings else None
-    return [
-        add_up(task, values.to_numpy(), by, forecast.levels, stack, held_out) for by in groupings
-    ]
+    return _Summed(task, totals, train_cell, test_cell)
 
 
 def groups(task: Task, by: list[str]) -> tuple[np.ndarray, pd.DataFrame]:
@@ -161,36 +168,37 @@ def _sums(cell: np.ndarray, values: np.ndarray) -> np.ndarray:
     return np.column_stack([np.bincount(cell, column) for column in values.T])
 
 
-def rows_of(held_out: Forecast, task: Task, history: Rows) -> np.ndarray:
+def train_rows_of(held_out: Forecast, task: Task) -> np.ndarray:
     """Each held-out row's position in the history, or -1: the data may have changed since."""
     series = pd.Index(task.series_names).get_indexer(held_out.series)
-    times = held_out.time.view(np.int64), history.time.view(np.int64)
-    return look_up([times, (series, history.series)])
+    times = held_out.time.view(np.int64), task.train.time.view(np.int64)
+    return look_up([times, (series, task.train.series)])
 
 
-def _errors(
-    summed: Task,
-    stack: Stack,
-    held_out: Forecast,
-    found: np.ndarray,
-    actual: np.ndarray,
-    cell: np.ndarray,
-) -> Stored:
-    """The held-out errors of the totals. `actual` and `cell` are for the rows of the history."""
-    if np.sum(stack.errors.get("fold_sizes", 0)) != len(found):  # an earlier version cut them
+def _errors(summed: _Summed, stack: Stack, held_out: Forecast) -> Stored:
+    """The held-out errors of the totals, on the folds that the stack was scored on."""
+    sizes = stack.errors.get("fold_sizes", np.empty(0))
+    if sizes.sum() != len(held_out.time):  # an earlier version cut the folds
         return {}
-    folds, forecasts, train = [], [], summed.train
-    for own in np.split(np.arange(len(found)), np.cumsum(stack.errors["fold_sizes"])[:-1]):
-        own = own[found[own] >= 0]
-        held, place = np.unique(cell[found[own]], return_inverse=True)
-        past = np.ones(len(train), bool)
-        past[held] = False
-        if stack.errors["in_order"]:
-            start = np.full(len(summed.static), len(train))
-            np.minimum.at(start, train.series[held], held)
-            past &= np.arange(len(train)) < start[train.series]
-        if len(held) and past.any():
-            error = _sums(place, actual[found[own]] - held_out.values[own])
-            folds.append(Fold(np.flatnonzero(past), held))
-            forecasts.append(summed.targets[held] - error)
-    return errors_of(summed, folds, Opinion.alone(np.concatenate(forecasts))) if folds else {}
+    found, totals = train_rows_of(held_out, summed.parts), summed.totals
+    cell = np.where(found >= 0, summed.train_cell[found], -1)
+    errors = summed.parts.targets[found] - held_out.values
+    folds, forecasts = [], []
+    for rows in np.split(np.arange(len(cell)), np.cumsum(sizes)[:-1]):
+        rows = rows[cell[rows] >= 0]
+        held, place = np.unique(cell[rows], return_inverse=True)
+        past = _past_of(totals, held, bool(stack.errors["in_order"]))
+        if len(held) and len(past):
+            folds.append(Fold(past, held))
+            forecasts.append(totals.targets[held] - _sums(place, errors[rows]))
+    return errors_of(totals, folds, Opinion.alone(np.concatenate(forecasts))) if folds else {}
+
+
+def _past_of(task: Task, held: np.ndarray, in_order: bool) -> np.ndarray:
+    """The other train rows; or in order, those before the first held one of their series."""
+    rows, series = np.arange(len(task.train)), task.train.series
+    if not in_order:
+        return np.delete(rows, held)
+    start = np.full(len(task.static), len(rows))
+    np.minimum.at(start, series[held], held)
+    return rows[rows < start[series]]

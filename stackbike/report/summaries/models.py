@@ -20,7 +20,7 @@ from stackbike.report.calendar import PageCalendar
 from stackbike.stacking.final_fits import stored_predictions
 from stackbike.stacking.learn import learn_stack
 from stackbike.stacking.saved import member_oof, saved_stack, score_caveat
-from stackbike.stacking.totals import rows_of
+from stackbike.stacking.totals import train_rows_of
 from stackbike.store.entries import entry_facts, entry_name, latest_entry
 from stackbike.store.forecasts import Backtest, Forecast
 from stackbike.store.project import Project
@@ -71,7 +71,7 @@ class Blend:
             return folds, self.stack.mix(self.oof, task, folds)
         if (kept := Forecast.load(self.project.run, "held-out")) is None:
             return None
-        rows = rows_of(kept, task, task.train)
+        rows = train_rows_of(kept, task)
         fold = Fold(np.arange(len(task.train)), rows[rows >= 0])
         values = task.metric.to_scale(kept.values[rows >= 0])
         return (replace(folds, folds=(fold,)), values) if len(values) else None
