@@ -2,6 +2,8 @@
 
 import numpy as np
 
+SIGNIFICANCE = 0.05
+
 
 def number(value: float) -> str:
     if not np.isfinite(value):

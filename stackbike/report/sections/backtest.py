@@ -8,7 +8,7 @@ from stackbike.outputs.backtest_summary import scores_of
 from stackbike.report.page import Card, Finding, Listing, card_for_each
 from stackbike.report.plots import charts
 from stackbike.report.plots.figure import BLUE, GREY
-from stackbike.report.summaries.history import TargetHistory, total
+from stackbike.report.summaries.history import TargetHistory, actual_and_predicted
 from stackbike.report.summaries.models import Blend
 from stackbike.report.words import compared, percent, score
 from stackbike.text import counted
@@ -26,8 +26,7 @@ def cards(blend: Blend, histories: dict[str, TargetHistory]) -> list[Card]:
 
     def show(history: TargetHistory) -> Finding:
         rows = history.tested(test)
-        totals = {"actual": total(rows, "value"), "predicted": total(rows, "predicted")}
-        table = history.calendar.drawn(pd.DataFrame(totals)).iloc[-MOST_STEPS:]
+        table = history.calendar.drawn(actual_and_predicted(rows)).iloc[-MOST_STEPS:]
         inside = rows["value"].between(rows["low"], rows["high"]).mean()
         return Finding(
             f"In a backtest of {counted(test.window.max(), 'window')}, the blend's "

@@ -24,11 +24,11 @@ from stackbike.report.sections import backtest
 from stackbike.report.sections.memory import echoes
 from stackbike.report.summaries.drivers import binned, sampled
 from stackbike.report.summaries.errors import HeldOutErrors
-from stackbike.report.summaries.history import TargetHistory, total
+from stackbike.report.summaries.history import TargetHistory, actual_and_predicted, total
 from stackbike.report.summaries.models import Blend
 from stackbike.report.words import compared, number, percent, score, score_format
 
-MOST_PERIODS, MOST_SERIES, MOST_DOTS, MOST_STEPS = 7, 12, 2500, 3000
+MOST_PERIODS, MOST_SERIES, MOST_DOTS = 7, 12, 2500
 PERIODS_SHOWN, NEIGHBOURS = 14, 8
 ANOMALY = 3  # robust standard deviations
 LOG_NOTE = "A log metric rewards predictions below the mean, most of all for small counts."
@@ -73,14 +73,14 @@ def _cards(errors: dict[str, HeldOutErrors], period: str) -> list[Card]:
 
 def over_time(errors: HeldOutErrors) -> Findings:
     history, step = errors.history, errors.history.task.frequency
-    actual, predicted = total(errors.rows, "value"), total(errors.rows, "predicted")
-    table = history.calendar.drawn(pd.DataFrame({"actual": actual, "predicted": predicted}))
+    totals = actual_and_predicted(errors.rows)
+    actual, predicted, table = totals["actual"], totals["predicted"], history.calendar.drawn(totals)
     sentence = (
         f"Over all held-out {step.period_name}s, predictions miss by "
         f"{number((actual - predicted).abs().mean())} {history.unit} on average, and their mean is "
         f"{compared(predicted.mean(), actual.mean())} the actual {number(actual.mean())}."
     )
-    tables = {"": table.iloc[-MOST_STEPS:]}
+    tables = {"": table.iloc[-backtest.MOST_STEPS :]}
     if step.slots > 1:
         tables = {
             f"The latest {step.period_name}s": tables[""].iloc[-PERIODS_SHOWN * step.slots :],

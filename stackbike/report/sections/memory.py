@@ -75,7 +75,7 @@ def stationarity(history: TargetHistory) -> Findings:
     statistic, p = memory.dickey_fuller(total)
     verdict = (
         "rejects a unit root: demand returns toward a level, though that may move with the season"
-        if p < 0.05
+        if p < words.SIGNIFICANCE
         else "cannot reject a unit root: the level may wander, so recent values matter most"
     )
     window = total.rolling(max(LEAST_WINDOW, len(total) // LEVEL_WINDOWS), center=True)
@@ -93,7 +93,7 @@ def granger(history: TargetHistory) -> Findings:
     tests = memory.granger_tests(history, GRANGER_SERIES)
     if tests.empty:
         return Finding("No two of the busiest series share enough varying history to test.")
-    clear = (tests["p"] < 0.05 / len(tests)).sum()
+    clear = (tests["p"] < words.SIGNIFICANCE / len(tests)).sum()
     best = tests.loc[tests["gain"].idxmax()]
     names = tests["leader"].unique()
     gains = tests.pivot(index="leader", columns="follower", values="gain")

@@ -22,6 +22,7 @@ from stackbike.store.records import Candidate
 from stackbike.text import counted
 
 MOST_BARS, MOST_TICKS = 12, 8
+LEAST_FIT = 0.2  # the R² from which a forest's importances mean something
 LEAST_RISE = 1e-4  # that a score's four decimals show
 
 
@@ -88,7 +89,7 @@ def tuning_history(candidates: list[Candidate], metric: str, colours: dict[str, 
     gain = f"whose {metric} is {compared(best['score'], table['score'].iloc[0])} the first trial's"
     return Finding(
         f"Of {counted(len(trials), 'trial')}, the best is {best['name']}, "
-        f"{gain if best.name else 'the first'}.",
+        f"{'the first' if best['number'] == table['number'][0] else gain}.",
         charts.scatter(traces, "trial", metric, dtick=ceil(len(trials) / MOST_TICKS)),
         note="The line is the best score so far." + f" Not drawn: {unscored}." * bool(states),
     )
@@ -106,11 +107,11 @@ def parameters(candidates: list[Candidate]) -> Findings:
             continue
         shares, fit = importance.parameter_importance(own)
         if len(shares):
+            doubt = " The evidence is weak so far: more trials may change the order."
             findings[name] = Finding(
                 f"Over {len(own)} trials, {shares.index[0]} says most about how much a trial "
                 f"helps the blend, with {percent(shares.iloc[0])} of the importance."
-                + " The evidence is weak so far: more trials may change the order."
-                * int(fit < 0.2),
+                + (doubt if fit < LEAST_FIT else ""),
                 charts.ranking(shares[:10], "share of importance", ".0%"),
                 note=f"From a random forest on the trials, with an out-of-bag R² of {fit:.2f}.",
             )

@@ -1,6 +1,6 @@
 """Any series or total, found by name: its history, how it was predicted, and its forecast."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
@@ -45,24 +45,46 @@ def section(
 def _finding(
     history: TargetHistory, blend: Blend | None, outlook: Outlook | None, room: int
 ) -> Finding:
-    catalogue, step = Catalogue(history), history.task.frequency
+    catalogue = Catalogue(history)
     past = catalogue.table(history.rows, "value")
     tested = _tested(catalogue, blend) if blend else []
-    lines = [Line("history", past, BLUE), *tested]
+    lines = [Line("history", past, BLUE), *tested, *(_ahead(catalogue, outlook) if outlook else [])]
+    backtest = tested[-1].table if blend and blend.backtest else None
+    sentences = _sentences(catalogue, past, outlook, backtest)
+    finder, cuts = _within(room, history, sentences, lines)
+    notes = []
+    if outlook and "low" in outlook.rows:
+        notes.append(f"The forecast's band is its {np.ptp(outlook.forecast.levels):.0%} interval.")
+    if history.is_panel and backtest is not None:
+        notes.append("The backtest has a band for single series only.")
+    if history.is_panel and outlook and outlook.before:
+        notes.append("A total is compared with the past on the series that have both values.")
+    first = f"{sentences.index[0]}: {sentences.iloc[0]}"
+    return Finding(first, finder, note=" ".join(notes + cuts))
+
+
+def _sentences(
+    catalogue: Catalogue, past: pd.DataFrame, outlook: Outlook | None, backtest: pd.DataFrame | None
+) -> pd.Series:
+    """What is said of each total and series, by its name."""
+    history = catalogue.history
     sentences = past.mean().map(lambda mean: f"The mean is {number(mean)} {history.unit}.")
     sentences[past.count() == 0] = "It has no history."
     if outlook:
-        lines += _ahead(catalogue, outlook)
         sentences += _comparisons(catalogue, outlook)
-    if blend and blend.backtest:
-        misses = (tested[-1].table - past).abs().mean()
+    if backtest is not None:
         sentences += [
-            f" The backtest misses by {number(x)} on average." * pd.notna(x) for x in misses
+            f" The backtest misses by {number(miss)} on average." if pd.notna(miss) else ""
+            for miss in (backtest - past).abs().mean()
         ]
-    if not history.task.settings.series:
-        sentences.index = [history.target]
+    return sentences if history.task.settings.series else sentences.set_axis([history.target])
 
-    count = len(sentences)
+
+def _within(
+    room: int, history: TargetHistory, sentences: pd.Series, lines: list[Line]
+) -> tuple[Finder, list[str]]:
+    """Thin the history, then drop the quietest series, until the bytes fit. Notes say so."""
+    past, step, count = lines[0].table, history.task.frequency, len(sentences)
     recent = max(LEAST_RECENT, min(MOST_RECENT, MOST_CELLS // count // 2))
     while True:
         shown, block = averaged(past, recent, step.seasons)
@@ -74,12 +96,6 @@ def _finding(
         else:
             count = count * 2 // 3
     notes = []
-    if outlook and "low" in outlook.rows:
-        notes.append(f"The forecast's band is its {np.ptp(outlook.forecast.levels):.0%} interval.")
-    if history.is_panel and blend and blend.backtest:
-        notes.append("The backtest has a band for single series only.")
-    if history.is_panel and outlook and outlook.before:
-        notes.append("A total is compared with the past on the series that have both values.")
     if block > 1:
         until = history.calendar.period(past.index[-recent])
         notes.append(
@@ -89,7 +105,7 @@ def _finding(
         )
     if count < len(sentences):
         notes.append(f"The {len(sentences) - count:,} quietest series are left out.")
-    return Finding(f"{sentences.index[0]}: {sentences.iloc[0]}", finder, note=" ".join(notes))
+    return finder, notes
 
 
 def _finder(
@@ -126,19 +142,17 @@ def _tested(catalogue: Catalogue, blend: Blend) -> list[Line]:
 
 
 def _ahead(catalogue: Catalogue, outlook: Outlook) -> list[Line]:
-    def line(name: str, table: pd.DataFrame, colour: str, style: Spec) -> Line:
-        return Line(name, table, colour, style, ahead=True)
-
     rows = outlook.rows
     lines = [
-        line(name, catalogue.edge(rows, end, outlook.total_intervals), ORANGE, style)
+        Line(name, catalogue.edge(rows, end, outlook.total_intervals), ORANGE, style)
         for name, end, style in _band("forecast", outlook.forecast.levels, ORANGE)
     ]
     if outlook.before:
         dotted = {"line": {"dash": "dot"}}
-        lines.append(line(outlook.before, catalogue.table(rows, "before"), GREY, dotted))
+        lines.append(Line(outlook.before, catalogue.table(rows, "before"), GREY, dotted))
     style = {"legendgroup": "forecast"}
-    return [*lines, line("forecast", catalogue.table(rows, "predicted"), ORANGE, style)]
+    lines.append(Line("forecast", catalogue.table(rows, "predicted"), ORANGE, style))
+    return [replace(line, ahead=True) for line in lines]
 
 
 def _band(around: str, levels: np.ndarray, colour: str) -> list[tuple[str, str, Spec]]:

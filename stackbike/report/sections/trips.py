@@ -12,7 +12,7 @@ from stackbike.report.plots import charts
 from stackbike.report.plots.figure import BLUE, ORANGE
 from stackbike.report.plots.maps import zone_map
 from stackbike.report.summaries.routes import COSTS, NEAR_ENOUGH, Clusters, cluster_routes
-from stackbike.report.words import number, p_value, percent
+from stackbike.report.words import SIGNIFICANCE, number, p_value, percent
 from stackbike.text import counted
 from stackbike.trips.details import TripDetails
 
@@ -71,8 +71,9 @@ def tipping(tips: pd.DataFrame) -> Findings:
     sentence = f"Riders tip on {' and '.join(f'{r:.1%} of {kind}' for kind, r in rates.items())}. "
     if len(tips) == 2 and 0 < tipped.sum() < rides.sum():
         z, p = proportions_ztest(tipped.to_numpy()[::-1], rides.to_numpy()[::-1])
-        verdict = "more than chance would give" if p < 0.05 else "within what chance would give"
-        sentence += f"The gap is {verdict} (two-proportion z-test: z = {z:.2f}, {p_value(p)})."
+        gap = "more than" if p < SIGNIFICANCE else "within what"
+        test = f"two-proportion z-test: z = {z:.2f}, {p_value(p)}"
+        sentence += f"The gap is {gap} chance would give ({test})."
     else:
         sentence += "A test needs both kinds of ride, and both tips and none."
     low, high = proportion_confint(tipped, rides, method="wilson")

@@ -13,8 +13,11 @@ from stackbike.report.words import number
 from stackbike.task.task import Rows, Task
 
 MOST_ROWS = 50_000
+MOST_AVERAGED = 1_000_000  # means by bin are cheap, and rare bins need the rows
 BINS = 12
 TREE_DEPTH = 3
+
+Input = str | tuple[str, str]  # a number's name, or the words for a flag that is off and on
 
 
 @dataclass(frozen=True)
@@ -52,8 +55,8 @@ def binned(values: pd.Series) -> pd.Series:
 
 def covariate_effects(history: TargetHistory) -> dict[str, pd.DataFrame]:
     """Actual and usual demand in each covariate's bins, the most telling covariate first."""
-    rows = sampled(pd.DataFrame({"actual": history.rows["value"], "usual": history.usual}), 10**6)
-    effects, strength = {}, {}
+    rows = pd.DataFrame({"actual": history.rows["value"], "usual": history.usual})
+    rows, effects, strength = sampled(rows, MOST_AVERAGED), {}, {}
     for name, values in history.task.train.covariates.loc[rows.index].items():
         groups = rows.groupby(binned(values))
         means, sizes = groups.mean(), groups.size()
@@ -101,12 +104,10 @@ def _distance(before: pd.Series, after: pd.Series) -> float:
     return shares[0].sub(shares[1], fill_value=0).abs().sum() / 2
 
 
-def shallow_tree(history: TargetHistory) -> tuple[Node, float]:
-    """A small regression tree, and the share of variance that it explains on its own rows."""
-    rows, step = sampled(history.steps), history.task.frequency
+def _tree_inputs(history: TargetHistory, rows: pd.DataFrame) -> tuple[list[Input], np.ndarray]:
     time = history.calendar.axis(rows.index)
     numbers = {"period": time}
-    if step.dated:
+    if history.task.frequency.dated:
         numbers = {"hour": time.hour, "month": time.month, "year": time.year}
     flags = {("working day", "day off"): rows["off"]}
     for name, values in history.step_covariates.loc[rows.index].items():
@@ -115,27 +116,35 @@ def shallow_tree(history: TargetHistory) -> tuple[Node, float]:
         else:
             common = values.value_counts().index[:BINS]
             flags |= {(f"{name} is not {x}", f"{name} is {x}"): values == x for x in common}
-    names = [*numbers, *flags]
-    features = np.column_stack([*numbers.values(), *flags.values()]).astype(float)
+    return [*numbers, *flags], np.column_stack([*numbers.values(), *flags.values()]).astype(float)
+
+
+def _rules(name: Input, values: np.ndarray, threshold: float) -> tuple[str, str]:
+    """The two sides of a split, in words."""
+    if isinstance(name, tuple):
+        return name
+    if len(levels := np.unique(values)) == 2:
+        return f"{name} = {levels[0]:g}", f"{name} = {levels[1]:g}"
+    edge = values[values > threshold].min()
+    shown = f"{edge:.0f}" if edge.is_integer() else number(edge)
+    return f"{name} < {shown}", f"{name} ≥ {shown}"
+
+
+def shallow_tree(history: TargetHistory) -> tuple[Node, float]:
+    """A small regression tree, and the share of variance that it explains on its own rows."""
+    rows = sampled(history.steps)
+    names, features = _tree_inputs(history, rows)
     least = max(5, len(rows) // 100)
     model = DecisionTreeRegressor(max_depth=TREE_DEPTH, min_samples_leaf=least, random_state=0)
     tree = model.fit(features, rows["value"]).tree_
     means = tree.value.ravel()
     sizes = np.interp(means, [min(0, means.min()), means.max()], [0, 1])
 
-    def rules(node: int) -> tuple[str, str]:
-        name, values = names[tree.feature[node]], features[:, tree.feature[node]]
-        if isinstance(name, tuple):
-            return name
-        edge = values[values > tree.threshold[node]].min()
-        shown = f"{edge:.0f}" if edge.is_integer() else number(edge)
-        if len(levels := np.unique(values)) == 2:
-            return f"{name} = {levels[0]:g}", f"{name} = {levels[1]:g}"
-        return f"{name} < {shown}", f"{name} ≥ {shown}"
-
     def grow(node: int, rule: str) -> Node:
-        sides = (tree.children_left[node], tree.children_right[node])
-        children = list(map(grow, sides, rules(node))) if sides[0] > 0 else []
+        children = []
+        if (column := tree.feature[node]) >= 0:
+            rules = _rules(names[column], features[:, column], tree.threshold[node])
+            children = list(map(grow, (tree.children_left[node], tree.children_right[node]), rules))
         return Node(rule, means[node], tree.n_node_samples[node] / len(rows), sizes[node], children)
 
     return grow(0, "all"), model.score(features, rows["value"])

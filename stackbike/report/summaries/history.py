@@ -98,10 +98,11 @@ class TargetHistory:
         """The columns that set what is usual for a row, in words."""
         step = self.task.frequency
         keys = {"hour": "hour"} if step.subdaily else {}
-        keys |= {"off": "kind of day"} if step.has_weekdays else {}
-        return keys | (
-            {"month": "month of the year"} if step.dated and step.seconds < MONTH else {}
-        )
+        if step.has_weekdays:
+            keys["off"] = "kind of day"
+        if step.dated and step.seconds < MONTH:
+            keys["month"] = "month of the year"
+        return keys
 
     @cached_property
     def usual(self) -> pd.Series:
@@ -136,6 +137,10 @@ def labelled(task: Task, names: Mapping[str, str]) -> pd.Index:
 def total(rows: pd.DataFrame, column: str) -> pd.Series:
     """By time, all series together. Rows that repeat a time and series count once."""
     return rows.groupby(["time", "series"])[column].mean().groupby("time").sum()
+
+
+def actual_and_predicted(rows: pd.DataFrame) -> pd.DataFrame:
+    return pd.DataFrame({"actual": total(rows, "value"), "predicted": total(rows, "predicted")})
 
 
 def absences(task: Task) -> tuple[pd.Series, int]:

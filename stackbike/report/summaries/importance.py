@@ -1,6 +1,7 @@
 """What matters: which parameters to the search, and which inputs to a model."""
 
 from dataclasses import dataclass, replace
+from functools import cache
 
 import numpy as np
 import pandas as pd
@@ -10,7 +11,7 @@ from stackbike.evaluation.actuals import Actuals
 from stackbike.evaluation.folds import Fold
 from stackbike.execution.context import FitContext
 from stackbike.report.summaries.models import Blend, refit
-from stackbike.store.records import Candidate, Member
+from stackbike.store.records import Candidate
 from stackbike.task.task import Task
 
 LEAST_TRIALS = 8
@@ -57,28 +58,26 @@ def permutation_importance(blend: Blend, covariates: list[str]) -> Permutations:
     """
     task, folds = blend.project.task, blend.project.folds
     fold = FitContext(task, folds).screening_fold or folds.folds[0]
-    share = len(fold.past) / len(folds.folds[0].past)
-    fits = {
-        each.name: int(REFIT_SECONDS * each.folds_fitted / (share * each.seconds + 1e-6))
-        for each in blend.leaders
-    }
-    ranked = sorted(blend.leaders, key=lambda each: -min(fits[each.name], len(covariates) + 1))
     scored = Actuals.of(task, replace(folds, folds=(fold,))).score
+    members = {each.name: each.member for each in blend.leaders}
 
-    def fitted(member: Member, shuffled: list[str]) -> np.ndarray:
+    @cache
+    def fitted(member: str, *shuffled: str) -> np.ndarray:
         problems = FitContext(_shuffled(task, fold, shuffled), folds).fold_problems(fold)
-        return np.maximum(refit(member, problems), task.floor)
+        return np.maximum(refit(members[member], problems), task.floor)
 
+    fits = _affordable_fits(blend.leaders, len(fold.past) / len(folds.folds[0].past))
+    ranked = sorted(members, key=lambda name: -min(fits[name], len(covariates) + 1))
+    tried = pd.Series({name: members[name].family for name in ranked}).drop_duplicates().index
     # Many members, such as most local models, forecast from the history alone.
-    guesses, chosen = {}, []
-    for leader in _one_of_each_family(ranked)[:MOST_MEMBERS]:
-        guess = guesses[leader.name] = fitted(leader.member, [])
-        if not covariates or not np.allclose(guess, fitted(leader.member, covariates)):
-            chosen = covariates[: max(LEAST_COLUMNS, fits[leader.name] - 2)]
-            break
-    else:
-        leader, guess = ranked[0], guesses[ranked[0].name]
-    by_column = {name: scored(fitted(leader.member, [name])) for name in chosen}
+    readers = (
+        x for x in tried[:MOST_MEMBERS] if not np.allclose(fitted(x), fitted(x, *covariates))
+    )
+    reader = next(readers, None) if covariates else None
+    chosen = covariates[: max(LEAST_COLUMNS, fits[reader] - 2)] if reader else []
+    guess = fitted(member := reader or ranked[0])
+
+    by_column = {name: scored(fitted(member, name)) for name in chosen}
     by_calendar = {
         name: np.mean([scored(guess[order]) for order in orders])
         for name, orders in _exchanges(task, fold).items()
@@ -87,17 +86,18 @@ def permutation_importance(blend: Blend, covariates: list[str]) -> Permutations:
         pd.Series(scores, dtype=float).sort_values(ascending=False) - scored(guess)
         for scores in (by_column, by_calendar)
     )
-    return Permutations(leader.name, len(fold.held), scored(guess), *rises)
+    return Permutations(member, len(fold.held), scored(guess), *rises)
 
 
-def _one_of_each_family(ranked: list[Candidate]) -> list[Candidate]:
-    first: dict[str, Candidate] = {}
-    for each in ranked:
-        first.setdefault(each.member.family, each)
-    return list(first.values())
+def _affordable_fits(trials: list[Candidate], share: float) -> dict[str, int]:
+    """How often each can be fitted on that share of a fold's rows."""
+    return {
+        each.name: int(REFIT_SECONDS * each.folds_fitted / (share * each.seconds + 1e-6))
+        for each in trials
+    }
 
 
-def _shuffled(task: Task, fold: Fold, names: list[str]) -> Task:
+def _shuffled(task: Task, fold: Fold, names: tuple[str, ...]) -> Task:
     order = np.arange(len(task.train))
     order[fold.held] = np.random.default_rng(0).permutation(fold.held)
     covariates = task.train.covariates.copy(deep=False)
