@@ -10,7 +10,7 @@ from stackbike.metrics.metric import REGISTRY, TINY, AbsoluteMetric, Metric, Sca
 if TYPE_CHECKING:
     from stackbike.task.settings import Settings
 
-METRICS = REGISTRY
+METRICS = REGISTRY  # import it from here, so that the classes below have filled it
 RUSH_HOURS = (7, 8, 9, 16, 17, 18)
 LEAST_VARIANCE = 0.1  # of a count, so that rows forecast at zero do not take all the weight
 

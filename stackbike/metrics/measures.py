@@ -1,6 +1,7 @@
 """Everything that `score` reports: the task's metric, the other metrics, and plain diagnostics."""
 
 from dataclasses import dataclass
+from math import ceil
 
 import numpy as np
 
@@ -82,7 +83,7 @@ def measure_quantiles(
     distinct = np.unique(levels)
     measures = {"scaled pinball loss": scaled} | {
         f"share at or below q{100 * level:g}": float((actual <= forecast)[levels == level].mean())
-        for level in distinct[:: -(-len(distinct) // MOST_LEVELS_SHOWN)]
+        for level in distinct[:: ceil(len(distinct) / MOST_LEVELS_SHOWN)]
     }
     by_target = dict(zip(targets, each.tolist(), strict=True))
     return Scores(

@@ -54,17 +54,13 @@ class Metric:
         return np.ones(len(time))
 
     @property
-    def weighs_time(self) -> bool:
-        return type(self).time_weights is not Metric.time_weights
-
-    @property
     def weighs_series(self) -> bool:
         return type(self).series_weights is not Metric.series_weights
 
     @property
     def is_plain(self) -> bool:
         """Whether the actual values and the forecasts are all that it needs."""
-        return not self.weighs_time and not self.weighs_series
+        return type(self).time_weights is Metric.time_weights and not self.weighs_series
 
     def emphasis(self, actual: np.ndarray, forecast: np.ndarray) -> np.ndarray:
         """The weight that turns the training loss into this metric's."""
@@ -142,9 +138,8 @@ class AbsoluteMetric(Metric):
 
     def as_least_squares(self, actual: np.ndarray, forecast: np.ndarray) -> np.ndarray:
         error = np.abs(actual - forecast)
-        return self.emphasis(actual, forecast) / np.maximum(
-            error, SMALL_ERROR * error.mean() + TINY**2
-        )
+        least = SMALL_ERROR * error.mean() + TINY**2
+        return self.emphasis(actual, forecast) / np.maximum(error, least)
 
     def point_of_quantiles(self, quantiles: np.ndarray, levels: np.ndarray) -> np.ndarray:
         return quantiles[..., np.abs(levels - 0.5).argmin()]

@@ -25,7 +25,6 @@ PROBE_ROWS, PROBES = 200, 40
 class OwnScore(Metric):
     """Mixed in before the built-in metric that models are trained for."""
 
-    reference: str
     source: str | None  # a file's text, which travels with the task to every worker
     function: Callable[..., float]
     trained_as: Metric
@@ -45,11 +44,11 @@ class OwnScore(Metric):
             *raw, np.broadcast_to(weights, actual.shape).T, strict=True
         ):
             extra = {argument: weight} if argument else {}
-            scores.append(_called(self.reference, self.function, values, guess, **extra))
+            scores.append(_called(self.name, self.function, values, guess, **extra))
         return float(np.mean(scores))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _own_metric, (self.reference, self.source)
+        return _own_metric, (self.name, self.source)
 
 
 def own_metric(reference: str, folder: Path) -> OwnScore:
@@ -76,9 +75,7 @@ def _own_metric(reference: str, source: str | None) -> OwnScore:
         raise StackbikeError(f"{place} has no function {name}(actual, forecast). Add it.")
     nearest = _most_alike(reference, function)
     metric = type(name, (OwnScore, type(nearest)), {"label": name})()
-    vars(metric).update(
-        name=reference, reference=reference, source=source, function=function, trained_as=nearest
-    )
+    vars(metric).update(name=reference, source=source, function=function, trained_as=nearest)
     return metric
 
 
@@ -87,19 +84,20 @@ def _weight_argument(function: Callable[..., float]) -> str | None:
     return next((name for name in WEIGHT_ARGUMENTS if name in accepted), None)
 
 
-def _most_alike(reference: str, function: Callable[..., float]) -> Metric:
-    """Score made-up forecasts whose errors fall on large rows or small ones, evenly or rarely."""
+def _probes() -> tuple[np.ndarray, list[np.ndarray]]:
+    """Made-up values, and forecasts whose errors fall on large or small ones, evenly or rarely."""
     random = np.random.default_rng(0)
-    actual, ones = np.ceil(random.lognormal(3, 1, PROBE_ROWS)), np.ones(PROBE_ROWS)
-    forecasts = []
+    actual, forecasts = np.ceil(random.lognormal(3, 1, PROBE_ROWS)), []
     for _ in range(PROBES):
-        spread = random.uniform(0.1, 0.3) * (actual / np.median(actual)) ** random.uniform(
-            -0.4, 0.4
-        )
-        errors = random.normal(
-            random.normal(0, 0.1), spread * random.lognormal(0, random.random(), PROBE_ROWS)
-        )
-        forecasts.append(actual * np.exp(np.clip(errors, -2, 2)))
+        typical, power_of_size = random.uniform(0.1, 0.3), random.uniform(-0.4, 0.4)
+        bias, luck = random.normal(0, 0.1), random.lognormal(0, random.random(), PROBE_ROWS)
+        spread = typical * (actual / np.median(actual)) ** power_of_size * luck
+        forecasts.append(actual * np.exp(np.clip(random.normal(bias, spread), -2, 2)))
+    return actual, forecasts
+
+
+def _most_alike(reference: str, function: Callable[..., float]) -> Metric:
+    (actual, forecasts), ones = _probes(), np.ones(PROBE_ROWS)
     extra = {name: ones} if (name := _weight_argument(function)) else {}
     perfect, *scores = (
         _called(reference, function, actual, x, **extra) for x in (actual, *forecasts)

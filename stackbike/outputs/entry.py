@@ -66,43 +66,57 @@ def _unused_path(folder: Path) -> Path:
 
 
 def _record(task: Task, stack: Stack, prediction: Blended) -> dict[str, Any]:
-    def named(weights: np.ndarray) -> dict[str, float]:
-        order = np.argsort(-weights, kind="stable")
-        return {stack.members[i].name: round(float(weights[i]), 8) for i in order if weights[i]}
-
     by_row = stack.weights_of(task)
-    by_target = by_row.mean(axis=0)
-    weights = named(by_target.mean(axis=1))
+    weights = _named(stack, by_row.mean(axis=0).mean(axis=1))
     family = {member.name: member.family for member in stack.members}
     families = pd.Series(weights).groupby(family).sum().sort_values(ascending=False, kind="stable")
     score = f"{task.metric.label} {stack.facts['cv']:.5f}"
-    later = _later_data(task, stack)
-    record = {
+    return {
         "weights": weights,
         "weights_by_family": families.round(8).to_dict(),
         **stack.facts,
         "description": f"stackbike blend of {len(weights)} models, CV {score}",
-        "used_priors": prediction.used_priors,
-        "used_later_data": later is not None,
-        "later_data": later,
+        **_what_was_used(task, stack, prediction, has_imports=IMPORTED in families),
         "period": task.frequency.period_name,
         "one_step": task.settings.one_step,
         "unfamiliar": unfamiliar_periods(task),
         "notes": task.notes,
+        **_varying_weights(task, stack, by_row),
+        "members": [asdict(member) for member in stack.members if member.name in weights],
     }
-    if _may_rest_on_later_scores(task, stack):
-        record["used_later_data"] = None
-    if IMPORTED in families:  # files cannot show what their models saw
-        record |= {"used_priors": None, "used_later_data": True if later else None}
+
+
+def _named(stack: Stack, weights: np.ndarray) -> dict[str, float]:
+    order = np.argsort(-weights, kind="stable")
+    return {stack.members[i].name: round(float(weights[i]), 8) for i in order if weights[i]}
+
+
+def _varying_weights(task: Task, stack: Stack, by_row: np.ndarray) -> dict[str, Any]:
+    """Those of each target, and of each stretch of time, where there are several."""
+    found = {}
     if len(targets := task.settings.targets) > 1:
-        record["weights_by_target"] = dict(zip(targets, map(named, by_target.T), strict=True))
+        by_target = zip(targets, by_row.mean(axis=0).T, strict=True)
+        found["weights_by_target"] = {name: _named(stack, own) for name, own in by_target}
     if len(stack.since) > 1:
         since = stack.since[np.searchsorted(stack.since, task.test.time, side="right") - 1]
-        record["weights_since"] = {
-            str(start): named(by_row[since == start].mean(axis=(0, 2)))
+        found["weights_since"] = {
+            str(start): _named(stack, by_row[since == start].mean(axis=(0, 2)))
             for start in np.unique(since)
         }
-    return record | {"members": [asdict(m) for m in stack.members if m.name in weights]}
+    return found
+
+
+def _what_was_used(
+    task: Task, stack: Stack, prediction: Blended, has_imports: bool
+) -> dict[str, Any]:
+    """None is unknown: imported files, for one, cannot show what their models saw."""
+    later = _later_data(task, stack)
+    in_doubt = not later and (has_imports or _may_rest_on_later_scores(task, stack))
+    return {
+        "used_priors": None if has_imports else prediction.used_priors,
+        "used_later_data": None if in_doubt else bool(later),
+        "later_data": later,
+    }
 
 
 def _may_rest_on_later_scores(task: Task, stack: Stack) -> bool:

@@ -48,7 +48,7 @@ def _plan(task: Task, folds: Folds) -> pd.DataFrame:
     ]
     if any(rows["date"].isin(rows["date"].iloc[own]).sum() > len(own) for _, _, own in uses):
         names = np.array([as_text(name) for name in task.series_names])
-        rows["series"] = pd.Series(names).iloc[task.train.series].to_numpy()
+        rows["series"] = names[task.train.series]
     plan = pd.concat(rows.iloc[own].drop_duplicates().assign(fold=n, use=u) for n, u, own in uses)
     return plan[["fold", "date", "use", *rows.columns[1:]]]
 

@@ -76,6 +76,10 @@ class Sheet:
     def _folds(self) -> np.ndarray:
         return np.zeros(len(self.time), int) if self.fold is None else self.fold
 
+    @property
+    def _kind(self) -> str:
+        return "a test row" if self.fold is None else "a row that the folds hold out"
+
     def _match(self, table: Table) -> tuple[np.ndarray, np.ndarray]:
         """Number the rows of the sheet and of the table alike, or fail if they differ.
 
@@ -87,24 +91,33 @@ class Sheet:
         codes = joint_codes(keys)
         own, theirs = np.split(codes, [len(self.time)])
         wanted, found = (np.bincount(each, minlength=codes.max() + 1) for each in (own, theirs))
-        kind = "a test row" if self.fold is None else "a row that the folds hold out"
-        if (extra := found[theirs] > wanted[theirs]).any():
-            # Where folds overlap, a row may rightly come again in another fold.
-            labels = [] if self.fold is None else [table.text(require(table, "fold"))]
-            again = extra & (wanted[theirs] > 0) & (_turns([theirs, *labels]) > 0)
-            row = int(again.argmax() if again.any() else extra.argmax())
-            what = "repeat another line" if wanted[theirs[row]] else f"are not those of {kind}"
-            raise StackbikeError(
-                f"{table.name}, line {table.line(row)}: its time and series {what}. {SAME_FOLDS}"
-            )
+        self._refuse_extra(table, theirs, wanted[theirs], found[theirs])
+        self._refuse_missing(table, own, found[own])
+        return own, theirs
+
+    def _refuse_extra(
+        self, table: Table, theirs: np.ndarray, wanted: np.ndarray, found: np.ndarray
+    ) -> None:
+        """`wanted` and `found` count, for each line, the rows that have its number."""
+        if not (extra := found > wanted).any():
+            return
+        # Where folds overlap, a row may rightly come again in another fold.
+        labels = [] if self.fold is None else [table.text(require(table, "fold"))]
+        again = extra & (wanted > 0) & (_turns([theirs, *labels]) > 0)
+        row = int(again.argmax() if again.any() else extra.argmax())
+        what = "repeat another line" if wanted[row] else f"are not those of {self._kind}"
+        raise StackbikeError(
+            f"{table.name}, line {table.line(row)}: its time and series {what}. {SAME_FOLDS}"
+        )
+
+    def _refuse_missing(self, table: Table, own: np.ndarray, found: np.ndarray) -> None:
         once_a_fold = _turns([own, self._folds]) == 0
-        if (missing := once_a_fold & (_turns([own, once_a_fold]) >= found[own])).any():
+        if (missing := once_a_fold & (_turns([own, once_a_fold]) >= found)).any():
             time, series = self._keys.iloc[int(missing.argmax())][["time", "series"]]
             raise StackbikeError(
-                f"{table.name} lacks {time} of series {series}, {kind}; it lacks "
+                f"{table.name} lacks {time} of series {series}, {self._kind}; it lacks "
                 f"{missing.sum():,} in all. {SAME_FOLDS}"
             )
-        return own, theirs
 
     def _times(self, table: Table) -> np.ndarray:
         settings = self.task.settings

@@ -34,10 +34,9 @@ def backtest(
     project = Project.open(folder)
     check_not_an_entry(project, out)
     task = project.task
-    if horizon or reach(task) < 1:  # a test file may lie wholly inside the history
+    steps = reach(task)
+    if horizon or steps < 1:  # a test file may lie wholly inside the history
         steps = reach(load_task(folder, horizon=horizon or task.settings.horizon))
-    else:
-        steps = reach(task)
     windows = replace(project.folds, kind="forward", folds=last_windows(task, steps, count))
     stack, origin = last_blend(project, workers)
 
@@ -71,8 +70,9 @@ def _simple(task: Task, windows: Folds) -> dict[str, np.ndarray]:
     blind = replace(task, settings=replace(task.settings, one_step=False))  # as the blend is
     distinct: dict[str, np.ndarray] = {}
     for name, forecast in simple_forecasts(blind, windows).items():
-        if not any(np.array_equal(task.to_raw(forecast), other) for other in distinct.values()):
-            distinct[name] = task.to_raw(forecast)
+        values = task.to_raw(forecast)
+        if not any(np.array_equal(values, other) for other in distinct.values()):
+            distinct[name] = values
     return distinct
 
 
