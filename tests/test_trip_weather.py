@@ -1,5 +1,6 @@
 """Weather files as their publishers write them."""
 
+import re
 from pathlib import Path
 
 import pandas as pd
@@ -110,7 +111,8 @@ def test_open_meteo_moves_to_the_local_clock():
 @pytest.mark.parametrize(
     "resaved",
     [
-        pytest.param(lambda text: f"Weather in Oslo\n\n{text}", id="a title"),
+        pytest.param(lambda text: f"Oslo, local time\n\n{text}", id="a title"),
+        pytest.param(lambda text: re.sub(r"(?m)^(time|2023.*?),(.*)", r"\2,\1", text), id="order"),
         pytest.param(lambda text: text.replace("\n", "\r"), id="old line ends"),
         pytest.param(lambda text: text.replace("\n", "\n\n"), id="blank rows"),
         pytest.param(lambda text: text.replace(" (", "\xa0("), id="hard spaces"),

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from itertools import dropwhile
 from pathlib import Path
 
 from stackbike.errors import StackbikeError
@@ -11,7 +12,7 @@ from stackbike.files.tables import Table
 from stackbike.files.workbooks import sheet_text
 
 _OFFSET = re.compile(r"utc.offset.seconds", re.IGNORECASE)
-_BEFORE_HEADER = re.compile(r"^(?=[^\w\n]*(?:location.id\W+)?time\W)", re.IGNORECASE | re.MULTILINE)
+_BEFORE_HEADER = re.compile(r"^(?=.*\btime\b)", re.IGNORECASE | re.MULTILINE)
 _UNIT = re.compile(r"[ \xa0]\([^()]*\)")
 
 
@@ -27,12 +28,12 @@ def read_download(path: Path) -> Download | None:
     text = re.sub(r"\r\n?", "\n", _text(path))
     if not _OFFSET.search(text):
         return None
-    blocks = _BEFORE_HEADER.split(text)
-    place = Table(path.name, split_cells(next(filter(_OFFSET.search, blocks)), path.name))
+    head, *blocks = dropwhile(lambda block: not _OFFSET.search(block), _BEFORE_HEADER.split(text))
+    place = Table(path.name, split_cells(head, path.name))
     offset = place.find("utc_offset_seconds")
     if offset is None or (offsets := place.numbers(offset).dropna()).empty:
         raise StackbikeError(f"{path} gives no utc_offset_seconds. Download it again.")
-    finest = max(blocks[1:] or blocks, key=len)
+    finest = max(blocks, key=len, default=head)
     lines_above = "\n" * text.count("\n", 0, text.index(finest))  # so that messages count them
     readings = Table(path.name, split_cells(lines_above + _UNIT.sub("", finest), path.name))
     return Download(readings, offsets.iloc[0], _timezone(place))
