@@ -18,7 +18,7 @@ from stackbike.trips.country import country_of
 from stackbike.trips.details import DETAILS_FILE, write_details
 from stackbike.trips.period import Clock, Moment, covered_steps
 from stackbike.trips.reading import Reading, Source
-from stackbike.trips.scan import scan
+from stackbike.trips.scan import scan, trips_by
 from stackbike.trips.sql import connect
 from stackbike.trips.stations import identify_zones
 from stackbike.trips.zones import read_zones, zone_labels, zone_shapes
@@ -84,17 +84,14 @@ def aggregate_trips(
     paths = _existing(files)
     if not paths:
         raise StackbikeError("No trip files were given. Name at least one.")
-    if (present := _outputs_in(out)) and out / DETAILS_FILE not in present:
-        raise StackbikeError(
-            f"{present[0]} exists and did not come from `stackbike trips`. "
-            "Move it, or choose another --out."
-        )
+    _require_own_folder(out)
     with connect() as db:
         sources = [Source(db, path, number, reading, strict) for number, path in enumerate(paths)]
         one_in = scan(db, sources, clock.slot_seconds)
-        refuse_copies(db, sources, clock.slot_seconds)
+        hourly = trips_by(db, clock.hour_of_slot)
+        refuse_copies(db, sources, hourly)
         renumbered = identify_zones(db, sources)
-        steps = covered_steps(db, sources, clock)
+        steps = covered_steps(sources, hourly, clock)
         kept, dropped = select_trips(db, clock, steps)
         ids = zone_ids(db, len(steps))
         known, steps_without_weather, later_csv = list[str](), 0, ""
@@ -146,6 +143,14 @@ def aggregate_trips(
         steps_without_weather=steps_without_weather,
         written=_outputs_in(out),
     )
+
+
+def _require_own_folder(out: Path) -> None:
+    if (present := _outputs_in(out)) and out / DETAILS_FILE not in present:
+        raise StackbikeError(
+            f"{present[0]} exists and did not come from `stackbike trips`. "
+            "Move it, or choose another --out."
+        )
 
 
 def _write_roles(out: Path, **found: object) -> None:

@@ -33,7 +33,7 @@ def means(outcomes: Sequence[str], kind: str = "DOUBLE") -> str:
 
 def select_trips(db: Database, clock: Clock, steps: Sequence[int]) -> tuple[int, dict[str, int]]:
     """Make the tables `steps` and `zones` and the view `kept`. Count the kept and the dropped."""
-    step_of_slot = f"slot // {clock.step_seconds // clock.slot_seconds}"
+    step_of_slot = f"slot // {clock.slots_in_step}"
     db.execute(f"""
         CREATE TABLE steps AS
             SELECT step, make_timestamp(step * {clock.step_seconds * 10**6})::VARCHAR AS time

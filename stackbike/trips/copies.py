@@ -1,16 +1,13 @@
 """Files that hold the same trips, as when an archive has a month beside its own parts."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Sequence
 from itertools import combinations
 
 from stackbike.errors import StackbikeError
-from stackbike.task.frequency import HOUR
 from stackbike.trips.reading import Source
-from stackbike.trips.scan import sampled, typed_trips
+from stackbike.trips.scan import Counts, sampled, trips_by, typed_trips
 from stackbike.trips.sql import Database
-
-Counts = dict[int, Counter[object]]  # trips by file, and by hour or zone
 
 SAMPLE = 20_000  # trips that are compared one by one
 LEAST_SHARED = 10
@@ -18,8 +15,7 @@ STRAYS = 0.005  # of a file's trips: so few may also be in the next month's file
 BEYOND_CHANCE = 10  # times the rate at which trips within one file look alike
 
 
-def refuse_copies(db: Database, sources: Sequence[Source], slot_seconds: int) -> None:
-    hourly = _trips_by(db, f"slot // {HOUR // slot_seconds}")
+def refuse_copies(db: Database, sources: Sequence[Source], hourly: Counts) -> None:
     if files := _whole_and_parts(db, hourly) or _overlapping(db, sources, hourly):
         first, *others = (str(sources[file].path) for file in files)
         raise StackbikeError(
@@ -34,18 +30,10 @@ def _whole_and_parts(db: Database, hourly: Counts) -> list[int]:
         inside = [file for file in hourly if file != whole and not hourly[file] - trips]
         for parts in (inside, *([file] for file in inside)):
             if sum((hourly[file] for file in parts), Counter()) == trips:
-                by_zone = _trips_by(db, "zone_id(origin)")
+                by_zone = trips_by(db, "zone_id(origin)")
                 if sum((by_zone[file] for file in parts), Counter()) == by_zone[whole]:
                     return [whole, *parts]
     return []
-
-
-def _trips_by(db: Database, key: str) -> Counts:
-    counts: Counts = defaultdict(Counter)
-    query = f"SELECT file, {key}, sum(trips) FROM tallies GROUP BY ALL ORDER BY file"
-    for file, value, trips in db.execute(query).fetchall():
-        counts[file][value] = trips
-    return counts
 
 
 def _overlapping(db: Database, sources: Sequence[Source], hourly: Counts) -> list[int]:

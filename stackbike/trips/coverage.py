@@ -16,8 +16,6 @@ def covered_hours(trips_by_hour: Mapping[int, int]) -> set[int]:
     daily: Counter[int] = Counter()
     for hour, trips in trips_by_hour.items():
         daily[hour // 24] += trips
-    if not daily:
-        return set()
     # The trips on the median trip's day, which any number of stray dates cannot move.
     counts = list(daily.values())
     typical = int(np.quantile(counts, 0.5, weights=counts, method="inverted_cdf"))

@@ -10,7 +10,7 @@ from stackbike.errors import StackbikeError
 from stackbike.task.frequency import DAY, HOUR, MINUTE
 from stackbike.trips.coverage import LONGEST_LULL, covered_hours
 from stackbike.trips.reading import Source
-from stackbike.trips.sql import Database
+from stackbike.trips.scan import Counts
 
 EPOCH = datetime(1970, 1, 1)
 _LAST_HOUR = (datetime.max - EPOCH).days * 24
@@ -42,6 +42,15 @@ class Clock:
         """Trips are tallied in slots that add up to both steps and hours."""
         return gcd(self.step_seconds, HOUR)
 
+    @property
+    def slots_in_step(self) -> int:
+        return self.step_seconds // self.slot_seconds
+
+    @property
+    def hour_of_slot(self) -> str:
+        """SQL for the hour that a tally falls in, counted from 1970."""
+        return f"slot // {HOUR // self.slot_seconds}"
+
     def time_of(self, step: int) -> datetime:
         return EPOCH + timedelta(seconds=step * self.step_seconds)
 
@@ -49,16 +58,14 @@ class Clock:
         return (self.start or datetime.min) <= self.time_of(step) < (self.end or datetime.max)
 
 
-def covered_steps(db: Database, sources: Sequence[Source], clock: Clock) -> list[int]:
+def covered_steps(sources: Sequence[Source], hourly: Counts, clock: Clock) -> list[int]:
     """The steps, in order, that the files cover from their first second to their last."""
-    hourly: dict[int, dict[int, int]] = defaultdict(dict)
-    query = f"""SELECT file, slot // {HOUR // clock.slot_seconds} AS hour, sum(trips)
-        FROM tallies WHERE slot > 0 GROUP BY ALL HAVING hour < {_LAST_HOUR}"""
-    for file, hour, trips in db.execute(query).fetchall():
-        hourly[file][hour] = trips
     by_fleet: dict[str, set[int]] = defaultdict(set)
     for file, trips_by_hour in hourly.items():
-        by_fleet[sources[file].schema.name] |= covered_hours(trips_by_hour)
+        # A blank time has no hour, and a placeholder lies at either end of the calendar.
+        dated = {hour: n for hour, n in trips_by_hour.items() if hour and 0 < hour < _LAST_HOUR}
+        if dated:
+            by_fleet[sources[file].schema.name] |= covered_hours(dated)
     hours = set().union(*by_fleet.values())
     if not hours:
         raise StackbikeError(f"No trip in {sources[0].path} has a start time. Check --time.")
@@ -67,8 +74,8 @@ def covered_steps(db: Database, sources: Sequence[Source], clock: Clock) -> list
         for hour in hours
         for second in range(hour * HOUR, (hour + 1) * HOUR, clock.slot_seconds)
     )
-    whole = clock.step_seconds // clock.slot_seconds
-    steps = sorted(step for step, n in slots.items() if n == whole and clock.allows(step))
+    whole = (step for step, count in slots.items() if count == clock.slots_in_step)
+    steps = sorted(filter(clock.allows, whole))
     if not steps:
         first, last = (EPOCH + timedelta(hours=hour) for hour in (min(hours), max(hours) + 1))
         raise StackbikeError(

@@ -1,15 +1,21 @@
 """The one pass over the trips. Everything later reads its small result, the table `tallies`."""
 
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from enum import IntEnum
+from typing import Any
 
 from stackbike.errors import StackbikeError
+from stackbike.task.frequency import DAY
 from stackbike.trips.parsing import number_in, time_in
 from stackbike.trips.reading import Source, blaming
 from stackbike.trips.sql import Database, first_row
 
+Counts = dict[int, Counter[Any]]  # trips by file, and by hour or zone
+
 ROUTE_SAMPLE = 200_000
 SHORTEST_RIDE = 60  # seconds: a meter that stops sooner was started by mistake
+LONGEST_RIDE = DAY  # a longer one is a meter left running
 TOLERATED_UNREADABLE = 0.01
 _TIME_FIX = "a time. Mend it, or give its spelling, such as --time-format '%d/%m/%Y %H:%M'."
 
@@ -61,6 +67,15 @@ def scan(db: Database, sources: Sequence[Source], slot_seconds: int) -> int:
     return one_in
 
 
+def trips_by(db: Database, key: str) -> Counts:
+    """Each file's trips, kept or not, by an SQL expression over `tallies`."""
+    counts: Counts = defaultdict(Counter)
+    query = f"SELECT file, {key}, sum(trips) FROM tallies GROUP BY ALL ORDER BY file"
+    for file, value, trips in db.execute(query).fetchall():
+        counts[file][value] = trips
+    return counts
+
+
 def sampled(one_in: int, key: str) -> str:
     return f"hash({key}) <= {(2**64 - 1) // one_in}"
 
@@ -104,9 +119,9 @@ def typed_trips(source: Source) -> str:
     columns["refunded"] = f"{typed['fare']} < 0" if "fare" in has else "false"
     columns["ends_nowhere"] = source.is_one_of("destination", source.schema.nowhere)
     if "end_time" in has:
-        # Meters left running and clocks set back give durations that mean nothing.
         lasted = f"(epoch_us({typed['end_time']}) - {columns['micros']})"
-        columns["seconds"] = f"if({lasted} BETWEEN 1 AND 86400000000, {lasted} * 1e-6, NULL)"
+        is_plausible = f"{lasted} BETWEEN 1 AND {LONGEST_RIDE * 10**6}"
+        columns["seconds"] = f"if({is_plausible}, {lasted} * 1e-6, NULL)"
     if has >= {"tip", "payment"}:
         flags = {
             "by_card": source.is_one_of("payment", source.cards),

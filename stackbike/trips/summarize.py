@@ -3,7 +3,6 @@
 import json
 from collections.abc import Mapping, Sequence
 
-from stackbike.task.frequency import HOUR
 from stackbike.trips.cells import means
 from stackbike.trips.period import Clock
 from stackbike.trips.sql import Database, Records, literal, records
@@ -43,6 +42,7 @@ def zone_totals(db: Database, outcomes: Sequence[str]) -> Records:
 
 
 def tips(db: Database) -> Records:
+    """Airport rides are those to an airport, and all others that start at one."""
     return records(
         db,
         """WITH by_zone AS MATERIALIZED (
@@ -65,7 +65,7 @@ def routes(db: Database, clock: Clock, outcomes: Sequence[str], one_in: int) -> 
         f"""WITH sampled AS MATERIALIZED (
             SELECT kept.* EXCLUDE (origin, destination), zones.zone AS origin,
                 ids.zone AS destination,
-                slot // {HOUR // clock.slot_seconds} AS hours_since_1970
+                {clock.hour_of_slot} AS hours_since_1970
             FROM kept JOIN zones USING (place) JOIN ids ON raw = kept.destination
             WHERE kept.destination IS NOT NULL),
         busiest AS (

@@ -4,6 +4,7 @@ import json
 import re
 import unicodedata
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -11,9 +12,12 @@ from stackbike.errors import StackbikeError
 from stackbike.trips.schemas import plain
 from stackbike.trips.sql import ZONE_PADDING
 
-Row = dict[str, Any]
+Row = dict[str, Any]  # by `plain` names
+Outline = Any  # Shapely's, which is slow to load; or None
 
 MOST_POINTS = 30_000  # in all outlines together: about 0.6 MB of JSON
+MAP_PIXELS = 4000  # across: finer detail would not show
+MOST_COARSENINGS = 6  # each halves the detail
 
 _CONVERT = "ogr2ogr -t_srs EPSG:4326 zones.geojson FILE"
 _IDS = ("locationid", "zoneid", "stationid", "shortname", "zone", "id")
@@ -23,18 +27,28 @@ _LABELS = {
 }
 
 
-def read_zones(paths: Sequence[Path], zones: Sequence[str]) -> list[Row]:
-    """Each row or feature of the files, by `plain` names, with its `_zone` and any `_outline`."""
-    found = []
+@dataclass(frozen=True)
+class Place:
+    """A row of a lookup table, or a feature of a map."""
+
+    zone: str
+    fields: Row  # all but the id
+    outline: Outline
+
+
+def read_zones(paths: Sequence[Path], zones: Sequence[str]) -> list[Place]:
+    places = []
     for path in paths:
-        rows = _read_geojson(path) if path.suffix.lower() in (".geojson", ".json") else _read(path)
+        is_map = path.suffix.lower() in (".geojson", ".json")
+        rows, outlines = _read_geojson(path) if is_map else _read_lookup(path)
         key = _id_column(path, rows, zones)
-        found += [row | {"_zone": _zone_id(row.get(key)), key: None} for row in rows]
-    return found
+        for row, outline in zip(rows, outlines, strict=True):
+            places.append(Place(_zone_id(row.pop(key, None)), row, outline))
+    return places
 
 
 def _id_column(path: Path, rows: list[Row], zones: Sequence[str]) -> str:
-    names = dict.fromkeys(name for row in rows for name in row if name != "_outline")
+    names = dict.fromkeys(name for row in rows for name in row)
     matches = {name: len({_zone_id(row.get(name)) for row in rows} & {*zones}) for name in names}
     if not any(matches.values()):
         raise StackbikeError(
@@ -45,33 +59,34 @@ def _id_column(path: Path, rows: list[Row], zones: Sequence[str]) -> str:
     return next((name for name in _IDS if matches.get(name)), max(names, key=matches.__getitem__))
 
 
-def _read(path: Path) -> list[Row]:
+def _read_lookup(path: Path) -> tuple[list[Row], list[Outline]]:
     if path.suffix.lower() in (".shp", ".dbf"):
         raise StackbikeError(f"{path} is a shapefile. Convert it: {_CONVERT}")
     from stackbike.files.tables import read_table
 
     table = read_table(path)
     cells = zip(*(table.text(name).fillna("") for name in table.columns), strict=True)
-    return [dict(zip(map(plain, table.columns), row, strict=True)) for row in cells]
+    rows = [dict(zip(map(plain, table.columns), row, strict=True)) for row in cells]
+    return rows, [None] * len(rows)
 
 
-def zone_labels(rows: list[Row], zones: Sequence[str]) -> dict[str, dict[str, str]]:
+def zone_labels(places: list[Place], zones: Sequence[str]) -> dict[str, dict[str, str]]:
     """Each zone's name and borough. The first file that gives one wins."""
     labels: dict[str, dict[str, str]] = {zone: {} for zone in zones}
-    for row in rows:
+    for place in places:
         for label, spellings in _LABELS.items():
-            value = next(filter(None, (_text(row.get(name)) for name in spellings)), None)
-            if value and row["_zone"] in labels:
-                labels[row["_zone"]].setdefault(label, value)
+            value = next(filter(None, (_text(place.fields.get(name)) for name in spellings)), None)
+            if value and place.zone in labels:
+                labels[place.zone].setdefault(label, value)
     return labels
 
 
-def zone_shapes(rows: list[Row]) -> dict[str, Any] | None:
+def zone_shapes(places: list[Place]) -> dict[str, Any] | None:
     """A small GeoJSON collection of every outline, whether or not its zone has trips."""
-    outlines: dict[str, list[Any]] = {}
-    for row in rows:
-        if row.get("_outline") and row["_outline"].area > 0:
-            outlines.setdefault(row["_zone"], []).append(row["_outline"])
+    outlines: dict[str, list[Outline]] = {}
+    for place in places:
+        if place.outline and place.outline.area > 0:
+            outlines.setdefault(place.zone, []).append(place.outline)
     if not outlines:
         return None
     features = [
@@ -82,7 +97,7 @@ def zone_shapes(rows: list[Row]) -> dict[str, Any] | None:
     return {"type": "FeatureCollection", "features": features}
 
 
-def _simplified(outlines: list[list[Any]]) -> Any:
+def _simplified(outlines: list[list[Outline]]) -> Sequence[Outline]:
     import shapely
 
     shapes = [
@@ -90,8 +105,8 @@ def _simplified(outlines: list[list[Any]]) -> Any:
         for parts in outlines
     ]
     west, south, east, north = shapely.total_bounds(shapes)
-    tolerance = max(east - west, north - south) / 4000
-    for _ in range(6):
+    tolerance = max(east - west, north - south) / MAP_PIXELS
+    for _ in range(MOST_COARSENINGS):
         shapes = shapely.simplify(shapes, tolerance)
         if shapely.get_num_coordinates(shapes).sum() <= MOST_POINTS:
             break
@@ -100,7 +115,7 @@ def _simplified(outlines: list[list[Any]]) -> Any:
     return shapely.orient_polygons(shapely.set_precision(shapes, 1e-5), exterior_cw=True)
 
 
-def _read_geojson(path: Path) -> list[Row]:
+def _read_geojson(path: Path) -> tuple[list[Row], list[Outline]]:
     import shapely
 
     try:
@@ -116,10 +131,7 @@ def _read_geojson(path: Path) -> list[Row]:
         ) from None
     if (abs(shapely.get_coordinates(geometries)) > 360).any():
         raise StackbikeError(f"{path} is not in longitude and latitude. Convert it: {_CONVERT}")
-    return [
-        {plain(name): value for name, value in row.items()} | {"_outline": outline}
-        for row, outline in zip(rows, geometries, strict=True)
-    ]
+    return [{plain(name): value for name, value in row.items()} for row in rows], geometries
 
 
 def _text(value: Any) -> str:
