@@ -10,7 +10,8 @@ import pandas as pd
 import pytest
 from kaggle_stand_in import KEY, SIGNED_IN, SLUG, as_json, failure, kaggle_on_loopback
 
-from stackbike.competition.kaggle import download, parse_slug, pauses
+from stackbike.competition.kaggle import download, parse_slug
+from stackbike.competition.patience import pauses
 from stackbike.competition.submit import submit
 from stackbike.errors import StackbikeError
 from stackbike.simulation import simulate_city, write_competition
@@ -23,7 +24,7 @@ FIRST_PAUSE = next(pauses())
 
 @pytest.fixture
 def kaggle(monkeypatch, tmp_path_factory):
-    monkeypatch.setattr("stackbike.competition.kaggle.LEAST_PAUSE", 0.01)
+    monkeypatch.setattr("stackbike.competition.patience.LEAST_PAUSE", 0.01)
     with kaggle_on_loopback(monkeypatch, tmp_path_factory.mktemp("home")) as stand_in:
         yield stand_in
 
@@ -178,7 +179,7 @@ def test_a_429_is_waited_out_for_as_long_as_kaggle_asks(cli, kaggle, entry):
 
 def test_polls_are_no_faster_than_the_client_allows(cli, kaggle, entry, monkeypatch):
     kaggle.verdict = {}
-    monkeypatch.setattr("stackbike.competition.kaggle.LEAST_PAUSE", 0.2)
+    monkeypatch.setattr("stackbike.competition.patience.LEAST_PAUSE", 0.2)
     cli(*SUBMIT, "--timeout", 1)
     assert min(kaggle.pauses("ListSubmissions")) >= 0.2
     assert FIRST_PAUSE >= import_module("kaggle").KaggleApi._MIN_POLL_INTERVAL
@@ -248,6 +249,17 @@ def test_download_unpacks_remembers_and_replaces_nothing(kaggle, tmp_path):
     with pytest.raises(StackbikeError, match=r"train\.csv exists and differs"):
         download(SLUG, folder)
     assert (data / "train.csv").read_text() == "mine"
+
+
+def test_a_download_says_to_join_first_and_waits_out_a_429(kaggle, entry, tmp_path):
+    kaggle.archive = Path(shutil.make_archive("all", "zip", "data")).read_bytes()
+    kaggle.rules_accepted = False
+    with pytest.raises(StackbikeError, match=f"Accept the rules at .*{SLUG}/rules"):
+        download(SLUG, tmp_path / "new")
+    kaggle.rules_accepted = True
+    kaggle.throttle("DownloadDataFiles", 2, {})
+    data = download(SLUG, tmp_path / "new")
+    assert (data / "train.csv").read_bytes() == Path("data/train.csv").read_bytes()
 
 
 def test_a_slug_is_read_as_people_paste_it():

@@ -1,9 +1,7 @@
-"""The one module that knows Kaggle's client: its calls, with deadlines and plain errors."""
+"""The one module that knows Kaggle's client: its calls, with plain errors."""
 
 import re
-import time
-from collections.abc import Callable, Iterator
-from concurrent.futures import Future, wait
+from collections.abc import Callable
 from contextlib import redirect_stdout, suppress
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -12,36 +10,18 @@ from io import StringIO
 from itertools import product
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from threading import Thread
 from typing import Any
 
+from stackbike.competition.patience import Busy, Refused, patiently
 from stackbike.errors import StackbikeError, require_extra
 from stackbike.files.folders import unpack
 from stackbike.store.uploads import Status, Upload, UploadLog
 
 TIMEOUT_SECONDS = 120.0
 DOWNLOAD_SECONDS = 900.0
-LEAST_PAUSE, LONGEST_PAUSE = 5.0, 60.0  # seconds between polls: the client's own bounds
 DESCRIPTION_LENGTH = 400  # Kaggle's form takes 500 characters, and the tag must survive
 SIGN_IN = "Run `kaggle auth login`, or set KAGGLE_API_TOKEN to a token from kaggle.com/settings."
 STATUSES: dict[str, Status] = {"PENDING": "pending", "COMPLETE": "scored", "ERROR": "rejected"}
-
-
-class Refused(StackbikeError):
-    """Kaggle answered no, so the request surely had no effect."""
-
-
-class _Busy(Refused):
-    """Kaggle asks for fewer requests, and may say for how many seconds."""
-
-    pause: float | None = None
-
-
-def pauses() -> Iterator[float]:
-    pause = LEAST_PAUSE
-    while True:
-        yield pause
-        pause = min(1.5 * pause, LONGEST_PAUSE)
 
 
 def download(slug: str, folder: Path) -> Path:
@@ -158,34 +138,9 @@ class Kaggle:
             return getattr(client.competitions.competition_api_client, method)(request)
 
     def _run(self, call: Callable[[], Any], seconds: float | None = None) -> Any:
-        """Wait out a 429. The client's own retry also repeats calls that may have had effect."""
-        seconds, waits = seconds or self.timeout, pauses()
-        deadline = time.monotonic() + seconds
-        while True:
-            try:
-                return self._attempt(call, seconds)
-            except _Busy as busy:
-                pause = busy.pause or next(waits)
-                if time.monotonic() + pause > deadline:
-                    raise
-                time.sleep(pause)
-
-    def _attempt(self, call: Callable[[], Any], seconds: float) -> Any:
-        """Run client code in a thread that can be left behind: the client has no timeouts."""
-        outcome: Future[Any] = Future()
-
-        def work() -> None:
-            try:
-                outcome.set_result(self._explaining(call))
-            except BaseException as error:
-                outcome.set_exception(error)
-
         # The client prints advice, signed addresses and, if VERBOSE is set, credentials.
         with redirect_stdout(StringIO()):
-            Thread(target=work, daemon=True).start()
-            if not wait([outcome], seconds).done:
-                raise StackbikeError(f"Kaggle did not answer within {seconds:g} s. Try again.")
-        return outcome.result()
+            return patiently(lambda: self._explaining(call), seconds or self.timeout)
 
     def _explaining(self, call: Callable[[], Any]) -> Any:
         import requests
@@ -235,10 +190,10 @@ def _has_passed(moment: datetime | None) -> bool:
     return moment is not None and moment.replace(tzinfo=moment.tzinfo or UTC) < datetime.now(UTC)
 
 
-def _busy(response: Any, reason: str) -> _Busy:
+def _busy(response: Any, reason: str) -> Busy:
     from urllib3 import Retry, exceptions
 
-    busy = _Busy(f"Kaggle asks for fewer requests ({reason}). Try again in a few minutes.")
+    busy = Busy(f"Kaggle asks for fewer requests ({reason}). Try again in a few minutes.")
     with suppress(exceptions.InvalidHeader):
         busy.pause = Retry().get_retry_after(response)
     return busy
@@ -250,9 +205,14 @@ def _tag(upload: Upload) -> str:
 
 
 def _as_listed(upload: Upload, row: Any) -> Upload:
-    scored = replace(upload, public=row.public_score or None, private=row.private_score or None)
-    status, error = STATUSES[row.status.name], row.error_description or None
-    return replace(scored, ref=row.ref, status=status, error=error)
+    return replace(
+        upload,
+        ref=row.ref,
+        status=STATUSES[row.status.name],
+        public=row.public_score or None,
+        private=row.private_score or None,
+        error=row.error_description or None,
+    )
 
 
 def _client_module() -> Any:

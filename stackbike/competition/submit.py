@@ -8,7 +8,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from stackbike.competition.kaggle import TIMEOUT_SECONDS, Kaggle, Refused, pauses
+from stackbike.competition.kaggle import TIMEOUT_SECONDS, Kaggle
+from stackbike.competition.patience import Refused, pauses
 from stackbike.errors import StackbikeError
 from stackbike.store.entries import entry_facts, latest_entry
 from stackbike.store.uploads import Upload, UploadLog, content_hash
