@@ -17,6 +17,7 @@ CENTURY_TURN = 45  # Jan-44 is in 2044, and Jan-45 in 1945
 MAX_NUMBER = 2_000_000  # as a day since 1970, a period's number must fall before the year 9999
 SERIAL_NUMBERS = range(30_000, 60_000)  # how spreadsheets count the days from 1982 to 2064
 CELLS_INSPECTED = 5_000
+MOST, NEARLY_ALL = 0.5, 0.9  # of the labels
 
 _YEAR = r"(?:fy ?)?(?P<year>(?:1[6-9]|2[01])\d\d)"
 _ANY_YEAR = r"(?:fy ?|')?(?P<year>(?:1[6-9]|2[01])?\d\d)"
@@ -111,16 +112,16 @@ def find_spelling(table: Table, columns: Sequence[str]) -> Spelling | None:
     best = max(spellings, key=read.__getitem__)
     if best is MONTH and read[QUARTER] == 1 and len(labels) > 4:
         return QUARTER
-    if best is WEEK and 0.9 < read[WEEK] < 1:
+    if best is WEEK and NEARLY_ALL < read[WEEK] < 1:
         for counted in (WEEK_FROM_1, WEEK_FROM_0):
             if not any(np.isnat(counted.read(label)) for label in labels):
                 return counted
     # Nearly all must fit where there are only digits, since a count passes through such values.
-    if read[best] > (0.9 if all(label.isdigit() for label in labels[:9]) else 0.5):
+    if read[best] > (NEARLY_ALL if all(label.isdigit() for label in labels[:9]) else MOST):
         return None if best is MONTH and _lacks_years(labels, starts[MONTH]) else best
     numbers = np.array([NUMBER.read(label) for label in labels])
     is_serial = "date" in name and np.isin(numbers.view(np.int64), SERIAL_NUMBERS).any()
-    return NUMBER if np.isnat(numbers).mean() < 0.5 and not is_serial else None
+    return NUMBER if np.isnat(numbers).mean() < MOST and not is_serial else None
 
 
 def read_periods(table: Table, columns: Sequence[str], spelling: Spelling) -> np.ndarray:

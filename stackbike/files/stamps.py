@@ -22,7 +22,7 @@ _WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*[.,]*\s+)?"
 _FIELD = r"(?:\d{1,4}(?:st|nd|rd|th)?|[a-z]{3,9})"
 _CLOCK = r"\d\d?(?:[:.h]\d\d(?:[:.]\d\d(?:[.,]\d+)?)?)?(?:\s*[ap]\.?m\.?)?"
 _ZONE = r"z|[a-z]{3,4}|(?:utc|gmt)?[-+]\d\d?(?::?\d\d)?"
-STAMP = (  # in lower case; for RE2, which both Arrow and DuckDB use
+_STAMP = (  # in lower case; for Arrow's RE2
     rf"^{_WEEKDAY}(?P<date>{_FIELD}[-/., ]+{_FIELD}[-/., ]+{_FIELD})\.?"
     rf"(?:(?:t|[\s,_]+(?:at )?)(?P<clock>{_CLOCK})\s*(?P<zone>{_ZONE})?)?$"
 )
@@ -97,7 +97,7 @@ def split_stamps(cells: pa.Array) -> pa.StructArray:
     if pc.any(pc.match_substring_regex(cells[:100], _RANGE_END)).as_py():
         cells = pc.replace_substring_regex(cells, _RANGE_END, r"\1")
     cells = pc.replace_substring_regex(cells, _MONTH, r"\1-01")
-    return pc.extract_regex(cells, STAMP)
+    return pc.extract_regex(cells, _STAMP)
 
 
 def clock_seconds(text: str) -> float:
@@ -144,13 +144,10 @@ def _read_days(dates: list[str]) -> dict[str, np.ndarray]:
     fewest = min(map(_failures, readings.values()))
     readings = {order: days for order, days in readings.items() if _failures(days) == fewest}
     # 24-01-31 is rarely year first; it is suspected only where that draws the dates together.
-    first, year_first = next(iter(readings.values())), readings.get("short-year-first")
-    if (
-        year_first is not None
-        and year_first is not first
-        and not np.ptp(year_first) < np.ptp(first)
-    ):
-        del readings["short-year-first"]
+    if "short-year-first" in readings and len(readings) > 1:
+        usual, *_, year_first = readings.values()
+        if not np.ptp(year_first) < np.ptp(usual):
+            del readings["short-year-first"]
     return readings
 
 

@@ -5,7 +5,7 @@ import pandas as pd
 
 LONGEST_STEP = 14  # days; sparser dates are too few to speak for their neighbours
 REACH = 12 + LONGEST_STEP  # days from a date that can be swapped to one that cannot
-MOST = 0.8
+MOST = 0.8  # of the dates must bear out that a file is sorted, or that swapping mends it
 SPREADSHEET_ROWS = 2**20  # the most that one holds
 WEEKEND = 3  # steps from Friday to Monday
 EDGE = 8  # dates that thin out towards an end may go on past it

@@ -17,6 +17,7 @@ from stackbike.models.tabular.elimination import CRITERIA, TOLERANCE, Term, elim
 from stackbike.regress.formula import Formula, ModelMatrix
 from stackbike.regress.observations import Observations, observe
 
+SIGNIFICANT = 0.05
 SHAPIRO_ROWS = 5_000  # its p-value is not valid past this
 STRETCHES = 20  # of time: long enough to hold lasting errors, and enough to measure their spread
 
@@ -115,10 +116,9 @@ def _fit(
     dropped: tuple[str, ...],
     notes: list[str],
 ) -> Regression:
-    with_constant = np.column_stack([np.ones(len(design.target)), design.matrix[:, columns]])
-    start = 0 if design.intercept else 1
-    matrix = with_constant[:, start:]
-    names = ["Intercept", *(design.names[column] for column in columns)][start:]
+    matrix, names = design.matrix[:, columns], [design.names[column] for column in columns]
+    if design.intercept:
+        matrix, names = _with_constant(matrix), ["Intercept", *names]
     if not names:
         raise StackbikeError("No term is left to fit. Keep the intercept in the formula.")
     fit = OLS(design.target, matrix).fit(method="qr")
@@ -149,6 +149,10 @@ def _fit(
     )
 
 
+def _with_constant(matrix: np.ndarray) -> np.ndarray:
+    return np.column_stack([np.ones(len(matrix)), matrix])
+
+
 def _robust(fit: RegressionResults, moments: np.ndarray) -> dict[str, np.ndarray]:
     """Errors that last, or that series share, leave less evidence than the row count suggests."""
     distinct, rank = np.unique(moments, return_inverse=True)
@@ -174,8 +178,7 @@ def _breusch_pagan(residuals: np.ndarray, matrix: np.ndarray) -> tuple[float, fl
     varying = eliminate_backward(matrix, residuals, [], None).columns
     if not len(varying):
         return np.nan, np.nan
-    with_constant = np.column_stack([np.ones(len(matrix)), matrix[:, varying]])
-    statistic, p = het_breuschpagan(residuals, with_constant)[:2]
+    statistic, p = het_breuschpagan(residuals, _with_constant(matrix[:, varying]))[:2]
     return float(statistic), float(p)
 
 
@@ -192,4 +195,4 @@ def _figure(value: float) -> str:
 def _verdict(statistic: float, p: float, finding: str) -> str:
     if np.isnan(p):
         return _figure(statistic)
-    return f"{statistic:.5g} (p = {p:.3g}{f': {finding}' if p < 0.05 else ''})"
+    return f"{statistic:.5g} (p = {p:.3g}{f': {finding}' if p < SIGNIFICANT else ''})"

@@ -17,9 +17,11 @@ from stackbike.errors import StackbikeError
 
 MAX_COEFFICIENTS = 1_000
 MAX_CELLS = 100_000_000
-_MATHS = ("log", "log1p", "log2", "log10", "sqrt", "exp", "abs", "sin", "cos", "pi")
-_ENVIRONMENT = patsy.EvalEnvironment([{"np": np} | {name: getattr(np, name) for name in _MATHS}])
-_FUNCTIONS = (*_MATHS[:-1], "C", "I", "Treatment", "center", "standardize")
+_MATHS = ("log", "log1p", "log2", "log10", "sqrt", "exp", "abs", "sin", "cos")
+_FUNCTIONS = (*_MATHS, "C", "I", "Treatment", "center", "standardize")
+_ENVIRONMENT = patsy.EvalEnvironment(
+    [{"np": np, "pi": np.pi} | {name: getattr(np, name) for name in _MATHS}]
+)
 _QUOTED = re.compile(r"""`([^`]+)`|('[^']*'|"[^"]*")|\^""")
 
 
@@ -144,6 +146,7 @@ def _as_patsy(match: re.Match[str]) -> str:
 
 
 def _levels(factor: patsy.EvalFactor, variables: pd.DataFrame) -> int:
+    """How many columns the factor takes at most."""
     state: dict[str, Any] = {}
     for number in range(factor.memorize_passes_needed(state, _ENVIRONMENT)):
         factor.memorize_chunk(state, number, variables)

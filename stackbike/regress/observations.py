@@ -40,8 +40,7 @@ class Observations:
 def observe(
     folder: Path, formula: Formula, data: Path | pd.DataFrame | None, date_order: str | None
 ) -> Observations:
-    settings = _settings(folder, data)
-    settings = with_flags(settings, {"date_order": date_order})
+    settings = with_flags(_settings(folder, data), {"date_order": date_order})
     if settings.joins or settings.wide:
         table = open_sources(folder, replace(settings, test=None, sample=None)).train
     else:
