@@ -2,6 +2,9 @@ import numpy as np
 import pandas as pd
 import pytest
 from known_sales import MONTHS, WEEKDAYS, Case, dates, miss
+from numpy.lib.stride_tricks import sliding_window_view
+
+from stackbike.models.structural.estimators import running_medians
 
 
 @pytest.mark.parametrize("others", [0, 5])
@@ -75,3 +78,12 @@ def test_numbered_periods_keep_their_own_cycle(tmp_path):
     time = np.arange(1, 131)
     case = Case(tmp_path, time, 400 * MONTHS[time % 9], 18, time_name="period")
     assert miss(case.forecast()) < 0.05
+
+
+def test_running_medians_mirror_each_series_alone_however_short():
+    series = [np.random.default_rng(n).normal(size=n) for n in (1, 40, 2, 3, 7, 8, 15, 1)]
+    expected = [
+        np.median(sliding_window_view(np.pad(own, 7, "reflect"), 15), axis=1) for own in series
+    ]
+    found = running_medians(np.concatenate(series), np.array([*map(len, series)]), 15)
+    np.testing.assert_array_equal(found, np.concatenate(expected))

@@ -47,17 +47,13 @@ def random_walk(
 
 def running_medians(values: np.ndarray, lengths: np.ndarray, window: int) -> np.ndarray:
     """Of series that are laid end to end and have these lengths. Each is mirrored at its ends."""
-    half, starts = window // 2, lengths.cumsum() - lengths
-    last = lengths[:, None] - 1
-    beyond = np.hstack([np.tile(np.arange(-half, 0), (len(last), 1)), last + 1 + np.arange(half)])
-    mirrored = last - np.abs(beyond % np.maximum(2 * last, 1) - last)
-    inside = np.repeat(
-        np.tile([False, True, False], len(lengths)),
-        np.column_stack(np.broadcast_arrays(half, lengths, half)).ravel(),
-    )
-    padded = np.empty(len(inside))
-    padded[inside], padded[~inside] = values, values[starts[:, None] + mirrored].ravel()
-    return median_filter(padded, window)[inside]
+    half, ends, last = window // 2, lengths.cumsum()[:, None], lengths[:, None] - 1
+    # Each series gets a margin at both ends, so that one filter serves them all.
+    margins = np.hstack(np.broadcast_arrays(np.arange(-half, 0), last + 1 + np.arange(half)))
+    mirrored = ends - 1 - np.abs(margins % np.maximum(2 * last, 1) - last)
+    places = np.repeat(np.hstack([ends - last - 1, ends]), half)
+    inside = np.insert(np.ones(len(values), bool), places, False)
+    return median_filter(np.insert(values, places, values[mirrored.ravel()]), window)[inside]
 
 
 def local_levels(table: np.ndarray, seen: np.ndarray, window: int) -> np.ndarray:

@@ -26,13 +26,11 @@ class Grid:
         self.weights = weights
 
         self.series, self.series_count = timeline.series[rows], timeline.series_count
-        self.slot, self.slots = timeline.slot[rows], timeline.frequency.slots
-        self.off = timeline.off[rows]
+        self.slots = timeline.frequency.slots
         # Numbered periods have no week, so they take the longest cycle that the history repeats.
         cycle = WEEKDAYS if self.frequency.dated else max(season_lengths(problem), default=1)
         self._cells = cells_of(self.split, cycle)
         self._cell_weights = self._cells.totals(weights)
-        self.cell = (self.series * 2 + self.off) * self.slots + self.slot
 
         self.first_period = int(timeline.period[rows].min())
         self.period = timeline.period[rows] - self.first_period
@@ -41,11 +39,26 @@ class Grid:
 
         rough, usual = self.profile(self.linked)
         if self.link.multiplicative:
-            self.gain = self.link.gain(np.maximum(usual.ravel()[self.cell], LEAST_LEVEL))
+            self.gain = self.link.gain(np.maximum(usual.ravel()[self.place], LEAST_LEVEL))
         else:
             self.gain = self._sizes(self.linked - rough[:known])[self.series]
         self.noise = self._noise(self.linked - rough[:known]).astype(np.float32)
         self.precision = (weights * self.gain[:known] ** 2 / self.noise).astype(np.float32)
+
+    # These are seldom read, and kept grids are most of the cache on a large panel.
+    @property
+    def slot(self) -> np.ndarray:
+        return self._cells.slot[self._cells.of_row]
+
+    @property
+    def off(self) -> np.ndarray:
+        return self._cells.off[self._cells.of_row]
+
+    @property
+    def place(self) -> np.ndarray:
+        """Each row's flat position in a table of series by working or off by slot."""
+        cells = self._cells
+        return ((cells.series * 2 + cells.off) * self.slots + cells.slot)[cells.of_row]
 
     @cached_property
     def extents(self) -> tuple[np.ndarray, np.ndarray]:

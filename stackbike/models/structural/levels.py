@@ -70,12 +70,12 @@ def own_response(grid: Grid, effect: np.ndarray) -> np.ndarray:
 
 def shape_drift(grid: Grid, residual: np.ndarray, width: float) -> np.ndarray:
     """A slow level for each slot at work and off: shared, then by series."""
-    cells = 2 * grid.slots
-    drift = slow_level(grid, residual, grid.cell % cells, cells, width, PULL)
+    off, slot = grid.off, grid.slot
+    drift = slow_level(grid, residual, off * grid.slots + slot, 2 * grid.slots, width, PULL)
     # A sparse panel gets fewer parts of the period, or none, so that memory follows the rows.
     parts = min(grid.slots, MOST_PARTS, 2 * grid.known // (grid.series_count * grid.span))
     if grid.series_count > 1 and parts:
-        group = (grid.series * 2 + grid.off) * parts + grid.slot * parts // grid.slots
+        group = (grid.series * 2 + off) * parts + slot * parts // grid.slots
         left = residual - drift[: grid.known]
         drift += slow_level(grid, left, group, grid.series_count * 2 * parts, width, PULL)
     return drift

@@ -12,6 +12,7 @@ PIECES = 8  # of each covariate's effect
 PENALTIES = (0.1, 0.3, 1, 3, 10, 30, 100)
 INNER_FOLDS, INNER_BLOCK = 4, 7  # blocks of periods are dealt to the folds in turn
 LEAST_STRENGTH = 0.05  # of the average, which caps the penalty on a weak covariate
+CHUNK_CELLS = 500_000  # of a table: a chunk this small stays in the processor's cache
 MOST_UNSCREENED, SCREENING_PIECES = 16, 2
 MOST_SCREENED_CELLS, LEAST_SCREENED_ROWS = 5_000_000, 2000
 
@@ -22,7 +23,7 @@ def covariate_effect(grid: Grid) -> np.ndarray:
     owners = spline_owners(split, True, PIECES, names)
     if not len(owners):
         return np.zeros(len(grid.period))
-    slopes = _ridge(*_cross_products(grid, names), owners)
+    slopes = _ridge(*_cross_products(grid, names, len(owners)), owners)
     effect = spline_effect(split, True, PIECES, names, slopes)
     return grid.gain * (effect - effect[: grid.known].mean())
 
@@ -40,7 +41,8 @@ def useful_covariates(grid: Grid) -> Names:
     sample = split.sample[-max(LEAST_SCREENED_ROWS, MOST_SCREENED_CELLS // len(owners)) :]
     basis = spline_basis(split, split.past[sample], False, SCREENING_PIECES)
     whole = basis @ csr_array((np.ones(len(owners), np.float32), (np.arange(len(owners)), owners)))
-    table, _ = _beside_level(grid, sample, np.hstack([basis, whole], dtype=float))
+    table = np.column_stack([basis, whole, _target(grid, sample).astype(float)])
+    _take_out_levels(grid, sample, table)
     target = table[:, -1]
     # Rows of one period share their luck, so they count for fewer than they are.
     worth = np.sqrt(len(sample) * len(np.unique(grid.period[sample])))
@@ -48,38 +50,46 @@ def useful_covariates(grid: Grid) -> Names:
     return tuple(names[owner] for owner in screen(table[:, :-1], owners, target, worth))
 
 
-def _beside_level(grid: Grid, sample: np.ndarray, basis: np.ndarray) -> tuple[np.ndarray, ...]:
-    """The basis and the target, weighted and less their profile and level. And that level.
+def _target(grid: Grid, sample: np.ndarray) -> np.ndarray:
+    return grid.linked[sample] / grid.gain[sample]
 
-    The table has the precision of `basis`.
-    """
+
+def _chunks(table: np.ndarray) -> list[slice]:
+    size = CHUNK_CELLS // table.shape[1]
+    return [slice(start, start + size) for start in range(0, len(table), size)]
+
+
+def _take_out_levels(grid: Grid, sample: np.ndarray, table: np.ndarray) -> np.ndarray:
+    """In place, leave each column less its profile and level, and weighted. Returns the levels."""
     period, weight = grid.period[sample], grid.precision[sample]
     weight = weight / weight.sum() * len(np.unique(period))
-    table = np.empty((len(sample), basis.shape[1] + 1), basis.dtype)  # by rows, as the sums need it
-    table[:, :-1], table[:, -1] = basis, grid.linked[sample] / grid.gain[sample]
+    each, cell = np.arange(len(sample)), np.unique(grid.place[sample], return_inverse=True)[1]
+    by_cell, by_period = (csr_array((weight, (group, each))) for group in (cell, period))
 
-    each = np.arange(len(sample))
-    cell = np.unique(grid.cell[sample], return_inverse=True)[1]
-    by_cell = csr_array((weight, (cell, each)))
-    table -= (by_cell @ table / (by_cell.sum(axis=1)[:, None] + TINY))[cell]
-    by_period = csr_array((weight, (period, each)))
+    profile = by_cell @ table / (by_cell.sum(axis=1)[:, None] + TINY)
+    for rows in _chunks(table):
+        table[rows] -= profile[cell[rows]]
     stiffness = grid.stiffness(SHORT_WIDTH)
     level = random_walk(by_period.sum(axis=1)[None], by_period @ table, stiffness)
-    table -= level.astype(table.dtype, order="C")[period]
-    table *= np.sqrt(weight)[:, None]
-    return table, level
+    rounded = level.astype(table.dtype, order="C")
+    for rows in _chunks(table):
+        table[rows] -= rounded[period[rows]]
+        table[rows] *= np.sqrt(weight[rows, None])
+    return level
 
 
-def _cross_products(grid: Grid, names: Names) -> tuple[np.ndarray, list[np.ndarray]]:
+def _cross_products(grid: Grid, names: Names, width: int) -> tuple[np.ndarray, list[np.ndarray]]:
     """Of the splines and the target, once the profile and level are out: in all, and by fold."""
     split = grid.split
     fold = grid.period[split.sample] // INNER_BLOCK % INNER_FOLDS
     sample = split.sample[np.argsort(fold, kind="stable")]
-    basis = spline_basis(split, split.past[sample], True, PIECES, names)
-    table, level = _beside_level(grid, sample, basis)
+    table = np.empty((len(sample), width + 1), np.float32)
+    for rows in _chunks(table):
+        table[rows, :-1] = spline_basis(split, split.past[sample[rows]], True, PIECES, names)
+    table[:, -1] = _target(grid, sample)
+    changes = np.diff(_take_out_levels(grid, sample, table), axis=0)
     ends = np.bincount(fold, minlength=INNER_FOLDS).cumsum()
     parts = [(part.T @ part).astype(float) for part in np.split(table, ends[:-1])]
-    changes = np.diff(level, axis=0)
     return np.sum(parts, axis=0) + grid.stiffness(SHORT_WIDTH) * (changes.T @ changes), parts
 
 
