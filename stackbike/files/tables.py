@@ -88,11 +88,16 @@ class Table:
         codes, cells = self.distinct(column)
         return _spread(cells, codes, column)
 
+    def is_blank(self, column: str) -> bool:
+        """Whether every cell is empty."""
+        return not holds(pc.not_equal(self.distinct(column)[1], "")).any()
+
     def numbers(self, column: str) -> pd.Series:
         """The cells as float64; NaN where missing."""
-        return pd.Series(self._readings(column)[self.coded(column)[0]], name=column, copy=False)
+        numbers = self.distinct_numbers(column)
+        return pd.Series(numbers[self.coded(column)[0]], name=column, copy=False)
 
-    def _readings(self, column: str) -> np.ndarray:
+    def distinct_numbers(self, column: str) -> np.ndarray:
         codes, numerals, mark = self.coded(column)[0], self._read(column), self._mark(column)
         if (strays := numerals.strays(mark)).any():
             kind = f"a number in {numerals.unit}" if numerals.unit else "a number"
@@ -112,7 +117,7 @@ class Table:
     def distinct_values(self, column: str) -> pd.Series:
         """The value of each distinct cell. Two cells may spell one value."""
         if self.is_numeric(column):
-            return pd.Series(self._readings(column))
+            return pd.Series(self.distinct_numbers(column))
         cells = pc.utf8_trim_whitespace(self.distinct(column)[1])
         if not holds(pc.string_is_ascii(cells)).all():
             cells = pa.array([_tidy(cell) for cell in cells.to_pylist()])
@@ -129,15 +134,28 @@ class Table:
 
     def condensed(self, columns: Sequence[str]) -> tuple["Table", np.ndarray]:
         """The first row for each set of cells in these columns, and each row's place among them."""
-        kinds = joint_codes([self.coded(name)[0] for name in columns])
+        codes = [self.coded(name)[0] for name in columns]
+        kinds = joint_codes(codes) if len(codes) > 1 else codes[0]
         first = first_rows(kinds)
         order = np.argsort(first)
         place = narrow(first_rows(order), len(order))
         return self.take(first[order], columns), place[kinds]
 
-    def with_columns(self, columns: dict[str, Coded]) -> "Table":
+    def repeated(self, times: int) -> "Table":
+        """Each row as many times, one after another."""
+        columns = {name: (np.repeat(at, times), cells) for name, (at, cells) in self._all().items()}
+        return self._made_of(columns, np.repeat(self._lines, times))
+
+    def with_columns(
+        self, columns: dict[str, Coded], place: np.ndarray | slice = slice(None)
+    ) -> "Table":
+        """Columns for the rows of a `condensed` table go with its `place`."""
         added = {name: _in_use(*coded) for name, coded in columns.items()}
-        return self._made_of({name: self.coded(name) for name in self.columns} | added, self._lines)
+        spread = {name: (codes[place], cells) for name, (codes, cells) in added.items()}
+        return self._made_of(self._all() | spread, self._lines)
+
+    def _all(self) -> dict[str, Coded]:
+        return {name: self.coded(name) for name in self.columns}
 
     def _made_of(self, columns: dict[str, Coded], lines: np.ndarray) -> "Table":
         table = copy.copy(self)
@@ -190,7 +208,7 @@ class Table:
         mark = numerals.marks[0]
         numbers = numerals.readings[mark][~np.isnan(numerals.readings[mark])]
         if not len(numbers):
-            return not holds(pc.not_equal(self.distinct(column)[1], "")).any()
+            return self.is_blank(column)
         if np.abs(numbers).min() > LARGEST_EXACT_INTEGER:
             return False  # long ids, which floats would merge
         if not numerals.strays(mark).any():

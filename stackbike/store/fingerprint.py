@@ -92,7 +92,9 @@ def _pieces(value: Any) -> Iterator[Any]:
         yield f"{value.shape}".encode()
         flat = np.ravel(value)
         for start in range(0, len(flat), CHUNK):
-            yield np.nan_to_num(flat[start : start + CHUNK].astype("<f8"), copy=False, nan=np.inf)
+            chunk = flat[start : start + CHUNK].astype("<f8")
+            # NaN has many bit patterns.
+            yield chunk if np.isfinite(chunk).all() else np.nan_to_num(chunk, nan=np.inf)
     elif value is None or isinstance(value, str | int | float | date | np.generic):
         yield f"{value};".encode()
     else:  # its text might differ from one process to the next

@@ -29,12 +29,11 @@ class Project:
 
     @classmethod
     def open(cls, folder: Path) -> "Project":
-        task = load_task(folder)
-        pyarrow.default_memory_pool().release_unused()  # it keeps the files' text otherwise
-        return cls.of(folder, task)
+        return cls.of(folder, load_task(folder))
 
     @classmethod
     def of(cls, folder: Path, task: Task) -> "Project":
+        pyarrow.default_memory_pool().release_unused()  # it keeps the files' text otherwise
         folds = make_folds(task)
         now = _describe(folder, task, folds)
         run = _stored_run(folder, task, now) or Run.named(folder, now.content)

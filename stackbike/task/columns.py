@@ -46,9 +46,14 @@ def times_of(
 
 def labels(table: Table, name: str) -> pd.Series:
     """A column that names things, as written but for outer spaces. It takes little memory."""
-    codes, cells = table.distinct(require(table, name))
-    stripped, names = pd.factorize(pd.Series(cells, dtype=TEXT).str.strip())
-    return pd.Series(pd.Categorical.from_codes(narrow(stripped, len(names))[codes], names))
+    stripped, names = pd.factorize(distinct_labels(table, name))
+    codes = narrow(stripped, len(names))[table.coded(require(table, name))[0]]
+    return pd.Series(pd.Categorical.from_codes(codes, names, validate=False), copy=False)
+
+
+def distinct_labels(table: Table, name: str) -> pd.Series:
+    """The label of each distinct cell. Two cells may have one label."""
+    return pd.Series(table.distinct(require(table, name))[1], dtype=TEXT).str.strip()
 
 
 def groups(table: Table, *names: str) -> np.ndarray:
@@ -95,13 +100,13 @@ def holiday_flags(table: Table, name: str | None) -> np.ndarray:
     return np.array([not ORDINARY_DAY.fullmatch(label) for label in labels])[codes]
 
 
-def measurements(table: Table, name: str) -> pd.Series:
+def measurements(table: Table, name: str, dtype: type = np.float64) -> pd.Series:
     column = require(table, name)
-    numbers = table.numbers(column)
-    if (huge := numbers.abs().to_numpy() > MAX_COVARIATE).any():
+    codes, numbers = table.coded(column)[0], table.distinct_numbers(column)
+    if (huge := np.abs(numbers) > MAX_COVARIATE).any():
         advice = "Empty the cell if it stands for a missing value, or else rescale the column."
-        raise table.fault(column, huge, f"beyond the limit of {MAX_COVARIATE:g}. {advice}")
-    return numbers + 0.0  # turns -0.0 into 0.0, which has other bits
+        raise table.fault(column, huge[codes], f"beyond the limit of {MAX_COVARIATE:g}. {advice}")
+    return pd.Series(numbers.astype(dtype)[codes], name=column, copy=False)
 
 
 def _require_one_unit(columns: list[tuple[Table, str]]) -> None:
@@ -118,31 +123,28 @@ def _require_one_unit(columns: list[tuple[Table, str]]) -> None:
             )
 
 
-def covariate(tables: Sequence[Table], name: str, *, compact: bool = False) -> list[pd.Series]:
-    """A column of each table, as numbers or as text: the first table decides which.
+def covariate(tables: Sequence[Table], name: str) -> list[pd.Series]:
+    """A column of each table, read like the first one's."""
+    return [covariate_like(tables[0], table, name) for table in tables]
 
-    If `compact`, the first is float32 or categories. Models read no more than these hold.
+
+def covariate_like(train: Table, table: Table, name: str, *, compact: bool = False) -> pd.Series:
+    """A table's column, as numbers or as text: the train table decides which, and the spelling.
+
+    If `compact`, it is float32 or categories. Models read no more than these hold.
     """
-    columns = [(table, require(table, name)) for table in tables]
-    if holds_numbers(*columns[0]):
-        _require_one_unit(columns)
-        first, *others = (measurements(table, column) for table, column in columns)
-        return [first.astype(np.float32) if compact else first, *others]
-    found = number_labels([labels(table, column) for table, column in columns], apart=())
+    own, column = require(train, name), require(table, name)
+    if holds_numbers(train, own):
+        _require_one_unit([(train, own), (table, column)])
+        return measurements(table, column, np.float32 if compact else np.float64)
+    found = number_labels([distinct_labels(train, own), distinct_labels(table, column)], apart=())
     names = tidy(pd.Series(found.names)).replace("", np.nan)
-    texts = [
-        pd.Series((names.astype("category") if compact and not number else names).array[codes])
-        for number, codes in enumerate(found.codes)
-    ]
-    for (table, column), text in zip(columns[1:], texts[1:], strict=True):
-        if (
-            table.is_numeric(column)
-            and text.notna().any()
-            and not text.isin(list(texts[0].unique())).any()
-        ):
-            raise StackbikeError(
-                f"The column '{name}' holds text in {tables[0].name} (such as "
-                f"'{texts[0].dropna().iloc[0]}') but numbers in {table.name} (such as "
-                f"{text.dropna().iloc[0]}). Write it the same way in both files, or remove it."
-            )
-    return texts
+    known, text = (names.iloc[codes] for codes in found.codes)
+    if table.is_numeric(column) and text.notna().any() and not text.isin(list(known)).any():
+        raise StackbikeError(
+            f"The column '{name}' holds text in {train.name} (such as "
+            f"'{known.dropna().iloc[0]}') but numbers in {table.name} (such as "
+            f"{text.dropna().iloc[0]}). Write it the same way in both files, or remove it."
+        )
+    distinct = text.astype("category") if compact else text
+    return pd.Series(distinct.array[table.coded(column)[0]], copy=False)

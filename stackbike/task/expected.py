@@ -21,13 +21,17 @@ SEASONAL = 0.5  # at most this share of the change over half a year is left afte
 
 def fill_covariates(future: Rows, history: Rows, frequency: Frequency) -> tuple[Rows, list[str]]:
     """Supply every covariate value that the future rows lack, and say where each came from."""
-    patterns = find_patterns(history)
-    columns, computed, normals, levels = {}, [], [], []
-    for name, stored in history.covariates.items():
-        past = widened(stored)
-        column = future.covariates.get(name, pd.Series(np.nan, range(len(future)), past.dtype))
-        columns[name] = column
-        if not column.isna().any() or past.isna().all():
+    blank = {name: widened(past[:0]) for name, past in history.covariates.items()}
+    columns = {
+        name: future.covariates.get(name, empty.reindex(range(len(future))))
+        for name, empty in blank.items()
+    }
+    lacking = [name for name, column in columns.items() if column.isna().any()]
+    patterns = find_patterns(replace(history, covariates=history.covariates[lacking]))
+    computed, normals, levels = [], [], []
+    for name in lacking:
+        column, past = columns[name], widened(history.covariates[name])
+        if past.isna().all():
             continue
         if name in patterns:
             column = column.fillna(patterns[name].extend(history, past, future))

@@ -6,7 +6,7 @@ import pandas as pd
 from stackbike.errors import StackbikeError
 from stackbike.files.times import parse_duration
 from stackbike.task.frequency import DAY, WEEK, Frequency
-from stackbike.task.keys import series_in_words
+from stackbike.task.keys import SERIES_NAMED, series_in_words
 from stackbike.task.limits import MAX_ROWS, check_size, longest_gap
 from stackbike.task.opening import Opening
 from stackbike.task.schedule import Schedule
@@ -17,7 +17,6 @@ USUAL_STEPS, MOST_USUAL_STEPS = 6, 12  # of a default horizon: without a season,
 SILENT_DAYS, SILENT_PERIODS = 28, 6  # a series has not ended until both have passed
 PAUSE_MARGIN = 1.5  # nor until its silence outlasts its longest pause by this factor
 SHARING_AN_END = 0.25  # of the series
-SERIES_NAMED = 10
 
 
 def usual_horizon(history: Rows, frequency: Frequency) -> str:

@@ -14,8 +14,9 @@ GROUP_ROWS = 1_500_000
 LEAST_SERIES = 50  # in a group: fewer could not stand for the rest
 
 
-def count_groups(rows: int, series: int) -> int:
-    return max(1, min(ceil(rows / GROUP_ROWS), series // LEAST_SERIES))
+def count_groups(series: np.ndarray) -> int:
+    """For train rows of these series."""
+    return max(1, min(ceil(len(series) / GROUP_ROWS), (int(series.max()) + 1) // LEAST_SERIES))
 
 
 def deal(series: int, count: int) -> np.ndarray:

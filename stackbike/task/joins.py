@@ -65,7 +65,7 @@ class SideTable:
         if self.join.flag:
             added[self.join.flag] = (rows >= 0).astype(np.int8), pa.array([0, 1])
         new = {name: coded for name, coded in added.items() if not table.find(name)}
-        return table.with_columns({name: (at[place], cells) for name, (at, cells) in new.items()})
+        return table.with_columns(new, place)
 
     def _asking(self, table: Table) -> tuple[Table, np.ndarray]:
         """Rows with the same keys need only be looked up once."""

@@ -7,10 +7,11 @@ import numpy as np
 import pandas as pd
 
 from stackbike.files.cells import TEXT
-from stackbike.files.codes import joint_codes, narrow, ranks
+from stackbike.files.codes import narrow
 
 WHOLE_NUMBER = r"^(-?)0*(\d+)(?:[.,]0*)?$"
 BLANK = "(blank)"
+SERIES_NAMED = 10  # in one message
 # What other programs turn into an empty cell when they save a file again.
 LOST_ON_SAVING = {"", "na", "n/a", "nan", "none", "null"}
 
@@ -44,7 +45,7 @@ def number_labels(columns: Sequence[pd.Series], apart: Collection[str] | None = 
     names: list[str] = []
     codes = []
     for column in columns:
-        raw, spellings = _spellings(column)
+        raw, spellings = spellings_of(column)
         keys, plain = folded(spellings), tidy(spellings)
         if apart is None:
             apart = set(keys[keys.duplicated()])
@@ -60,41 +61,12 @@ def number_labels(columns: Sequence[pd.Series], apart: Collection[str] | None = 
     return Labels(codes, np.array(names, dtype=object))
 
 
-def _spellings(column: pd.Series) -> tuple[np.ndarray, pd.Series]:
+def spellings_of(column: pd.Series) -> tuple[np.ndarray, pd.Series]:
+    """Each row's position among the distinct spellings, and those."""
     raw, distinct = pd.factorize(column, use_na_sentinel=False)
     text = pd.Series(np.asarray(distinct, object)).fillna("").astype(TEXT)
     codes, spellings = pd.factorize(text.str.normalize("NFC").str.strip())
     return narrow(codes, len(spellings))[raw], pd.Series(spellings, dtype=TEXT)
-
-
-def number_series(
-    keys: dict[str, list[pd.Series]], times: Sequence[np.ndarray]
-) -> tuple[list[np.ndarray], pd.DataFrame]:
-    """Each table's series numbers, and each series' keys. The first table's series come first."""
-    lengths = [len(time) for time in times]
-    if not keys:
-        return [np.zeros(length, dtype=np.int64) for length in lengths], pd.DataFrame(index=[0])
-    labels = {name: number_labels(keys[name], _rivals(name, keys, times[0])) for name in keys}
-    stacked = {name: np.concatenate(label.codes) for name, label in labels.items()}
-    joint = joint_codes(list(stacked.values()))
-    is_new = ~ranks(joint[: lengths[0]], joint.max() + 1)[1]
-    series = joint_codes([is_new[joint], joint]) if is_new.any() else joint
-    example = np.zeros(series.max() + 1, dtype=np.int64)
-    example[series] = np.arange(len(series))
-    table = {name: labels[name].names[codes[example]] for name, codes in stacked.items()}
-    return np.split(series, np.cumsum(lengths)[:-1]), pd.DataFrame(table, dtype=TEXT)
-
-
-def _rivals(name: str, keys: dict[str, list[pd.Series]], time: np.ndarray) -> set[str]:
-    """Spellings that fold alike but share a time in the first table, and so are different keys."""
-    raw, spellings = _spellings(keys[name][0])
-    alike = folded(spellings)
-    if not (rows := alike.duplicated(keep=False).to_numpy()[raw]).any():
-        return set()
-    others = {other: _spellings(keys[other][0])[0][rows] for other in keys if other != name}
-    cell = joint_codes([time[rows], alike.to_numpy()[raw[rows]], *others.values()])
-    shared = pd.Series(raw[rows]).groupby(cell).transform("nunique") > 1
-    return set(alike.to_numpy()[raw[rows][shared]])
 
 
 def series_labels(keys: pd.DataFrame) -> list[str]:

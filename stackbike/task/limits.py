@@ -40,26 +40,31 @@ def longest_gap(frequency: Frequency) -> int:
     return max(MAX_GAP_DAYS * DAY, MAX_GAP_STEPS * frequency.seconds)
 
 
-def check_span(
-    tables: Sequence[Table],
-    times: Sequence[np.ndarray],
-    series: int,
-    frequency: Frequency,
+def check_strays(
+    tables: Sequence[Table], times: Sequence[np.ndarray], frequency: Frequency
 ) -> None:
-    """Refuse a time that lies far from the rest, and too large a grid."""
+    """Refuse a time that lies far from the rest."""
     distinct = np.unique(np.concatenate([pd.unique(time) for time in times]))
     gaps = np.diff(distinct).view(np.int64) / longest_gap(frequency)
+    if gaps.max() < 1:
+        return
     before, after = distinct[gaps.argmax() :][:2]
     earlier = sum((time <= before).sum() for time in times) / sum(map(len, times))
-    is_pause = gaps.max() < 5 and 0.05 < earlier < 0.95  # between two real stretches
+    if gaps.max() < 5 and 0.05 < earlier < 0.95:
+        return  # a pause between two real stretches
     stray = before if earlier < 0.5 else after
     for table, time in zip(tables, times, strict=True):
-        if gaps.max() >= 1 and not is_pause and (found := time == stray).any():
+        if (found := time == stray).any():
             raise StackbikeError(
                 f"{table.name}, line {table.line(int(found.argmax()))}: the time "
                 f"{frequency.written(time[found])[0]} lies far from the rest of the data. "
                 "Correct or remove that row."
             )
-    periods = int(np.ptp(frequency.periods(distinct))) + 1
+
+
+def check_grid(series: int, times: Sequence[np.ndarray], frequency: Frequency) -> None:
+    """Models lay every series over all the periods. Each of `times` is sorted."""
+    ends = np.concatenate([time[[0, -1]] for time in times])
+    periods = int(np.ptp(frequency.periods(ends))) + 1
     what = f"{frequency.period_name}s in all series ({series:,} series of {periods:,})"
     check_size(what, series * periods, MAX_SERIES_PERIODS, "Check --series, or keep less history.")

@@ -69,6 +69,8 @@ def _unescaped(text: pd.Series) -> pd.Series:
 
 def match_rows(wanted: Table, among: Table, ids: Sequence[str], settings: Settings) -> np.ndarray:
     """For each row of `wanted`, the row of `among` with its ids. There must be one."""
+    if all(labels(wanted, name).equals(labels(among, name)) for name in ids):
+        return np.arange(len(wanted))  # the usual case, in which no spelling needs a look
     found = pair_up(column_keys(wanted, among, ids, settings))
     if (found < 0).any():
         first = int((found < 0).argmax())

@@ -11,9 +11,9 @@ from stackbike.task.columns import require, times_of
 from stackbike.task.frequency import Frequency
 from stackbike.task.limits import check_history
 from stackbike.task.repeats import repeated
-from stackbike.task.rows import find_frequency
 from stackbike.task.schedule import Schedule
 from stackbike.task.settings import Settings
+from stackbike.task.spacing import find_frequency
 from stackbike.task.task import Rows
 from stackbike.task.vocabulary import CALENDAR, ID, SERIES, TIMELY, suggests
 

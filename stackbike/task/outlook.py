@@ -10,7 +10,7 @@ from stackbike.errors import StackbikeError
 from stackbike.files.codes import determines
 from stackbike.files.tables import Table
 from stackbike.task.clock import LAST_REPEATED_HOUR, hour_of, weekday_of
-from stackbike.task.columns import covariate, holiday_flags, labels, require, times_of
+from stackbike.task.columns import covariate_like, holiday_flags, labels, require, times_of
 from stackbike.task.expected import typical
 from stackbike.task.frequency import Frequency
 from stackbike.task.matching import Key, find_labels, joint_key, label_key, look_up
@@ -72,7 +72,7 @@ def join_outlook(
             flagged = np.isin(keys, outlook_keys[holiday_flags(outlook, name)])
             future = replace(future, holiday=np.where(covered, flagged, future.holiday))
         else:
-            column = {name: joined(name, covariate([train, outlook], name)[1])}
+            column = {name: joined(name, covariate_like(train, outlook, name))}
             future = replace(future, covariates=future.covariates.assign(**column))
     return (
         future,

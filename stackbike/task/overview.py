@@ -3,9 +3,10 @@
 import numpy as np
 import pandas as pd
 
+from stackbike.files.codes import narrow
 from stackbike.task.columns import is_numeric, widened
 from stackbike.task.frequency import DAY, Frequency
-from stackbike.task.groups import deal, rows_in
+from stackbike.task.groups import deal
 from stackbike.task.repeats import repeated
 from stackbike.task.task import Rows, Task
 from stackbike.text import counted
@@ -59,8 +60,9 @@ def _series(task: Task) -> str:
 
 def _gaps(task: Task) -> str:
     """Steps that neither file has, between each series' first row and its last."""
-    group = deal(len(task.static), task.group_count)
-    each = [_absent(task, group == number) for number in range(task.group_count)]
+    group = narrow(deal(len(task.static), task.group_count), task.group_count)
+    by_group = zip(*(_by_group(rows, group) for rows in (task.train, task.test)), strict=True)
+    each = [_absent(task, train, test) for train, test in by_group]
     missing, after = map(np.concatenate, zip(*each, strict=True))
     if not len(missing):
         return "none"
@@ -71,9 +73,15 @@ def _gaps(task: Task) -> str:
     )
 
 
-def _absent(task: Task, chosen: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The length of each gap in the marked series, and the time before it."""
-    own = [(rows, rows_in(chosen, rows)) for rows in (task.train, task.test)]
+def _by_group(rows: Rows, group: np.ndarray) -> list[np.ndarray]:
+    """The positions of each group's rows. One group at a time takes little memory."""
+    own = group[rows.series]
+    return [np.flatnonzero(own == number) for number in range(group.max() + 1)]
+
+
+def _absent(task: Task, train: np.ndarray, test: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The length of each gap between the rows at these positions, and the time before it."""
+    own = [(task.train, train), (task.test, test)]
     time = np.concatenate([rows.time[at] for rows, at in own])
     series = np.concatenate([rows.series[at] for rows, at in own])
     order = np.lexsort((time, series))

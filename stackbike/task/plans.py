@@ -27,7 +27,7 @@ def with_plans(
     future: Rows,
     static: pd.DataFrame,
     sources: Sources,
-    trailing: np.ndarray,
+    trailing: Table | None,
     outlook: Table | None,
     frequency: Frequency,
     settings: Settings,
@@ -36,7 +36,7 @@ def with_plans(
     keys, notes = static[list(settings.series)], []
     if settings.holiday_flag:  # a file without a flag has none in its future either
         future = replace(future, holiday=_holidays(future, countries_of(static, settings)))
-    plans = [_filled(sources.train.take(trailing), settings)] if len(trailing) else []
+    plans = [] if trailing is None else [_filled(trailing, settings)]
     if any(side.is_timed for side in sources.sides) and len(settings.time) == 1:
         ids = future_layout(future, static, frequency, settings).ids
         sides = joined(read_table(ids, "the side tables"), sources.sides)
@@ -62,6 +62,6 @@ def _holidays(future: Rows, countries: Sequence[str | None]) -> np.ndarray:
 def _filled(plan: Table, settings: Settings) -> Table | None:
     """The plan's keys, and the covariates that it has values for; None if there are none."""
     wanted = map(plan.find, [*settings.covariates, *filter(None, [settings.holiday_flag])])
-    given = [name for name in wanted if name and plan.text(name).notna().any()]
+    given = [name for name in wanted if name and not plan.is_blank(name)]
     keys = [require(plan, name) for name in (*settings.time, *settings.series)]
     return plan.take(slice(None), [*keys, *given]) if given else None

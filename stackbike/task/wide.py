@@ -13,7 +13,7 @@ from stackbike.errors import StackbikeError
 from stackbike.files.cells import TEXT
 from stackbike.files.codes import narrow
 from stackbike.files.periods import NUMBER
-from stackbike.files.tables import Table, read_table
+from stackbike.files.tables import Coded, Table, read_table
 from stackbike.files.times import date_columns, looks_like_time, period_spelling, read_times
 from stackbike.task.columns import labels
 from stackbike.task.limits import MAX_ROWS, MIN_TIMES, check_size
@@ -104,12 +104,17 @@ class WideTable:
     def history(self) -> Table:
         cells = len(self.table) * len(self.times)
         check_size(f"cells in {self.table.name}", cells, MAX_ROWS, "Keep fewer series or years.")
-        values = np.column_stack([self.table.numbers(name) for name in self.headings]).ravel()
-        codes, distinct = pd.factorize(values, use_na_sentinel=False)
-        codes = narrow(codes, len(distinct))
-        target = {self.settings.targets[0]: (codes, pa.array(distinct, from_pandas=True))}
+        target = {self.settings.targets[0]: self._values()}
         steps = np.tile(np.arange(len(self.times), dtype=np.int32), len(self.table))
         return self._long(np.arange(len(self.table)), steps, self.times).with_columns(target)
+
+    def _values(self) -> Coded:
+        """Every cell's number, line after line."""
+        numbers = [self.table.distinct_numbers(name) for name in self.headings]
+        shared, distinct = pd.factorize(np.concatenate(numbers), use_na_sentinel=False)
+        own = np.split(narrow(shared, len(distinct)), np.cumsum(list(map(len, numbers)))[:-1])
+        codes = [at[self.table.coded(name)[0]] for name, at in zip(self.headings, own, strict=True)]
+        return np.column_stack(codes).ravel(), pa.array(distinct, from_pandas=True)
 
     def asked_columns(self, sample: Table) -> list[str]:
         """The sample's columns for the steps ahead, such as F1 to F28; none if it is not wide."""
@@ -133,7 +138,7 @@ class WideTable:
         names = [
             name for name in names if not (suggests(name, SUMMARY) and self.table.is_numeric(name))
         ]
-        rows = self.table.take(np.repeat(lines, len(steps) // len(lines)), names)
+        rows = self.table.take(lines, names).repeated(len(steps) // len(lines))
         return rows.with_columns({self.settings.time[-1]: (steps, pa.array(times))})
 
     def _find(self, ids: list[str], sample: Table) -> tuple[np.ndarray, np.ndarray]:

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -20,12 +19,10 @@ from stackbike.store.entries import entry_name
 from stackbike.store.fits import Fits
 from stackbike.store.project import Project
 from stackbike.store.stack import Stack
-from stackbike.task.loading import load_task
+from stackbike.task.loading import Source, load_history, task_from
 from stackbike.task.submission import render, typed, write_submission
 from stackbike.task.task import Task
 from stackbike.workflows.rescore import rescore
-
-Source: TypeAlias = Path | pd.DataFrame
 
 
 def predict_rows(
@@ -41,11 +38,9 @@ def predict_rows(
 ) -> pd.DataFrame:
     """The frame's `attrs["notes"]` say what was assumed, such as where covariates came from."""
     check_levels(quantiles)
-    project = Project.open(folder)
+    own, task = _tasks(folder, rows, horizon, covariates)
+    project = Project.of(folder, own)
     check_not_an_entry(project, out, rows, covariates)
-    if rows is None:
-        horizon = horizon or project.task.settings.horizon
-    task = load_task(folder, rows=rows, horizon=horizon, covariates=covariates)
     keys = None if by is None else grouping_columns(task, by)
     stack, origin = last_blend(project, workers)
     notes = [*task.notes, *(f"Unlike any in training: {x}." for x in unfamiliar_periods(task))]
@@ -72,6 +67,19 @@ def predict_rows(
         frame.index = rows.index
     frame.attrs["notes"] = origin + notes
     return frame
+
+
+def _tasks(
+    folder: Path, rows: Source | None, horizon: str | None, covariates: Source | None
+) -> tuple[Task, Task]:
+    """The workspace's own task and the one that is asked for, from one reading of the history."""
+    history = load_history(folder)
+    own = task_from(history)
+    if rows is None:
+        horizon = horizon or own.settings.horizon
+        if covariates is None and not own.settings.test and horizon == own.settings.horizon:
+            return own, own
+    return own, task_from(history, rows, horizon, covariates)
 
 
 def last_blend(project: Project, workers: Workers) -> tuple[Stack, list[str]]:

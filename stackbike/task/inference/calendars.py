@@ -9,7 +9,7 @@ import pandas as pd
 from stackbike.errors import StackbikeError
 from stackbike.files.codes import determines, joint_codes
 from stackbike.files.tables import Table
-from stackbike.task.columns import holiday_flags, labels, times_of
+from stackbike.task.columns import distinct_labels, holiday_flags, labels, times_of
 from stackbike.task.holidays import country_named, region_named, standard_code
 from stackbike.task.inference.holiday_match import TRIED_FIRST, Match, match_calendar, match_weeks
 from stackbike.task.inference.lists import country_listed
@@ -76,8 +76,8 @@ def _summary(settings: Settings) -> str:
 
 
 def _values(tables: Sequence[Table], column: str) -> list[str]:
-    names = number_labels([labels(t, column) for t in tables if t.find(column)], apart=()).names
-    return [name for name in names if name]
+    found = [distinct_labels(table, column) for table in tables if table.find(column)]
+    return [name for name in number_labels(found, apart=()).names if name]
 
 
 def _as_paired(train: Table, settings: Settings, pairs: dict[str, str], codes: list[str]) -> Choice:

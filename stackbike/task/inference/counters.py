@@ -54,9 +54,14 @@ def _counts_time(table: Table, name: str, time: np.ndarray) -> bool:
     distinct = table.distinct_values(name)
     if not _is_whole(distinct) or distinct.nunique() < ENOUGH_VALUES:
         return False
-    values, seconds = table.values(name), pd.Series(time.view(np.int64), copy=False)
-    spans = seconds.groupby(values).agg(["min", "max"]).to_numpy()
-    return bool((spans[1:, 0] >= spans[:-1, 1]).all() and values.corr(seconds) > 0.99)
+    codes, seconds = table.coded(name)[0], time.view(np.int64)
+    first, last = np.full(len(distinct), seconds.max()), np.full(len(distinct), seconds.min())
+    np.minimum.at(first, codes, seconds)
+    np.maximum.at(last, codes, seconds)
+    starts, ends = pd.Series(first).groupby(distinct).min(), pd.Series(last).groupby(distinct).max()
+    if (starts.to_numpy()[1:] < ends.to_numpy()[:-1]).any():
+        return False
+    return bool(table.values(name).corr(pd.Series(seconds, copy=False)) > 0.99)
 
 
 def _is_whole(values: pd.Series) -> bool:

@@ -5,11 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from stackbike.files.codes import determines, joint_codes
+from stackbike.files.codes import determines, first_rows, joint_codes, narrow
 from stackbike.files.numerals import MOST_CODES
 from stackbike.files.tables import Table
 from stackbike.task.columns import (
     covariate,
+    distinct_labels,
     groups,
     holiday_flags,
     is_amount,
@@ -97,9 +98,8 @@ def find_covariates(
 
 def keep_static_labels(ledger: Ledger, names: Sequence[str]) -> None:
     """A label that groups the series, as a borough does, serves for totals."""
-    series = groups(ledger.train, *ledger.having("series"))
-    for name in ledger.having("ignored"):
-        if name in map(ledger.train.find, names) and _is_static(ledger, name, series, given=False):
+    for name in set(ledger.having("ignored")) & set(map(ledger.train.find, names)):
+        if _is_static(ledger, name, groups(ledger.train, *ledger.having("series")), given=False):
             ledger.roles[name] = Role("static", "a label that never changes within a series")
 
 
@@ -108,7 +108,10 @@ def _is_static(ledger: Ledger, name: str, series: np.ndarray, *, given: bool) ->
     if not series.any():
         return False
     numeric = ledger.train.is_numeric(name)
-    values = _numbered(ledger.train, name) if numeric else groups(ledger.train, name)
+    distinct = (
+        ledger.train.distinct_values(name) if numeric else distinct_labels(ledger.train, name)
+    )
+    values = narrow(joint_codes([distinct]), len(distinct))[ledger.train.coded(name)[0]]
     if not values.any() or not determines(series, values):
         return False
     is_alias = not numeric and values.max() == series.max() and not _names_places(name)
@@ -117,15 +120,11 @@ def _is_static(ledger: Ledger, name: str, series: np.ndarray, *, given: bool) ->
     keys = [*ledger.having("series"), name]
     if ledger.sources.test is None or not set(keys) <= set(ledger.in_test):
         return True
-    tables = [t.distinct_rows([require(t, key) for key in keys]) for t in ledger.sources.tables]
+    own = ledger.train.take(first_rows(series), keys)
+    tables = [own, ledger.test.distinct_rows([require(ledger.test, key) for key in keys])]
     codes = [number_labels([labels(table, key) for table in tables]).codes for key in keys[:-1]]
     values = pd.concat(covariate(tables, name))
     return determines(joint_codes([np.concatenate(each) for each in codes]), values)
-
-
-def _numbered(table: Table, name: str) -> np.ndarray:
-    """A number for each row's value. A blank has one too."""
-    return joint_codes([table.distinct_values(name)])[table.coded(name)[0]]
 
 
 def _names_places(name: str) -> bool:

@@ -1,6 +1,6 @@
 """Which columns tie a side table to the train file."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Sequence
 
 import numpy as np
 import pandas as pd
@@ -9,7 +9,7 @@ from stackbike.errors import StackbikeError
 from stackbike.files.codes import joint_codes
 from stackbike.files.tables import Table
 from stackbike.files.times import looks_like_time
-from stackbike.task.columns import is_numeric, labels
+from stackbike.task.columns import distinct_labels, is_numeric
 from stackbike.task.joins import SideTable, part_of_year
 from stackbike.task.matching import Key, find_labels, label_key, look_up
 from stackbike.task.sources import Sources, stem
@@ -36,7 +36,8 @@ def join_keys(side: SideTable, train: Table, sources: Sources) -> dict[str, str]
         and (name in time or _may_be_key(sources.train, name, len(part)))
     }
     for name in [name for name in on if name not in time and not suggests(name, SERIES)]:
-        if find_labels(labels(part, on[name]), labels(sources.train, name)).max() < 0:
+        found = find_labels(distinct_labels(part, on[name]), distinct_labels(sources.train, name))
+        if found.max() < 0:
             del on[name]  # the type of a shop, and the type of a holiday
     own = [name for name in part.columns if not train.find(name)]
     dated = [name for name in own if looks_like_time(part, name) or part_of_year(part, name)]
@@ -44,10 +45,12 @@ def join_keys(side: SideTable, train: Table, sources: Sources) -> dict[str, str]
     if time[0] not in on and dated and (not on or repeated_share([*keys.values()])):
         on = {time[0]: dated[0], **on}
         keys = {time[0]: side.key(train, part, time[0], dated[0]), **keys}
-    for ours, theirs in _renamed_keys(train, part, on):
-        is_place = suggests(ours, PLACE_OR_PRODUCT) and suggests(theirs, SERIES) and time[0] in on
-        if not keys or repeated_share([*keys.values()]) or is_place:
-            on[ours], keys[ours] = theirs, side.key(train, part, ours, theirs)
+    for theirs in [name for name in part.columns if name not in on.values()]:
+        is_needed = not keys or repeated_share([*keys.values()])
+        may_be_place = suggests(theirs, SERIES) and time[0] in on
+        renamed = (is_needed or may_be_place) and _renamed_key(train, part, theirs, on)
+        if renamed and (is_needed or suggests(renamed, PLACE_OR_PRODUCT)):
+            on[renamed], keys[renamed] = theirs, side.key(train, part, renamed, theirs)
     if not on:
         raise StackbikeError(f"it shares no key with {train.name}")
 
@@ -83,25 +86,22 @@ def _is_spare(key: Key, rest: list[Key], name: str) -> bool:
     return bool(agrees or (unrelated and not suggests(name, PLACE_OR_PRODUCT)))
 
 
-def _renamed_keys(train: Table, part: Table, on: dict[str, str]) -> Iterator[tuple[str, str]]:
-    """Columns with the same labels. Any two columns of small numbers do, so names must agree."""
-    ours = [n for n in train.columns if n not in on and _may_be_key(train, n, len(part))]
-    for theirs in (name for name in part.columns if name not in on.values()):
-        evidence = {
-            name: _kinship(name, part, theirs)
-            for name in ours
-            if name not in on and _share_labels(labels(train, name), labels(part, theirs))
-        }
-        least = int(part.is_numeric(theirs))
-        best = [name for name in evidence if evidence[name] == max(least, *evidence.values())]
-        if len(best) == 1:
-            yield best[0], theirs
+def _renamed_key(train: Table, part: Table, theirs: str, taken: Collection[str]) -> str | None:
+    """The column with the same labels. Any two of small numbers have, so names must agree."""
+    evidence = {
+        name: _kinship(name, part, theirs)
+        for name in train.columns
+        if name not in taken
+        and _may_be_key(train, name, len(part))
+        and _share_labels(distinct_labels(train, name), distinct_labels(part, theirs))
+    }
+    least = int(part.is_numeric(theirs))
+    best = [name for name in evidence if evidence[name] == max(least, *evidence.values())]
+    return best[0] if len(best) == 1 else None
 
 
 def _share_labels(ours: pd.Series, theirs: pd.Series) -> bool:
-    one, other = label_key(
-        *(pd.Series(x.cat.categories.drop("", "ignore")) for x in (ours, theirs))
-    )
+    one, other = label_key(*(each[each != ""].drop_duplicates() for each in (ours, theirs)))
     return len(one) > 1 and np.isin(one, other).sum() > min(len(one), len(other)) / 2
 
 

@@ -94,7 +94,8 @@ def _fitted(side: SideTable, sources: Sources, targets: Sequence[str]) -> SideTa
     """The side table with its keys, and the columns that the train file does not have already."""
     train = sources.train
     _refuse_answers(side.parts[0], sources, targets)
-    some = train.take(np.random.default_rng(0).permutation(len(train))[:ROWS_EXAMINED])
+    count = min(ROWS_EXAMINED, len(train))
+    some = train.take(np.random.default_rng(0).choice(len(train), count, replace=False))
     side = as_list(side)
     part, on = side.parts[0], join_keys(side, some, sources)
     side = replace(side, join=replace(side.join, on=on))

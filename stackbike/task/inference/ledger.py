@@ -25,7 +25,7 @@ class Ledger:
         self.in_test = [
             name
             for name in self.train.columns
-            if (found := self.test.find(name)) and self.test.text(found).notna().any()
+            if (found := self.test.find(name)) and not self.test.is_blank(found)
         ]
 
     @property

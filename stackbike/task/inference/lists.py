@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from stackbike.files.tables import Table
 from stackbike.files.times import date_columns, looks_like_time
-from stackbike.task.columns import labels
+from stackbike.task.columns import distinct_labels, labels
 from stackbike.task.holidays import country_named
 from stackbike.task.joins import SideTable
 from stackbike.task.lists import is_everywhere, spelled_out
@@ -34,7 +34,7 @@ def _places_in(part: Table, column: str, train: Table) -> tuple[str, ...]:
     if not wide.any() or sum(map(bool, named[wide])) > 1:
         return ()  # several countries are keys like any other
     found = {
-        name: find_labels(named, labels(train, name).drop_duplicates()) >= 0
+        name: find_labels(named, distinct_labels(train, name)) >= 0
         for name in train.columns
         if suggests(name, PLACE)
     }

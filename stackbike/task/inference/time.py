@@ -113,6 +113,8 @@ def _steps_evenly(train: Table, name: str) -> bool:
 
 def _finest(sources: Sources, dated: list[str]) -> str:
     """The column from which the others follow, as a date does from a timestamp."""
+    if len(dated) == 1:
+        return dated[0]
     text = {name: sources.train.text(name) for name in dated}
     finest, *others = sorted(dated, key=lambda name: -text[name].nunique())
     for other in others:
