@@ -307,6 +307,7 @@ def test_numbered_columns_take_their_dates_from_a_calendar_and_fill_a_wide_sampl
     stems = train.depot + "_" + train.good.astype(str)
     train.insert(0, "id", stems + "_final")
     calendar = pd.DataFrame({"date": DAYS, "d": number.values(), "wk": 700 + np.arange(50) // 7})
+    calendar.loc[3, "fair"] = "spring"
     prices = panel(days=range(700, 708)).rename(columns={"day": "wk", "sold": "price"})
     sample = pd.DataFrame(
         {"id": [*stems + "_public", *stems + "_final"], "F1": 0, "F2": 0, "F3": 0}
@@ -319,7 +320,8 @@ def test_numbered_columns_take_their_dates_from_a_calendar_and_fill_a_wide_sampl
         prices=prices,
         sample_submission=sample,
     )
-    task = initialise(tmp_path).task
+    task = (found := initialise(tmp_path)).task
+    assert found.roles["fair"].reason == "empty in the rows to predict"
     assert "price" in task.settings.covariates
     assert task.test.covariates.price.notna().all()
     entry = stamped_entry(task)

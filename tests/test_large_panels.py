@@ -7,7 +7,7 @@ import pytest
 from stackbike import StackbikeError, Workspace
 from stackbike.execution.local import LocalWorkers
 from stackbike.store.project import Project
-from stackbike.task import groups, wide
+from stackbike.task import groups, loading, wide
 
 DAYS, HORIZON, SHOPS, ITEMS = pd.date_range("2022-01-03", periods=126), 7, 4, 12
 ROLES = {"time": "day", "target": "sold", "series": ["shop", "item"], "metric": "rmse"}
@@ -86,6 +86,24 @@ def test_groups_are_fair_and_ignore_the_order_of_rows(tmp_path):
     task, folds = projects[0].task, projects[0].folds
     held = task.series_keys.iloc[np.unique(task.train.series[folds.rows])]
     assert len(held) == 16 and held["shop"].nunique() == SHOPS and held["item"].nunique() > 3
+
+
+def test_new_series_in_the_test_file_do_not_make_a_panel_large(tmp_path):
+    task = (
+        Workspace(tmp_path)
+        .init(PAST[PAST["shop"] < "s2"], FUTURE.drop(columns="sold"), **ROLES)
+        .task
+    )
+    assert task.group_count == 1 and task.train.covariates["price"].dtype == np.float64
+
+
+def test_other_rows_are_predicted_from_one_reading_of_the_files(tmp_path, monkeypatch):
+    workspace = tuned(tmp_path, trials=1)
+    opened, open_sources = [], loading.open_sources
+    monkeypatch.setattr(loading, "open_sources", lambda *x: opened.append(x) or open_sources(*x))
+    assert worst_miss(workspace.forecast(2, jobs=1)) < 0.35 and len(opened) == 1
+    rows = FUTURE.drop(columns="sold")[:5]
+    assert worst_miss(workspace.predict(rows, jobs=1)) < 0.35 and len(opened) == 2
 
 
 def test_quantiles_totals_backtest_refit_and_report_cover_all_series(tmp_path):

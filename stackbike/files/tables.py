@@ -41,7 +41,7 @@ class Table:
         self.name = name
         self._lines = cells.lines.astype(np.int32)
         self._separator = cells.separator
-        self._distinct: dict[str, tuple[np.ndarray, pa.Array]] = {}
+        self._distinct: dict[str, Coded] = {}
         self._numerals: dict[str, Numerals] = {}
         kept = _name_columns(cells, name)
         self._cells = {column: cells.columns[at] for column, at in kept.items()}
@@ -76,12 +76,16 @@ class Table:
             problem = f"and the line looks like a row of {kind}, not data. Delete that line."
         return StackbikeError(f"{place}: {column} is {shown}, {problem}")
 
-    def distinct(self, column: str) -> tuple[np.ndarray, pa.Array]:
+    def distinct(self, column: str) -> Coded:
         """Each row's position among the column's distinct cells, and those cells as text."""
         codes, cells = self.coded(column)
         if pa.types.is_timestamp(cells.type):
             cells = pa.array(cells.to_pandas().astype(TEXT))
         return codes, cells.cast(pa.large_string()).fill_null("")
+
+    def count_distinct(self, column: str) -> int:
+        """An empty cell counts too."""
+        return len(self.coded(column)[1])
 
     def text(self, column: str) -> pd.Series:
         """The cells as written; NaN where empty."""
@@ -129,6 +133,9 @@ class Table:
         taken = {name: _in_use(codes[rows], cells) for name, (codes, cells) in coded.items()}
         return self._made_of(taken, self._lines[rows])
 
+    def select(self, columns: Sequence[str]) -> "Table":
+        return self._made_of({name: self.coded(name) for name in columns}, self._lines)
+
     def distinct_rows(self, columns: Sequence[str]) -> "Table":
         return self.condensed(columns)[0]
 
@@ -143,7 +150,8 @@ class Table:
 
     def repeated(self, times: int) -> "Table":
         """Each row as many times, one after another."""
-        columns = {name: (np.repeat(at, times), cells) for name, (at, cells) in self._all().items()}
+        coded = self.coded_columns()
+        columns = {name: (np.repeat(codes, times), cells) for name, (codes, cells) in coded.items()}
         return self._made_of(columns, np.repeat(self._lines, times))
 
     def with_columns(
@@ -152,9 +160,9 @@ class Table:
         """Columns for the rows of a `condensed` table go with its `place`."""
         added = {name: _in_use(*coded) for name, coded in columns.items()}
         spread = {name: (codes[place], cells) for name, (codes, cells) in added.items()}
-        return self._made_of(self._all() | spread, self._lines)
+        return self._made_of(self.coded_columns() | spread, self._lines)
 
-    def _all(self) -> dict[str, Coded]:
+    def coded_columns(self) -> dict[str, Coded]:
         return {name: self.coded(name) for name in self.columns}
 
     def _made_of(self, columns: dict[str, Coded], lines: np.ndarray) -> "Table":

@@ -22,6 +22,7 @@ from stackbike.task.task import Rows, Task
 MANY_GAPS, SOME_GAPS = 0.4, 0.1
 AT_LEAST_SALE = 0.15  # where this share of rows sells a single unit, other steps sold none
 SPARSE_SERIES, SLOW_SELLERS = 0.1, 0.3  # of the series: enough to ask the user, and to be sure
+STRAY_ZEROS = 0.01  # of the rows: a file with more writes its zeros out
 LEAST_ROWS = 20  # to judge a series by
 
 
@@ -49,7 +50,7 @@ def _signs_of_a_log(task: Task, table: Table) -> tuple[pd.Series, pd.Series]:
     """For each series, the share of rows before a gap, and of rows with its smallest sale."""
     train, frequency, target = task.train, task.frequency, task.targets[:, 0]
     has_blanks = table.numbers(require(table, task.settings.targets[0])).isna().mean() > SOME_GAPS
-    if has_blanks or (target == 0).mean() > 0.01 or (target < 0).mean() > SOME_GAPS:
+    if has_blanks or (target == 0).mean() > STRAY_ZEROS or (target < 0).mean() > SOME_GAPS:
         return pd.Series([0.0]), pd.Series([0.0])
     step, schedule = frequency.steps(train.time), Schedule(train, frequency)
     following = schedule.times(train.series, step + 1)

@@ -8,23 +8,23 @@ import pandas as pd
 from stackbike.task.clock import hour_of, weekday_of
 from stackbike.task.columns import is_numeric, widened
 from stackbike.task.frequency import DAY, WEEK, YEAR_DAYS, Frequency
-from stackbike.task.patterns import day_type, find_patterns
+from stackbike.task.patterns import HOLIDAY_TYPE, day_type, find_patterns
 from stackbike.task.task import Rows
 from stackbike.task.vocabulary import WEATHER, listed, suggests
 
 NORMAL_DAYS = 30  # a seasonal normal draws on this many days of the year
 ROUTINE_SHARE = 0.85  # a value this common on its weekday outranks the season and the level
 RECENT_DAYS, LEAST_RECENT = 28, 6  # a recent level spans these days, and at least these periods
-REHEARSALS = 12
+REHEARSALS = 12  # past origins, half a recent span apart, at which two guesses at a level compete
+DAY_TYPES = HOLIDAY_TYPE + 1
 SEASONAL = 0.5  # at most this share of the change over half a year is left after a whole one
 
 
 def fill_covariates(future: Rows, history: Rows, frequency: Frequency) -> tuple[Rows, list[str]]:
     """Supply every covariate value that the future rows lack, and say where each came from."""
-    blank = {name: widened(past[:0]) for name, past in history.covariates.items()}
     columns = {
-        name: future.covariates.get(name, empty.reindex(range(len(future))))
-        for name, empty in blank.items()
+        name: future.covariates.get(name, widened(past[:0]).reindex(range(len(future))))
+        for name, past in history.covariates.items()
     }
     lacking = [name for name, column in columns.items() if column.isna().any()]
     patterns = find_patterns(replace(history, covariates=history.covariates[lacking]))
@@ -111,12 +111,12 @@ def _weekly_routine(history: Rows, values: pd.Series, age: np.ndarray, future: R
 
     def keys(rows: Rows) -> np.ndarray:
         day = day_type(rows) if is_flag else weekday_of(rows.time)
-        return (rows.series * 24 + hour_of(rows.time)) * 8 + day
+        return _series_hour(rows) * DAY_TYPES + day
 
     past = keys(history)
     usual = typical(values, past)
     holds = (values == usual.reindex(past).to_numpy()).groupby(past).mean() >= ROUTINE_SHARE
-    otherwise = typical(values, history.series).reindex(usual.index // (24 * 8))
+    otherwise = typical(values, history.series).reindex(usual.index // (24 * DAY_TYPES))
     routine = usual[holds.reindex(usual.index) & (usual != otherwise.to_numpy())]
     if not is_flag:
         routine = typical(values[age < 1], past[age < 1]).reindex(routine.index)
@@ -127,10 +127,10 @@ def _seasonal_normal(
     history: Rows, values: pd.Series, future: Rows, frequency: Frequency
 ) -> pd.Series:
     """For each week ahead, the typical value by series and hour at that time of year."""
-    past = pd.DataFrame({"key": history.series * 24 + hour_of(history.time), "value": values})
+    past = pd.DataFrame({"key": _series_hour(history), "value": values})
     known = values.notna().to_numpy()
     past, season = past[known], (history.day[known] % YEAR_DAYS).astype(int)
-    keys, week = future.series * 24 + hour_of(future.time), (future.day - future.day[0]) // 7
+    keys, week = _series_hour(future), (future.day - future.day[0]) // 7
     normal = pd.Series(np.nan, range(len(future)), values.dtype)
     seasons, reach = np.unique(season), max(NORMAL_DAYS, frequency.period_days) / 2
     for number in np.unique(week):
@@ -141,6 +141,10 @@ def _seasonal_normal(
         by_key = typical(near["value"], near["key"].to_numpy())
         normal[ahead] = by_key.reindex(keys[ahead]).fillna(overall).to_numpy()
     return normal
+
+
+def _series_hour(rows: Rows) -> np.ndarray:
+    return rows.series * 24 + hour_of(rows.time)
 
 
 def typical(values: pd.Series, keys: np.ndarray) -> pd.Series:

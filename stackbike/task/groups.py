@@ -10,7 +10,7 @@ from stackbike.task.columns import widened
 from stackbike.task.rows import take
 from stackbike.task.task import Layout, Rows, Task
 
-GROUP_ROWS = 1_500_000
+GROUP_ROWS = 1_500_000  # bounds a worker's memory, and the time of a trial
 LEAST_SERIES = 50  # in a group: fewer could not stand for the rest
 
 

@@ -1,6 +1,7 @@
 """The train file, read once: all of a task that does not depend on the rows to predict."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -19,8 +20,7 @@ from stackbike.task.frequency import Frequency
 from stackbike.task.groups import count_groups, deal, rows_in
 from stackbike.task.holidays import holiday_names
 from stackbike.task.limits import check_history, check_strays
-from stackbike.task.plans import trailing_rows
-from stackbike.task.reading import empty_targets, read_outcomes, read_train_rows
+from stackbike.task.reading import empty_targets, read_outcomes, read_train_rows, trailing_rows
 from stackbike.task.repeats import merged, repeated
 from stackbike.task.roster import Roster, read_roster
 from stackbike.task.rows import put_in_order
@@ -62,6 +62,15 @@ class History:
     labelling: Labelling | None
     notes: list[str]
     own_metric: Metric | None
+
+    @property
+    def series_keys(self) -> pd.DataFrame:
+        return self.roster.static[list(self.settings.series)]
+
+    @cached_property
+    def plan(self) -> Table | None:
+        """The train file's rows after the last target."""
+        return self.sources.train.take(self.usage.trailing) if len(self.usage.trailing) else None
 
     def times_in(self, other: Table) -> np.ndarray:
         """The test file's dates may be what tells day from month, whichever rows are predicted."""

@@ -20,7 +20,7 @@ from stackbike.task.settings import Join, Settings
 from stackbike.task.vocabulary import ENDING, suggests
 
 EVEN_SPACING = 0.9  # the share of gaps that are the usual one, in a table of weeks or months
-LEAST_GAPS = 4
+LEAST_GAPS = 4  # fewer may be even by chance
 LAST_DAYS_OF_WEEK = (4, 5)  # a week that is dated by its Friday or Saturday ends then
 
 
@@ -76,7 +76,7 @@ class SideTable:
     @property
     def _is_by_id(self) -> bool:
         name = require(self.train, next(iter(self.join.on)))
-        return not self.is_timed and len(self.train.coded(name)[1]) == len(self.train)
+        return not self.is_timed and self.train.count_distinct(name) == len(self.train)
 
     def key(self, table: Table, part: Table, ours: str, theirs: str, *, pool: bool = False) -> Key:
         """With `pool`, the side table's rows within one step of the train file share a key."""

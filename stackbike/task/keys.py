@@ -52,8 +52,9 @@ def number_labels(columns: Sequence[pd.Series], apart: Collection[str] | None = 
         exact = keys.mask(keys.isin(apart), keys + "\n" + spellings).tolist()
         if len(lost := LOST_ON_SAVING & position.keys()) == 1:
             position |= dict.fromkeys(LOST_ON_SAVING, position[lost.pop()])
-        rank = [keys.str.len().where(keys.str.isdigit(), 1000), keys, spellings != plain, spellings]
-        # Numbers come in their own order, and a label takes its plainest spelling.
+        # Numbers come first, in their own order, and a label takes its plainest spelling.
+        digits = keys.str.len().astype(float).where(keys.str.isdigit(), np.inf)
+        rank = [digits, keys, spellings != plain, spellings]
         for *_, name, key in sorted(zip(*(x.tolist() for x in rank), exact, strict=True)):
             if position.setdefault(key, len(names)) == len(names):
                 names.append(name)

@@ -60,7 +60,7 @@ def _layout_without_ids(sources: Sources, position: np.ndarray, settings: Settin
     test, sample = sources.tables[-1], sources.sample
     added = [name for name in test.columns if suggests(name, ID) and not sources.train.find(name)]
     own = [name for name in [settings.id] if name and test.find(name)] or added[:1]
-    plain = file_layout(test, own or [*settings.time, *settings.series], position, settings)
+    plain = file_layout(test, own or settings.row_keys, position, settings)
     if sample is None:
         return plain
     predicted = predicted_columns(sample, test, settings)

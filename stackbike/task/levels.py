@@ -92,7 +92,7 @@ def plain_sample(
         return sample, None  # its rows have their levels: see `with_test_levels`
     if name := level_column(sample, train):
         others = [other for other in sample.columns if other != name]
-        return _on_lines(sample, sample.take(slice(None), others), _levels_in(sample, name))
+        return _on_lines(sample, sample.select(others), _levels_in(sample, name))
     return _in_ids(sample) or (sample, None)
 
 
@@ -131,7 +131,7 @@ def _in_columns(sample: Table, names: list[str]) -> tuple[Table, InColumns] | No
             f"Check its columns, from {next(iter(found))} on."
         )
     zeros = np.zeros(len(sample), np.int32), pa.array(["0"])
-    plain = sample.take(slice(None), [name for name in sample.columns if name not in found])
+    plain = sample.select([name for name in sample.columns if name not in found])
     columns = {str(name): own["heading"].tolist() for name, own in targets.items()}
     return plain.with_columns(dict.fromkeys(columns, zeros)), InColumns(
         tuple(sample.header), distinct, columns
@@ -159,7 +159,7 @@ def _in_ids(sample: Table) -> tuple[Table, OnLines] | None:
         return None
     plain_name = re.sub(rf"(?i)[\W_]+{_MARK}$", "", name)
     ids_first = sample.with_columns({plain_name: (codes, pa.array(rest.tolist()))})
-    plain = ids_first.take(slice(None), [plain_name, *sample.columns[1:]])
+    plain = ids_first.select([plain_name, *sample.columns[1:]])
     return _on_lines(sample, plain, levels.to_numpy())
 
 

@@ -14,7 +14,10 @@ MAX_COLUMNS = 500
 MAX_SERIES_PERIODS = 100_000_000
 MAX_COVARIATE = 1e30  # features are single precision, and their sums must fit
 MAX_GAP_DAYS, MAX_GAP_STEPS = 5 * 366, 50  # of a gap or a horizon: whichever is longer
-MIN_TIMES = 8
+MIN_TIMES = 8  # for folds
+# A gap is a pause, and no mistyped year, with this share of the rows on each side of it and up
+# to this many times the longest length.
+BESIDE_A_PAUSE, LONGEST_PAUSE = 0.05, 5
 
 
 def check_size(what: str, size: int, limit: int, fix: str) -> None:
@@ -50,8 +53,8 @@ def check_strays(
         return
     before, after = distinct[gaps.argmax() :][:2]
     earlier = sum((time <= before).sum() for time in times) / sum(map(len, times))
-    if gaps.max() < 5 and 0.05 < earlier < 0.95:
-        return  # a pause between two real stretches
+    if gaps.max() < LONGEST_PAUSE and BESIDE_A_PAUSE < earlier < 1 - BESIDE_A_PAUSE:
+        return
     stray = before if earlier < 0.5 else after
     for table, time in zip(tables, times, strict=True):
         if (found := time == stray).any():

@@ -58,4 +58,4 @@ def _for_each_place(part: Table, column: str, places: Table) -> Table:
     # Of two rows for one time the first counts, and that should be the local one.
     rows, place = np.hstack([np.nonzero(local), np.nonzero(everywhere[:, None] & ~local)])
     own = places.take(place)
-    return part.take(rows).with_columns({name: own.coded(name) for name in own.columns})
+    return part.take(rows).with_columns(own.coded_columns())

@@ -119,17 +119,14 @@ def _default_horizon(history: History, *, follows_plan: bool) -> str:
 
 
 def _future(history: History, horizon: str, outlook: Table | None) -> Asked:
-    settings, sources, frequency = history.settings, history.sources, history.frequency
-    static, trailing = history.roster.static, history.usage.trailing
+    static, keys, frequency = history.roster.static, history.series_keys, history.frequency
     check_grid(len(static), [history.rows.time], frequency)
-    keys = static[list(settings.series)]
-    plan = sources.train.take(trailing) if len(trailing) else None
-    planned = planned_series(keys, plan if outlook is None else outlook, settings)
+    planned = planned_series(keys, history.plan if outlook is None else outlook)
     rows, ended = future_rows(history.rows, keys, history.usage.end, frequency, horizon, planned)
-    rows, plans = with_plans(rows, static, sources, plan, outlook, frequency, settings)
+    rows, plans = with_plans(rows, history, outlook)
     rows, origins = fill_covariates(rows, history.rows, frequency)
-    layout = future_layout(rows, keys, frequency, settings, history.labelling)
-    return Asked(rows, layout, static, [*ended, *plans, *origins], len(trailing))
+    layout = future_layout(rows, keys, frequency, history.settings, history.labelling)
+    return Asked(rows, layout, static, [*ended, *plans, *origins], len(history.usage.trailing))
 
 
 def _test_file(history: History) -> Asked:
@@ -147,7 +144,7 @@ def _test_file(history: History) -> Asked:
 def _other_file(history: History, table: Table) -> Asked:
     settings = history.settings
     rows, position, static = _in_order(history, table, history.times_in(table))
-    ids = [*filter(None, [settings.id]), *settings.time, *settings.series]
+    ids = [*filter(None, [settings.id]), *settings.row_keys]
     return Asked(rows, file_layout(table, ids, position, settings), static, [])
 
 

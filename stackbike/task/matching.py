@@ -40,10 +40,10 @@ def find_labels(wanted: pd.Series, among: pd.Series) -> np.ndarray:
 def pair_up(keys: Sequence[Key]) -> np.ndarray:
     """Like `look_up`, but a row is found only once: repeats pair up in order."""
     wanted, among = joint_key(keys)
-    return look_up([(wanted, among), (_turn(wanted), _turn(among))])
+    return look_up([(wanted, among), (_occurrence(wanted), _occurrence(among))])
 
 
-def _turn(codes: np.ndarray) -> np.ndarray:
+def _occurrence(codes: np.ndarray) -> np.ndarray:
     return pd.Series(codes).groupby(codes).cumcount().to_numpy()
 
 

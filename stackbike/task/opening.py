@@ -8,6 +8,7 @@ from stackbike.task.task import Rows
 
 WEEKS_RECALLED = 13  # opening hours change, so only a quarter counts
 REGULAR = 0.75  # of days or weeks: absence says nothing where rows come more seldom than this
+LEAST_TURNS, LEAST_TURNS_IN_SERIES = 2, 3  # days or weeks: one series misses a slot more easily
 EXCEPTIONAL = 0.1  # of the usual count: one Sunday in a quarter does not make Sundays open
 
 
@@ -45,17 +46,13 @@ class Opening:
     ) -> np.ndarray:
         """A row for each group, and a column for each slot of the cycle."""
         slots = -(-cycle // self.width)
-        visits = pd.unique(
-            (group * slots + self._slot(seconds, cycle)) << 32 | _turn(seconds, cycle)
-        )
-        counts = np.bincount(visits >> 32, minlength=groups * slots).reshape(groups, slots)
+        cell, turn = group * slots + self._slot(seconds, cycle), seconds // cycle
+        turns_seen = pd.Series(turn).groupby(cell).nunique()
+        counts = turns_seen.reindex(range(groups * slots), fill_value=0).to_numpy()
+        counts = counts.reshape(groups, slots)
         usual = np.ma.median(np.ma.masked_equal(counts, 0), axis=1).filled(0)
         turns = pd.Series(seconds).groupby(group).agg(["min", "max"]).reindex(range(groups))
         turns = ((turns["max"] - turns["min"]) / cycle).to_numpy()
-        is_regular = (usual >= 2) & (usual >= REGULAR * turns) & (usual >= 3 * (groups > 1))
+        least = LEAST_TURNS if groups == 1 else LEAST_TURNS_IN_SERIES
+        is_regular = (usual >= least) & (usual >= REGULAR * turns)
         return is_regular[:, None] & (counts <= EXCEPTIONAL * usual[:, None])
-
-
-def _turn(seconds: np.ndarray, cycle: int) -> np.ndarray:
-    """Which day or week, counted from the first."""
-    return seconds // cycle - seconds[0] // cycle

@@ -12,45 +12,32 @@ from stackbike.files.tables import Table
 from stackbike.task.clock import LAST_REPEATED_HOUR, hour_of, weekday_of
 from stackbike.task.columns import covariate_like, holiday_flags, labels, require, times_of
 from stackbike.task.expected import typical
-from stackbike.task.frequency import Frequency
+from stackbike.task.history import History
 from stackbike.task.matching import Key, find_labels, joint_key, label_key, look_up
 from stackbike.task.settings import Settings
 from stackbike.task.task import Rows
 from stackbike.task.vocabulary import listed
 
 
-def planned_series(
-    series_keys: pd.DataFrame, outlook: Table | None, settings: Settings
-) -> np.ndarray:
+def planned_series(series_keys: pd.DataFrame, outlook: Table | None) -> np.ndarray:
     """The series that the outlook names."""
-    if outlook is None or not settings.series or not all(map(outlook.find, settings.series)):
+    if outlook is None or series_keys.empty or not all(map(outlook.find, series_keys)):
         return np.empty(0, dtype=np.int64)
-    found = _series_of(series_keys, outlook)
+    found = look_up([label_key(labels(outlook, name), own) for name, own in series_keys.items()])
     return np.unique(found[found >= 0])
 
 
-def _series_of(series_keys: pd.DataFrame, outlook: Table) -> np.ndarray:
-    names = filter(outlook.find, series_keys)
-    return look_up([label_key(labels(outlook, name), series_keys[name]) for name in names])
-
-
-def join_outlook(
-    future: Rows,
-    series_keys: pd.DataFrame,
-    outlook: Table,
-    train: Table,
-    frequency: Frequency,
-    settings: Settings,
-) -> tuple[Rows, str]:
+def join_outlook(future: Rows, history: History, outlook: Table) -> tuple[Rows, str]:
     """Future rows with the covariates that the outlook has for them, and a note that says so."""
-    wanted = [*settings.covariates, *filter(None, [settings.holiday_flag])]
+    settings, train, frequency = history.settings, history.sources.train, history.frequency
+    series_keys, wanted = history.series_keys, settings.plannable
     given = [name for name in wanted if outlook.find(name)]
     if not given:
         raise StackbikeError(
             f"{outlook.name} has none of the task's covariates ({listed(wanted) or 'none'}). "
             "Name its columns as the train file does."
         )
-    _require_keys(series_keys, outlook, train, settings)
+    _require_keys(series_keys, outlook, train)
     time = times_of([train, outlook], settings)[1]
     keys, outlook_keys = _join_keys(future, series_keys, outlook, time)
     if not (covered := np.isin(keys, outlook_keys)).any():
@@ -60,7 +47,7 @@ def join_outlook(
             f"{', in any of its series' * bool(settings.series)}. Give covariates for that period."
         )
     binding = np.isin(outlook_keys, keys) & (settings.repeats != "keep")
-    if frequency.subdaily:
+    if frequency.subdaily:  # an early hour of a Sunday may come twice, with two values
         binding &= (weekday_of(time) < 6) | (hour_of(time) > LAST_REPEATED_HOUR)
 
     def joined(name: str, values: pd.Series) -> pd.Series:
@@ -90,11 +77,9 @@ def _join_keys(future: Rows, series_keys: pd.DataFrame, outlook: Table, time: np
     return joint_key(keys)
 
 
-def _require_keys(
-    series_keys: pd.DataFrame, outlook: Table, train: Table, settings: Settings
-) -> None:
+def _require_keys(series_keys: pd.DataFrame, outlook: Table, train: Table) -> None:
     """Under another name, a column of series would be ignored, and its rows serve every series."""
-    lacking = [key for key in settings.series if not outlook.find(key)]
+    lacking = [key for key in series_keys if not outlook.find(key)]
     for key, column in product(lacking, filterfalse(train.find, outlook.columns)):
         if find_labels(labels(outlook, column), series_keys[key]).min() >= 0:
             raise StackbikeError(

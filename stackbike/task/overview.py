@@ -12,7 +12,7 @@ from stackbike.task.task import Rows, Task
 from stackbike.text import counted
 
 NOTABLE_SHIFT = 0.5  # standard deviations
-NOTABLE_SHARE = 0.05
+NOTABLE_SHARE = 0.05  # of the test rows
 
 
 def overview(task: Task) -> dict[str, str]:

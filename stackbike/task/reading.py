@@ -22,6 +22,11 @@ def empty_targets(train: Table, targets: tuple[str, ...]) -> np.ndarray:
     return empty
 
 
+def trailing_rows(time: np.ndarray, empty: np.ndarray) -> np.ndarray:
+    """Rows with a blank target after the last known one are the plan for the future."""
+    return np.flatnonzero(time > time[~empty].max(initial=time.min()))
+
+
 def read_outcomes(
     train: Table, used: np.ndarray, metric: Metric, settings: Settings
 ) -> pd.DataFrame:

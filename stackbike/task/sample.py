@@ -62,7 +62,7 @@ def sample_lines(sample: Table, test: Table, settings: Settings) -> np.ndarray:
     if settings.id_format and not test.find(id_column(sample, predicted, test)):
         sample = split_ids(sample, id_column(sample, predicted, test), settings.id_format, test)
         shared = [name for name in sample.columns if name not in predicted and test.find(name)]
-    cells = groups(test, *settings.time, *settings.series)
+    cells = groups(test, *settings.row_keys)
     if shared and determines(groups(test, *shared), cells):
         return match_rows(sample, test, shared, settings)
     renamed = (name for name in test.columns if _is_id(test, name, settings))
@@ -80,5 +80,5 @@ def sample_lines(sample: Table, test: Table, settings: Settings) -> np.ndarray:
 
 def _is_id(test: Table, name: str, settings: Settings) -> bool:
     """An amount may have a value of its own on each row too, by chance."""
-    is_unique = len(test.distinct(name)[1]) == len(test)
+    is_unique = test.count_distinct(name) == len(test)
     return is_unique and name not in map(test.find, settings.covariates)

@@ -174,3 +174,13 @@ class Settings:
         "Named dates for models to learn from. This table must stay last.",
         "storm = [2024-01-17, 2024-10-29]",
     )
+
+    @property
+    def row_keys(self) -> tuple[str, ...]:
+        """The columns that say which row is which."""
+        return (*self.time, *self.series)
+
+    @property
+    def plannable(self) -> tuple[str, ...]:
+        """The columns that a plan may give for future rows."""
+        return (*self.covariates, *filter(None, [self.holiday_flag]))

@@ -104,7 +104,7 @@ def with_sample_as_test(sources: Sources, settings: Settings) -> Sources:
         if settings.id_format:
             test = split_ids(test, dated_ids(test) or "", settings.id_format, train)
         return replace(sources, test=test)
-    keys = [*settings.time, *settings.series]
+    keys = settings.row_keys
     # The last column that is no key is a placeholder, whatever its name.
     last = [name for name in sample.columns if name not in map(sample.find, keys)][-1:]
     predicted = {*last, *map(sample.find, settings.targets)}
@@ -119,20 +119,20 @@ def with_sample_as_test(sources: Sources, settings: Settings) -> Sources:
             "forecast without the sample by giving the train file: --data FILE"
         )
     names = [name for name in sample.columns if name not in predicted]
-    return replace(sources, test=sample.take(slice(None), names))
+    return replace(sources, test=sample.select(names))
 
 
 def _with_train_rows(sample: Table, train: Table) -> Table:
     """One file may hold the history and the rows to predict, which the sample names by id."""
     name = train.find(sample.columns[0])
-    if not name or len(train.coded(name)[1]) < len(train):
+    if not name or train.count_distinct(name) < len(train):
         return sample
     rows = find_labels(labels(sample, name), labels(train, name))
     asked = train.find(sample.columns[-1])
     if rows.min() < 0 or not asked or train.text(asked).iloc[rows].notna().any():
         return sample
     own = train.take(rows, [column for column in train.columns if not sample.find(column)])
-    return sample.with_columns({column: own.coded(column) for column in own.columns})
+    return sample.with_columns(own.coded_columns())
 
 
 def with_joins(sources: Sources, settings: Settings) -> Sources:

@@ -93,7 +93,7 @@ def write_submission(path: Path, frame: pd.DataFrame, task: Task) -> None:
         written[name] = [_rounded(value) for value in values.tolist()]
     if not task.layout.from_sample:
         for name in task.layout.ids.columns:
-            written[name] = [as_text(cell) for cell in written[name]]
+            written[name] = frame[name].map({cell: as_text(cell) for cell in frame[name].unique()})
         written = written.rename(columns=as_text)
     write_text(path, written.to_csv(index=False, lineterminator="\n"))
 

@@ -102,7 +102,7 @@ def _as_paired(train: Table, settings: Settings, pairs: dict[str, str], codes: l
 def _by_place_names(sources: Sources, settings: Settings, codes: list[str]) -> Choice | None:
     """One code that is given outranks a column of countries, and admits a column of its regions."""
     train = sources.train
-    constant = [name for name in train.columns if len(train.distinct(name)[1]) == 1]
+    constant = [name for name in train.columns if train.count_distinct(name) == 1]
     columns = [name for name in (*_descriptions(settings), *constant) if not train.is_numeric(name)]
     values = {name: _values(sources.tables, name) for name in columns}
     within = codes

@@ -9,8 +9,8 @@ from stackbike.task.columns import holds_numbers, is_numeric
 from stackbike.task.inference.ledger import Ledger
 from stackbike.task.vocabulary import ID, suggests, words
 
-ENOUGH_VALUES = 8
-ROWS_EXAMINED = 1000
+ENOUGH_VALUES = 8  # a column with fewer, such as a year, marks eras and counts nothing
+ROWS_EXAMINED = 1000  # a counter shows itself from the first line on
 
 
 def find_counters(ledger: Ledger, time: np.ndarray, known: list[str]) -> None:
@@ -33,7 +33,7 @@ def find_counters(ledger: Ledger, time: np.ndarray, known: list[str]) -> None:
 
 def _counts_lines(table: Table, name: str) -> bool:
     """Judged on the text, since a damaged cell does no harm in a column that no model reads."""
-    if len(table.distinct(name)[1]) < len(table):
+    if table.count_distinct(name) < len(table):
         return False
     numbers = pd.to_numeric(table.text(name)[:ROWS_EXAMINED], errors="coerce")
     return bool((numbers.diff() == 1).mean() > 0.95)

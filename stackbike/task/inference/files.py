@@ -66,21 +66,26 @@ def find_wide(
     if not headings or any(map(train.find, [*hints.time, *hints.targets])):
         return replace(settings, wide=False, wide_calendar=None), hints
     if not settings.wide:
-        tables = (
-            (file, _readable(folder / file)) for file in side_files if PERIOD.fullmatch(headings[0])
-        )
-        calendar = next((file for file, t in tables if t and dates_from(t, headings)), None)
-        sample = _readable(folder / settings.sample) if settings.sample else None
-        asked = [name for name in (sample.columns[1:] if sample else ()) if suggests(name, TARGET)]
-        time = "period" if PERIOD.fullmatch(headings[0]) and not calendar else "date"
-        if all(re.fullmatch(r"(19|20)\d\d", name) for name in headings):
-            time = "year"
-        settings = replace(
-            settings, wide=True, wide_calendar=calendar, time=(time,), targets=(*asked, "value")[:1]
-        )
+        settings = _named_wide(folder, headings, settings, side_files)
     time_name, target = hints.time or settings.time, hints.targets or settings.targets
     settings = replace(settings, time=time_name[:1], targets=target[:1])
     return settings, replace(hints, time=settings.time, targets=settings.targets)
+
+
+def _named_wide(
+    folder: Path, headings: list[str], settings: Settings, side_files: Sequence[str]
+) -> Settings:
+    """With the calendar that dates numbered headings, and names for the time and the target."""
+    is_numbered = PERIOD.fullmatch(headings[0])
+    tables = ((file, _readable(folder / file)) for file in side_files if is_numbered)
+    calendar = next((file for file, table in tables if table and dates_from(table, headings)), None)
+    sample = _readable(folder / settings.sample) if settings.sample else None
+    asked = sample.columns[1:] if sample else []
+    target = next((name for name in asked if suggests(name, TARGET)), "value")
+    time = "period" if is_numbered and not calendar else "date"
+    if all(re.fullmatch(r"(19|20)\d\d", name) for name in headings):
+        time = "year"
+    return replace(settings, wide=True, wide_calendar=calendar, time=(time,), targets=(target,))
 
 
 def _cycle_of_demand(train: Table, settings: Settings, hints: Hints) -> Cycle | None:
@@ -173,9 +178,9 @@ class _Download:
             return False
         last = table.columns[-1]
         others = [t for other in self.files if other != file and (t := self.table(other))]
-        varies = any((name := t.find(last)) and len(t.distinct(name)[1]) > 2 for t in others)
+        varies = any((name := t.find(last)) and t.count_distinct(name) > 2 for t in others)
         is_asked = varies or (suggests(table.columns[0], ID) and len(table.columns) == 2)
-        if not len(table) or len(table.distinct(last)[1]) > 1:
+        if not len(table) or table.count_distinct(last) > 1:
             return is_asked and not len(table)
         return is_asked and (suggests(last, TARGET) or suggests(table.columns[0], ID))
 
@@ -227,7 +232,7 @@ def _tables_in(place: Path, folder: Path) -> list[Path]:
     if place.is_file():
         place = unpack(place, folder / DATA_FOLDER / place.stem)
     entries = sorted(path for path in place.iterdir() if not path.name.startswith((".", "~", "__")))
-    tables = [path for path in entries if path.name.lower().endswith(tuple(TABLE_SUFFIXES))]
+    tables = [path for path in entries if path.name.lower().endswith(TABLE_SUFFIXES)]
     plain = {stem(table) for table in tables if table.suffix.lower() not in WORKBOOK_SUFFIXES}
     # A workbook beside a file of the same name is what that file was saved from.
     tables = [

@@ -13,9 +13,9 @@ from stackbike.task.holidays import calendar_of
 
 # Neighbours often share a calendar, so the order settles ties as well as saving time.
 TRIED_FIRST = ("US", "GB", "CA", "AU", "DE", "FR", "ES", "IT", "NL", "KR", "JP", "BR", "IN", "CN")
-YEARS_COMPARED = 3
+YEARS_COMPARED = 3  # the latest: each costs time in every calendar of the world
 ENOUGH_DAYS = 3  # fewer shared holidays than this fit half the world
-ENOUGH_AGREEMENT = 0.6
+ENOUGH_AGREEMENT = 0.6  # of the days that either marks: a flag adds local days, and omits some
 BY_CHANCE = 0.05  # the odds that weeks flagged at random fit any of the calendars tried as well
 
 

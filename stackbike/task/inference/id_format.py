@@ -32,7 +32,7 @@ def with_id_format(sources: Sources, settings: Settings) -> Settings:
     if test := sources.unsplit:
         return _find_format(test, dated_ids(test) or "", sources.train, settings, is_test=True)
     if sources.test is None:
-        if all(map(sample.find, [*settings.time, *settings.series])):
+        if all(map(sample.find, settings.row_keys)):
             return settings
         return _find_format(sample, id_column(sample, (), keys), keys, settings, is_test=True)
     try:

@@ -65,7 +65,7 @@ def join_keys(side: SideTable, train: Table, sources: Sources) -> dict[str, str]
 
 
 def _may_be_key(train: Table, name: str, side_rows: int) -> bool:
-    distinct = len(train.distinct(name)[1])
+    distinct = train.count_distinct(name)
     if distinct == len(train) > 2 * side_rows:
         return False  # the train file's row numbers, which only share a name such as id
     if suggests(name, SERIES):

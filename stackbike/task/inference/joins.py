@@ -30,9 +30,10 @@ from stackbike.task.vocabulary import (
     words,
 )
 
-ROWS_EXAMINED = 200_000
+ROWS_EXAMINED = 200_000  # drawn at random: enough to show keys, and quick to look up
 LEAST_MATCHED = 0.25  # of the train rows, for a table that has no time
 MOST_REPEATED = 0.2  # of a list of dates, such as holidays of which two may share a day
+Files = tuple[str, ...]  # of one table
 
 
 @dataclass(frozen=True)
@@ -50,14 +51,7 @@ def find_joins(
     """Make the settings' joins, and one for each of the other `files` that fits."""
     sources = with_joins(sources, settings)
     taken = {file for join in settings.joins for file in join.files}
-    waiting, refused = dict[tuple[str, ...], list[Table]](), dict[tuple[str, ...], str]()
-    for group in _in_groups([file for file in files if file not in taken]):
-        try:
-            waiting[group] = [open_table(sources.folder / file) for file in group]
-        except StackbikeError as error:
-            refused[group] = str(error).rstrip(".")
-    # Tables of places and products come first, since those with dates may refer to them.
-    waiting = dict(sorted(waiting.items(), key=lambda item: bool(date_columns(item[1][0]))))
+    waiting, refused = _opened(sources.folder, [file for file in files if file not in taken])
     progress = True
     while progress:  # one table may bring the key to another
         progress = False
@@ -81,7 +75,21 @@ def find_joins(
     return Joins(sources, tuple(lines), tuple(known), afterwards, tables)
 
 
-def _in_groups(files: Sequence[str]) -> list[tuple[str, ...]]:
+def _opened(
+    folder: Path, files: Sequence[str]
+) -> tuple[dict[Files, list[Table]], dict[Files, str]]:
+    """The tables that can be read, in the order to try them; and why the others cannot."""
+    tables, refused = {}, {}
+    for group in _in_groups(files):
+        try:
+            tables[group] = [open_table(folder / file) for file in group]
+        except StackbikeError as error:
+            refused[group] = str(error).rstrip(".")
+    # Tables of places and products come first, since those with dates may refer to them.
+    return dict(sorted(tables.items(), key=lambda item: bool(date_columns(item[1][0])))), refused
+
+
+def _in_groups(files: Sequence[str]) -> list[Files]:
     """A table may come in a train and a test part."""
     groups: dict[str, list[str]] = {}
     for file in sorted(files, key=lambda file: "test" in words(stem(file))):
@@ -97,40 +105,54 @@ def _fitted(side: SideTable, sources: Sources, targets: Sequence[str]) -> SideTa
     count = min(ROWS_EXAMINED, len(train))
     some = train.take(np.random.default_rng(0).choice(len(train), count, replace=False))
     side = as_list(side)
-    part, on = side.parts[0], join_keys(side, some, sources)
-    side = replace(side, join=replace(side.join, on=on))
-    keys = [side.key(some, part, *pair) for pair in on.items()]
-    rows, repeated = side.rows_for(some), repeated_share(keys)
-    may_repeat = side.is_timed and (len(on) == 1 or side.join.until or side.join.where)
-    if repeated > (MOST_REPEATED if may_repeat else 0):
-        raise StackbikeError(f"it has several rows for one {' and '.join(on.values())}")
-    if (rows >= 0).mean() <= (0 if side.is_timed else LEAST_MATCHED):
-        raise StackbikeError(
-            f"by {listed(on.values())} it matches {(rows >= 0).mean():.0%} of the rows"
-        )
-
-    columns, rename = [], {}
-    for name in side.columns:
-        if part.find(name) and looks_like_time(part, require(part, name)):
-            continue
-        if train.find(name) and not _is_same_column(name, some, part, rows):
-            rename[name] = f"{stem(side.join.files[0])}_{name}"
-        if name in rename or not all(table.find(name) for table in sources.tables):
-            columns.append(name)
+    side = replace(side, join=replace(side.join, on=join_keys(side, some, sources)))
+    keys = [side.key(some, side.parts[0], *pair) for pair in side.join.on.items()]
+    rows = side.rows_for(some)
+    _require_match(side, keys, rows)
+    columns, rename = _new_columns(side, sources, some, rows)
     # In a list, such as of promotions, to have a row at all is the news.
     is_list = side.is_timed and _is_sparse(rows, keys[0])
-    start = on.get(side.settings.time[0], "")
-    if is_list and suggests(start, STARTING) and not (side.join.until or train.find(start)):
-        raise StackbikeError(
-            f"its rows hold from '{start}' on. Add a column of end dates, or a row for each date"
-        )
-    marked = any(suggests(name, HOLIDAY) for name in [*columns, *rename.values(), *train.columns])
-    flag = stem(side.join.files[0]) if is_list else None
-    if flag and (train.find(flag) or flag in columns or (marked and suggests(flag, HOLIDAY))):
-        flag = None
+    flag = _flag_of_list(side, [*columns, *rename.values()]) if is_list else None
     if not columns and not flag:
         raise StackbikeError(f"it has nothing that {train.name} lacks")
     return replace(side, join=replace(side.join, columns=tuple(columns), rename=rename, flag=flag))
+
+
+def _require_match(side: SideTable, keys: list[Key], rows: np.ndarray) -> None:
+    on, matched = side.join.on, (rows >= 0).mean()
+    may_repeat = side.is_timed and (len(on) == 1 or side.join.until or side.join.where)
+    if repeated_share(keys) > (MOST_REPEATED if may_repeat else 0):
+        raise StackbikeError(f"it has several rows for one {' and '.join(on.values())}")
+    if matched <= (0 if side.is_timed else LEAST_MATCHED):
+        raise StackbikeError(f"by {listed(on.values())} it matches {matched:.0%} of the rows")
+
+
+def _new_columns(
+    side: SideTable, sources: Sources, some: Table, rows: np.ndarray
+) -> tuple[list[str], dict[str, str]]:
+    """The columns to bring, and new names for those that differ from the train file's own."""
+    part, columns, rename = side.parts[0], [], {}
+    for name in side.columns:
+        if part.find(name) and looks_like_time(part, require(part, name)):
+            continue
+        if some.find(name) and not _is_same_column(name, some, part, rows):
+            rename[name] = f"{stem(side.join.files[0])}_{name}"
+        if name in rename or not all(table.find(name) for table in sources.tables):
+            columns.append(name)
+    return columns, rename
+
+
+def _flag_of_list(side: SideTable, brought: list[str]) -> str | None:
+    """A name for the column that marks the listed rows, unless some column does so already."""
+    train, start = side.train, side.join.on.get(side.settings.time[0], "")
+    if suggests(start, STARTING) and not (side.join.until or train.find(start)):
+        raise StackbikeError(
+            f"its rows hold from '{start}' on. Add a column of end dates, or a row for each date"
+        )
+    flag = stem(side.join.files[0])
+    marked = any(suggests(name, HOLIDAY) for name in [*brought, *train.columns])
+    is_taken = train.find(flag) or flag in brought or (marked and suggests(flag, HOLIDAY))
+    return None if is_taken else flag
 
 
 def _refuse_answers(part: Table, sources: Sources, targets: Sequence[str]) -> None:

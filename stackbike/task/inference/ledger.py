@@ -30,15 +30,18 @@ class Ledger:
 
     @property
     def free(self) -> list[str]:
-        return [name for name in self.train.columns if name not in self.roles]
+        return self.without_role(self.train.columns)
 
     @property
     def withheld(self) -> list[str]:
         return [name for name in self.free if name not in self.in_test]
 
+    def without_role(self, among: Iterable[str]) -> list[str]:
+        return [name for name in among if name not in self.roles]
+
     def values(self, among: Iterable[str]) -> dict[str, pd.Series]:
         """The values of those columns that have no role yet."""
-        return {name: self.train.values(name) for name in among if name not in self.roles}
+        return {name: self.train.values(name) for name in self.without_role(among)}
 
     def having(self, role: str) -> tuple[str, ...]:
         return tuple(name for name, found in self.roles.items() if found.name == role)

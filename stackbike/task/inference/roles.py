@@ -30,9 +30,7 @@ def find_keys(
 ) -> tuple[Settings, str]:
     """The settings with the time, and the reason for it; and the series, if a sample needs them."""
     train = sources.train
-    earlier = (
-        settings if keep and all(map(train.find, [*settings.time, *settings.series])) else None
-    )
+    earlier = settings if keep and all(map(train.find, settings.row_keys)) else None
     if given := hints.time or (earlier and earlier.time):
         time, why = tuple(require(train, name) for name in given), GIVEN if hints.time else KEPT
     else:
@@ -44,7 +42,7 @@ def find_keys(
     if given := hints.series or (earlier and earlier.series):
         return replace(settings, series=tuple(require(train, name) for name in given if name)), why
     first, last = sources.sample.columns[0], sources.sample.columns[-1]
-    leads = suggests(first, TARGET) and len(sources.sample.coded(first)[1]) == 1
+    leads = suggests(first, TARGET) and sources.sample.count_distinct(first) == 1
     taken = [*time, *map(train.find, [*hints.targets, first if leads else last])]
     names = [name for name in train.columns if name not in taken]
     series = infer_series(train, times_of([train], settings)[0], names, may_repeat=True)

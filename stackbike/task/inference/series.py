@@ -15,9 +15,9 @@ from stackbike.task.columns import groups, is_numeric
 from stackbike.task.limits import MIN_TIMES
 from stackbike.task.vocabulary import HOLIDAY, PLACE_OR_PRODUCT, SERIES, WEATHER, listed, suggests
 
-ROWS_EXAMINED = 30_000
-MAX_CANDIDATES = 8
-MAX_KEYS = 4
+# Every set of up to MAX_KEYS candidates is tried, so all three are kept small.
+ROWS_EXAMINED, MAX_CANDIDATES, MAX_KEYS = 30_000, 8, 4
+LEAST_MOMENTS = 8  # examined, however many rows each has
 CROWDED = 1.5  # rows for each time; fewer can be mere repeats
 # The share of rows that may still repeat a time. More is allowed to columns named like keys.
 FEW_REPEATS, MANY_REPEATS = 0.02, 0.25
@@ -115,7 +115,7 @@ def _without_aliases(names: list[str], codes: dict[str, np.ndarray]) -> tuple[st
 def _examined(moment: np.ndarray) -> np.ndarray:
     """A sample of whole moments, since it is rows of the same time that keys must tell apart."""
     moments = moment.max() + 1
-    wanted = max(ROWS_EXAMINED * moments / len(moment), 8)
+    wanted = max(ROWS_EXAMINED * moments / len(moment), LEAST_MOMENTS)
     return (np.random.default_rng(0).permutation(moments) < wanted)[moment]
 
 

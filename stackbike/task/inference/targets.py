@@ -9,7 +9,7 @@ from stackbike.task.inference.ledger import Ledger
 from stackbike.task.inference.renames import check_renames
 from stackbike.task.vocabulary import ID, SERIES, TARGET, WEATHER, listed, suggests, words
 
-ROWS_FITTED = 1000
+ROWS_FITTED = 1000  # to propose parts, whose sum is then checked on every row
 
 
 def find_sample_targets(ledger: Ledger) -> None:
