@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
-import pyarrow
 
 from stackbike.errors import StackbikeError
 from stackbike.evaluation.folds import Folds, make_folds
@@ -33,7 +32,6 @@ class Project:
 
     @classmethod
     def of(cls, folder: Path, task: Task) -> "Project":
-        pyarrow.default_memory_pool().release_unused()  # it keeps the files' text otherwise
         folds = make_folds(task)
         now = _describe(folder, task, folds)
         run = _stored_run(folder, task, now) or Run.named(folder, now.content)

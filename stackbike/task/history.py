@@ -1,11 +1,12 @@
 """The train file, read once: all of a task that does not depend on the rows to predict."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow
 
 from stackbike.errors import StackbikeError
 from stackbike.files.labelling import Labelling, find_labelling
@@ -83,18 +84,20 @@ def read_history(settings: Settings, sources: Sources) -> History:
     for country in (settings.country, *settings.calendars):
         holiday_names(country, ())  # refuses an unknown one now rather than mid-run
     own, table = _own_metric(settings, sources.folder), sources.train
+    pyarrow.default_memory_pool().release_unused()  # it keeps the files' text otherwise
     time, *later = times_of(sources.tables, settings)
     usage = Usage.of(table, time, settings)
     unknown, test_time = time[usage.empty], later[0] if later else np.empty(0, time.dtype)
     if not usage.used.all():
-        time = time[usage.used]
+        table, time = table.take(np.flatnonzero(usage.used)), time[usage.used]
     check_history(table.name, time)
-    outcomes = read_outcomes(table, usage.used, own or METRICS[settings.metric], settings)
-    if not usage.used.all():
-        table = table.take(np.flatnonzero(usage.used))
 
     series, roster = read_roster(table, time, settings)
-    rows, outcomes = put_in_order(read_train_rows(table, time, series, settings), outcomes)
+    rows, outcomes = put_in_order(
+        read_train_rows(table, time, series, settings),
+        read_outcomes(sources.train, usage.used, own or METRICS[settings.metric], settings),
+    )
+    rows = replace(rows, series=rows.series.astype(np.int64))
     notes = []
     if settings.repeats in ("sum", "mean") and (count := repeated(rows).sum()):
         rows, outcomes = merged(rows, outcomes, settings.repeats)

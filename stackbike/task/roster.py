@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from stackbike.files.cells import TEXT
-from stackbike.files.codes import joint_codes
+from stackbike.files.codes import joint_codes, narrow
 from stackbike.files.tables import Table
 from stackbike.task.columns import covariate, distinct_labels, labels, require
 from stackbike.task.keys import folded, number_labels, spellings_of
@@ -45,11 +45,11 @@ class Roster:
 
 
 def read_roster(train: Table, time: np.ndarray, settings: Settings) -> tuple[np.ndarray, Roster]:
-    """Each row's series, and the roster of them."""
+    """Each row's series, in the smallest type that holds it, and the roster of them."""
     keys, place = _written_keys(train, settings.series)
     rivals = {name: _rivals(name, keys, place, time) for name in keys}
     (numbers,), series_keys = _number_series([keys], rivals)
-    series = numbers[place]
+    series = narrow(numbers, len(series_keys))[place]
     latest = _latest(train, time, series, settings.static)
     return series, Roster(keys, rivals, latest, _with_static(series_keys, latest))
 
