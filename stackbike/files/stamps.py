@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 import pandas as pd
@@ -67,9 +68,29 @@ class Stamps:
             raise self.table.fault(self.column, ~self.unread, problem)
 
 
+@dataclass(frozen=True)
+class _Cells:
+    """Arrow's arrays compare by content, but have no hash."""
+
+    text: pa.Array
+
+    def __hash__(self) -> int:
+        return len(self.text)
+
+
 def read_stamps(table: Table, column: str) -> Stamps:
     codes, cells = table.distinct(column)
-    date, clock, zone = split_stamps(cells).flatten()
+    return Stamps(table, column, codes, *_taken_apart(_Cells(cells)))
+
+
+@lru_cache(1000)
+def mostly_stamps(cells: tuple[str, ...]) -> bool:
+    return 2 * split_stamps(pa.array(cells, pa.string())).null_count <= len(cells)
+
+
+@lru_cache(16)  # each join asks for the same dates again, in tables cut from the same file
+def _taken_apart(cells: _Cells) -> tuple[dict[str, np.ndarray], np.ndarray, np.ndarray]:
+    date, clock, zone = split_stamps(cells.text).flatten()
     date, clock, zone = (part.fill_null("").dictionary_encode() for part in (date, clock, zone))
     seconds = np.array([clock_seconds(cell or "0") for cell in clock.dictionary.to_pylist()])
     offsets = np.array([_offset(cell) for cell in zone.dictionary.to_pylist()])
@@ -77,14 +98,10 @@ def read_stamps(table: Table, column: str) -> Stamps:
     if len(np.unique(offsets)) > 2 and np.ptp((-offsets - seconds) % 86_400) <= 60:
         offsets[:] = np.nan  # they follow the clock, so 17:00-18:00 is a range of hours
     days = _read_days(date.dictionary.to_pylist())
-    return Stamps(
-        table,
-        column,
-        codes,
-        {order: reading[date.indices.to_numpy()] for order, reading in days.items()},
-        seconds,
-        offsets,
-    )
+    days = {order: reading[date.indices.to_numpy()] for order, reading in days.items()}
+    for shared in (*days.values(), seconds, offsets):
+        shared.setflags(write=False)
+    return days, seconds, offsets
 
 
 def split_stamps(cells: pa.Array) -> pa.StructArray:

@@ -8,7 +8,7 @@ import pandas as pd
 
 from stackbike.errors import StackbikeError
 from stackbike.files.periods import MONTHS, NUMBER, Spelling, find_spelling, read_periods
-from stackbike.files.stamps import DATE_ORDERS, Stamps, clock_seconds, read_stamps, split_stamps
+from stackbike.files.stamps import DATE_ORDERS, Stamps, clock_seconds, mostly_stamps, read_stamps
 from stackbike.files.swaps import swapped_rows
 from stackbike.files.tables import Table
 from stackbike.files.zones import on_local_clock, require_local
@@ -28,12 +28,12 @@ _UNITS = {
 
 def looks_like_time(table: Table, column: str) -> bool:
     """Whether most cells are dates or timestamps; `read_times` names those that are not."""
-    cells = table.distinct(column)[1][:50]
-    if 2 * split_stamps(cells).null_count > len(cells):
+    cells = table.distinct(column)[1][:50].to_pylist()
+    if not mostly_stamps(tuple(cells)):
         return False
     share = 1 - read_stamps(table, column).unread.mean()
     # Some ids, such as 20110105, pass for dates by chance.
-    return bool(share == 1 if cells[0].as_py().isdigit() else share > 0.5)
+    return bool(share == 1 if cells[0].isdigit() else share > 0.5)
 
 
 def date_columns(table: Table) -> list[str]:

@@ -21,7 +21,7 @@ from stackbike.store.forecasts import Backtest
 from stackbike.store.project import Project
 from stackbike.store.stack import Stack
 from stackbike.task.layout import future_layout
-from stackbike.task.loading import load_task
+from stackbike.task.loading import load_history, task_from
 from stackbike.task.rows import take
 from stackbike.task.submission import bounded, render, typed, write_submission
 from stackbike.task.task import Task
@@ -31,12 +31,9 @@ from stackbike.workflows.forecast import last_blend
 def backtest(
     folder: Path, workers: Workers, out: Path | None, count: int | None, horizon: str | None
 ) -> pd.DataFrame:
-    project = Project.open(folder)
+    project, steps = _opened(folder, horizon)
     check_not_an_entry(project, out)
     task = project.task
-    steps = reach(task)
-    if horizon or steps < 1:  # a test file may lie wholly inside the history
-        steps = reach(load_task(folder, horizon=horizon or task.settings.horizon))
     windows = replace(project.folds, kind="forward", folds=last_windows(task, steps, count))
     stack, origin = last_blend(project, workers)
 
@@ -63,6 +60,16 @@ def backtest(
     summary = summarise(task, result, Actuals.of(task, windows), steps)
     frame.attrs = {"notes": origin + result.notes, "summary": "\n".join([summary, *origin])}
     return frame
+
+
+def _opened(folder: Path, horizon: str | None) -> tuple[Project, int]:
+    """The workspace, and the steps in a window."""
+    history = load_history(folder)
+    task = task_from(history)
+    steps = reach(task)
+    if horizon or steps < 1:  # a test file may lie wholly inside the history
+        steps = reach(task_from(history, horizon=horizon or task.settings.horizon))
+    return Project.of(folder, task), steps
 
 
 def _simple(task: Task, windows: Folds) -> dict[str, np.ndarray]:
