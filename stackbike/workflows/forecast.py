@@ -10,7 +10,7 @@ import pandas as pd
 from stackbike.execution.jobs import Workers
 from stackbike.outputs.destination import check_not_an_entry
 from stackbike.outputs.novelty import unfamiliar_periods
-from stackbike.stacking.final_fits import apply_stack
+from stackbike.stacking.final_fits import Blended, apply_stack
 from stackbike.stacking.intervals import caveats, check_levels, forecast_of, quantiles_by_name
 from stackbike.stacking.learn import learn_stack
 from stackbike.stacking.saved import held_out_forecast, saved_stack, score_caveat
@@ -21,6 +21,7 @@ from stackbike.store.project import Project
 from stackbike.store.stack import Stack
 from stackbike.task.loading import Source, load_history, task_from
 from stackbike.task.submission import render, typed, write_submission
+from stackbike.task.surroundings import lacking_surroundings, with_surroundings
 from stackbike.task.task import Task
 from stackbike.workflows.rescore import rescore
 
@@ -49,7 +50,12 @@ def predict_rows(
     if quantiles:
         notes += caveats(task, stack.errors)
 
-    blended = apply_stack(stack, task, workers, Fits(project, task))
+    if rows is None:
+        blended = apply_stack(stack, task, workers, Fits(project, task))
+    else:
+        widened, asked = with_surroundings(task, own)
+        notes += lacking_surroundings(task, widened, own)
+        blended = _only(asked, apply_stack(stack, widened, workers, Fits(project, widened)))
     forecast, levels = forecast_of(task, stack, blended, quantiles), np.unique(quantiles)
     shown = Totals(task, forecast.values, forecast.quantiles[np.isin(forecast.levels, levels)])
     if keys is not None:
@@ -80,6 +86,14 @@ def _tasks(
         if covariates is None and not own.settings.test and horizon == own.settings.horizon:
             return own, own
     return own, task_from(history, rows, horizon, covariates)
+
+
+def _only(rows: np.ndarray, blended: Blended) -> Blended:
+    members = []
+    for each in blended.members:
+        quantiles = each.quantiles[:, rows] if len(each.levels) else each.quantiles
+        members.append(replace(each, values=each.values[rows], quantiles=quantiles))
+    return Blended(blended.values[rows], members)
 
 
 def last_blend(project: Project, workers: Workers) -> tuple[Stack, list[str]]:
