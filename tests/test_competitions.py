@@ -321,7 +321,7 @@ def test_numbered_columns_take_their_dates_from_a_calendar_and_fill_a_wide_sampl
         sample_submission=sample,
     )
     task = (found := initialise(tmp_path)).task
-    assert found.roles["fair"].reason == "empty in the rows to predict"
+    assert found.roles["fair"].name == "covariate"
     assert "price" in task.settings.covariates
     assert task.test.covariates.price.notna().all()
     entry = stamped_entry(task)

@@ -59,8 +59,8 @@ class Table:
         """The column of that name, ignoring case and spaces unless an exact match exists."""
         if name.strip() in self._cells:
             return name.strip()
-        key = _key(name)
-        return next((column for column in self.columns if _key(column) == key), None)
+        key = column_key(name)
+        return next((column for column in self.columns if column_key(column) == key), None)
 
     def line(self, position: int) -> int:
         """A row's line in the file. Other sources count as if saved as CSV, header first."""
@@ -304,7 +304,7 @@ def _tidy(text: str) -> str:
 
 
 @lru_cache(10_000)  # a wide table is searched for each of another's columns
-def _key(name: str) -> str:
+def column_key(name: str) -> str:
     return " ".join(_tidy(name).replace("_", " ").casefold().split())
 
 

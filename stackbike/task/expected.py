@@ -28,12 +28,14 @@ def fill_covariates(future: Rows, history: Rows, frequency: Frequency) -> tuple[
     }
     lacking = [name for name, column in columns.items() if column.isna().any()]
     patterns = find_patterns(replace(history, covariates=history.covariates[lacking]))
-    computed, normals, levels = [], [], []
+    computed, events, normals, levels = [], [], [], []
     for name in lacking:
         column, past = columns[name], widened(history.covariates[name])
         if past.isna().all():
             continue
-        if name in patterns:
+        if _marks_events(past):
+            events.append(name)
+        elif name in patterns:
             column = column.fillna(patterns[name].extend(history, past, future))
             computed.append(name)
         elif frequency.dated and suggests(name, WEATHER):
@@ -52,6 +54,7 @@ def fill_covariates(future: Rows, history: Rows, frequency: Frequency) -> tuple[
         columns[name] = column
     sources = {
         "Computed from the calendar or series": computed,
+        "Left blank, as they mostly are": events,
         "Seasonal normals": normals,
         "Kept at their recent level": levels,
     }
@@ -64,6 +67,13 @@ def _age(history: Rows, values: pd.Series, frequency: Frequency) -> np.ndarray:
     period = pd.Series(frequency.periods(history.time)).where(values.notna())
     window = max(LEAST_RECENT, RECENT_DAYS / frequency.period_days)
     return ((period.groupby(history.series).transform("max") - period) / window).to_numpy()
+
+
+def _marks_events(values: pd.Series) -> bool:
+    """Text or a flag that has been mostly blank since its first value: a blank says `none`."""
+    filled = values.notna().to_numpy()
+    is_measure = is_numeric(values) and values.nunique() > 1
+    return not is_measure and bool(filled[filled.argmax() :].mean() < 0.5)
 
 
 def _recent_level(history: Rows, values: pd.Series, age: np.ndarray, future: Rows) -> pd.Series:

@@ -13,10 +13,11 @@ from stackbike.task.clock import LAST_REPEATED_HOUR, hour_of, weekday_of
 from stackbike.task.columns import covariate_like, holiday_flags, labels, require, times_of
 from stackbike.task.expected import typical
 from stackbike.task.history import History
+from stackbike.task.keys import SERIES_NAMED, series_in_words
 from stackbike.task.matching import Key, find_labels, joint_key, label_key, look_up
 from stackbike.task.settings import Settings
 from stackbike.task.task import Rows
-from stackbike.task.vocabulary import listed
+from stackbike.task.vocabulary import listed, some_of
 
 
 def planned_series(series_keys: pd.DataFrame, outlook: Table | None) -> np.ndarray:
@@ -25,6 +26,18 @@ def planned_series(series_keys: pd.DataFrame, outlook: Table | None) -> np.ndarr
         return np.empty(0, dtype=np.int64)
     found = look_up([label_key(labels(outlook, name), own) for name, own in series_keys.items()])
     return np.unique(found[found >= 0])
+
+
+def unknown_series(series_keys: pd.DataFrame, outlook: Table) -> list[str]:
+    """A note that names the outlook's series which the history lacks, if there are any."""
+    if not (names := list(filter(outlook.find, series_keys))):
+        return []
+    named = pd.DataFrame({name: labels(outlook, name) for name in names}).drop_duplicates()
+    unknown = named[look_up([label_key(named[name], series_keys[name]) for name in names]) < 0]
+    if unknown.empty:
+        return []
+    skipped = some_of(series_in_words(unknown), SERIES_NAMED, "; ")
+    return [f"Skipped the rows of {outlook.name} that match no series: {skipped}."]
 
 
 def join_outlook(future: Rows, history: History, outlook: Table) -> tuple[Rows, str]:

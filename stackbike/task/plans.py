@@ -11,7 +11,7 @@ from stackbike.task.history import History
 from stackbike.task.holidays import countries_of, holiday_names
 from stackbike.task.joins import joined
 from stackbike.task.layout import future_layout
-from stackbike.task.outlook import join_outlook
+from stackbike.task.outlook import join_outlook, unknown_series
 from stackbike.task.settings import Settings
 from stackbike.task.task import Rows
 
@@ -29,6 +29,8 @@ def with_plans(future: Rows, history: History, outlook: Table | None) -> tuple[R
             covariates = planned.covariates.combine_first(future.covariates)
             future = replace(planned, covariates=covariates)
             notes.append(note)
+    if outlook is not None:
+        notes += unknown_series(history.series_keys, outlook)
     return future, notes
 
 

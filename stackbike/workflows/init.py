@@ -11,6 +11,7 @@ from stackbike.files.cells import WORKBOOK_SUFFIXES
 from stackbike.task.inference.files import find_files
 from stackbike.task.inference.hints import Hints
 from stackbike.task.inference.infer import Inference, infer
+from stackbike.task.inference.removals import find_removals, record_roles
 from stackbike.task.settings import SETTINGS_FILE, Join, Settings
 from stackbike.task.settings_file import read_settings, with_flags, write_settings
 from stackbike.task.sources import DATA_FOLDER
@@ -40,17 +41,23 @@ def initialise(
     countries = (country,) if isinstance(country, str) else tuple(country or ())
     hints = Hints((*time,), (*targets,), (*series,), (*known,), given_countries=countries)
     chosen = same_files or flags.get("metric") is not None or start.metric != files.metric
+    removals = None
+    if earlier and earlier.train == files.train:
+        removals = find_removals(folder, earlier, known, afresh=not keep_roles)
     inference = infer(
         folder,
         start,
         side_files,
         hints,
+        removals=removals,
         keep_roles=keep_roles,
         absent_settled=keep_roles or flags.get("fill_absent") is not None,
         metric_settled=chosen,
     )
     backup = write_settings(folder, inference.settings)
+    record_roles(folder, inference.roles, removals)
     remarks = [
+        *inference.remarks,
         *_unread_workbooks(folder / files.train),
         f"Wrote {SETTINGS_FILE}. Next: stackbike tune",
     ]

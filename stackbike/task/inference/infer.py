@@ -4,8 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from stackbike.files.tables import read_table
+from stackbike.files.stamps import read_stamps
+from stackbike.files.tables import Table, read_table
 from stackbike.files.times import parse_duration
+from stackbike.files.zones import ADVICE
 from stackbike.metrics.own import OwnScore
 from stackbike.task.absent import asks_for_zeros, require_zero_rows
 from stackbike.task.inference.calendars import choose_calendars
@@ -14,6 +16,7 @@ from stackbike.task.inference.hints import Hints, with_earlier_roles, with_hints
 from stackbike.task.inference.id_format import with_id_format
 from stackbike.task.inference.joins import find_joins
 from stackbike.task.inference.ledger import Role
+from stackbike.task.inference.removals import Removals
 from stackbike.task.inference.roles import find_keys, infer_roles
 from stackbike.task.levels import levels_text
 from stackbike.task.loading import build_task, load_task
@@ -79,6 +82,7 @@ def infer(
     side_files: Sequence[str],
     flags: Hints,
     *,
+    removals: Removals | None = None,
     keep_roles: bool = False,
     absent_settled: bool = False,
     metric_settled: bool = False,
@@ -100,7 +104,7 @@ def infer(
     settings = replace(settings, joins=tuple(side.join for side in sources.sides))
     if keep_roles:
         hints = with_earlier_roles(hints, settings, sources.train)
-    settings, roles = infer_roles(joins, settings, hints, why_time)
+    settings, roles = infer_roles(joins, settings, hints, why_time, removals)
     settings = with_id_format(sources, settings)
     settings, calendar = choose_calendars(sources, joins.tables, settings, hints.countries)
     check_settings(settings)
@@ -112,4 +116,12 @@ def infer(
             require_zero_rows(task, sources.train)
         elif asks_for_zeros(task, sources.train):
             task = build_task(replace(settings, fill_absent=True), sources)
-    return Inference(task, roles, calendar, joins.lines)
+    return Inference(task, roles, calendar, joins.lines, _about_utc(task, sources.train))
+
+
+def _about_utc(task: Task, train: Table) -> tuple[str, ...]:
+    if task.settings.timezone or not task.frequency.subdaily:
+        return ()
+    if not (read_stamps(train, task.settings.time[0]).offsets == 0).all():
+        return ()
+    return (f"The times are in UTC, so days and holidays turn at midnight UTC. {ADVICE}",)

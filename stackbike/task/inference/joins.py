@@ -43,6 +43,7 @@ class Joins:
     known: tuple[str, ...]  # joined columns that reach beyond the history
     afterwards: dict[str, str]  # those that are known only afterwards, and why
     tables: list[Table]  # every side table that could be read, joined or not
+    uneventful: tuple[str, ...]  # joined columns of events, of which the test rows have none
 
 
 def find_joins(
@@ -64,15 +65,18 @@ def find_joins(
             except StackbikeError as error:
                 refused[group] = str(error).rstrip(".")
     lines, known, afterwards = [], list[str](), dict[str, str]()
+    uneventful: list[str] = []
     for side in sources.sides:
         lines.append(_described(side, sources))
         names = [name for name in _added(side) if name in sources.joined_columns]
+        uneventful += [name for name in names if _is_uneventful(name, side, sources)]
+        names = [name for name in names if name not in uneventful]
         afterwards |= {name: why for name in names if (why := _why_afterwards(name, side, sources))}
         if sources.test is None and (_is_scheduled(side) or _reaches_ahead(side, sources)):
             known += [name for name in names if name not in afterwards]
     lines += [f"{_names(group)} is not joined: {why}" for group, why in refused.items()]
     tables = [*chain(*(side.parts for side in sources.sides), *waiting.values())]
-    return Joins(sources, tuple(lines), tuple(known), afterwards, tables)
+    return Joins(sources, tuple(lines), tuple(known), afterwards, tables, tuple(uneventful))
 
 
 def _opened(
@@ -183,6 +187,18 @@ def _is_sparse(rows: np.ndarray, time: Key) -> bool:
 
 def _added(side: SideTable) -> list[str]:
     return [*side.columns.values(), *filter(None, [side.join.flag])]
+
+
+def _is_uneventful(name: str, side: SideTable, sources: Sources) -> bool:
+    """Whether the test rows' blanks mean that nothing is on, and not that nothing is known."""
+    train, test = sources.train, sources.test
+    if test is None or not test.find(name) or not test.is_blank(require(test, name)):
+        return False
+    values = train.distinct_values(name)
+    is_rare = values.notna().to_numpy()[train.coded(name)[0]].mean() < 0.5
+    if not is_rare or (is_numeric(values) and values.nunique() > 1):
+        return False
+    return _is_scheduled(side) or bool((side.rows_for(test) >= 0).all())
 
 
 def _why_afterwards(name: str, side: SideTable, sources: Sources) -> str | None:

@@ -1,6 +1,6 @@
 """The train file's columns, as they receive their roles one step at a time."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 
 import pandas as pd
@@ -18,14 +18,15 @@ class Role:
 
 
 class Ledger:
-    def __init__(self, sources: Sources) -> None:
+    def __init__(self, sources: Sources, rightly_blank: Collection[str] = ()) -> None:
         self.sources, self.train = sources, sources.train
         self.test = sources.tables[-1]  # with no test file, no column counts as withheld
         self.roles: dict[str, Role] = {}
         self.in_test = [
             name
             for name in self.train.columns
-            if (found := self.test.find(name)) and not self.test.is_blank(found)
+            if (found := self.test.find(name))
+            and (name in rightly_blank or not self.test.is_blank(found))
         ]
 
     @property

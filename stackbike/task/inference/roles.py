@@ -12,6 +12,7 @@ from stackbike.task.inference.covariates import (
 from stackbike.task.inference.hints import HINTS_FILE, Hints
 from stackbike.task.inference.joins import Joins
 from stackbike.task.inference.ledger import GIVEN, Ledger, Role
+from stackbike.task.inference.removals import Removals
 from stackbike.task.inference.renames import check_time_is_shared
 from stackbike.task.inference.series import infer_series
 from stackbike.task.inference.targets import find_sample_targets, find_targets_and_parts
@@ -50,11 +51,11 @@ def find_keys(
 
 
 def infer_roles(
-    joins: Joins, settings: Settings, hints: Hints, why_time: str
+    joins: Joins, settings: Settings, hints: Hints, why_time: str, removals: Removals | None
 ) -> tuple[Settings, dict[str, Role]]:
     """The settings with their columns filled in, and every column's role in the file's order."""
     sources, train = joins.sources, joins.sources.train
-    ledger = Ledger(sources)
+    ledger = Ledger(sources, joins.uneventful)
     ledger.give("time", settings.time, why_time)
     _follow_hints(ledger, hints)
     known = [require(train, name) for name in hints.known]
@@ -76,6 +77,8 @@ def infer_roles(
         ledger.give("series", keys, "tells apart the rows of one time")
     find_covariates(ledger, time, known, weight, joins)
     keep_static_labels(ledger, hints.labels)
+    if removals:
+        removals.apply(ledger)
     settings = replace(
         settings,
         time=ledger.having("time"),
