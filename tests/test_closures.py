@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 from known_sales import WEEKDAYS, Case, dates, miss
 
+from stackbike import Workspace
 from stackbike.models.structural import baseline
 
 
@@ -49,6 +50,28 @@ def test_a_plan_decides_who_is_closed_under_any_name(tmp_path, states):
     assert (rows["forecast"] == 0).equals(rows["mean"] == 0)
     assert miss(rows) < 0.06
     assert case.adjustments().ordinary.demand.min() > 0
+
+
+def test_an_item_without_a_price_is_off_sale_until_it_has_one_again(tmp_path):
+    time, day = dates("2022-01-01", "2022-10-27"), np.arange(300)
+    off = {"back": (day > 220) & (day < 290), "just gone": day > 275, "milk": day < 0}
+    prices = {item: {"price": np.where(gone, np.nan, 2 + day % 20)} for item, gone in off.items()}
+    prices["milk"]["price"][-21:] = np.nan  # only unknown
+    means = {item: 400.0 * ~gone for item, gone in off.items()}
+    rows = Case(tmp_path, time, means, 21, known=prices).forecast()
+    assert (rows["forecast"] == 0).equals(rows["mean"] == 0)
+    assert miss(rows) < 0.06
+
+
+def test_a_dropped_item_gets_no_price_in_a_forecast_that_would_bring_it_back(tmp_path):
+    time, day = dates("2022-01-01", "2022-10-27"), np.arange(300)
+    price = {"old": np.where(day > 240, np.nan, 2 + day // 20), "milk": 2.0 + day // 20}
+    known = {item: {"price": values} for item, values in price.items()}
+    Case(tmp_path, time, {"old": 400.0 * (day <= 240), "milk": 300.0}, 21, known=known)
+    workspace = Workspace(tmp_path)
+    workspace.tune(1, models="profile")
+    sales = workspace.forecast(horizon="14d").groupby("item")["sales"].mean()
+    assert sales.to_dict() == {"milk": pytest.approx(300, rel=0.05), "old": 0}
 
 
 def test_a_label_that_only_happens_to_fall_in_a_closure_closes_nothing(tmp_path):

@@ -42,7 +42,7 @@ def fill_covariates(future: Rows, history: Rows, frequency: Frequency) -> tuple[
             column = column.fillna(_seasonal_normal(history, past, future, frequency))
             normals.append(name)
         else:
-            age = _age(history, past, frequency)
+            age, given = _age(history, past, frequency), column
             if frequency.has_weekdays:
                 column = column.fillna(_weekly_routine(history, past, age, future))
             if _is_seasonal(history, past, frequency):
@@ -51,6 +51,7 @@ def fill_covariates(future: Rows, history: Rows, frequency: Frequency) -> tuple[
             else:
                 column = column.fillna(_recent_level(history, past, age, future))
                 levels.append(name)
+            column = column.mask(np.isin(future.series, _lapsed(history, past, frequency)), given)
         columns[name] = column
     sources = {
         "Computed from the calendar or series": computed,
@@ -60,6 +61,13 @@ def fill_covariates(future: Rows, history: Rows, frequency: Frequency) -> tuple[
     }
     notes = [f"{source}: {listed(names)}." for source, names in sources.items() if names]
     return replace(future, covariates=pd.DataFrame(columns, future.covariates.index)), notes
+
+
+def _lapsed(history: Rows, values: pd.Series, frequency: Frequency) -> np.ndarray:
+    """The series whose values have ended, as a dropped item's price does. They stay blank."""
+    period = pd.Series(frequency.periods(history.time))
+    end, last = (x.groupby(history.series).max() for x in (period, period.where(values.notna())))
+    return end.index[end - last >= LEAST_RECENT].to_numpy()
 
 
 def _age(history: Rows, values: pd.Series, frequency: Frequency) -> np.ndarray:

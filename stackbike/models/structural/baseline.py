@@ -24,7 +24,7 @@ from stackbike.models.structural.outages import Outages, find_outages
 from stackbike.models.structural.regression import covariate_effect, useful_covariates
 from stackbike.models.structural.yearly import own_season, yearly_waves
 
-VERSION = 3  # of this whole package. Raise it when a change here alters any prediction
+VERSION = 4  # of this whole package. Raise it when a change here alters any prediction
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -47,7 +47,19 @@ def _candidates(split: Split) -> list[tuple[np.ndarray, np.ndarray]]:
     for column in timeline.numbers.values():
         values = np.unique(column[sample])
         found.append((column, values if len(values) <= MOST_STATES else values[values == 0]))
+        if np.isnan(values[-1]):
+            found.append((_blanks(split, column), np.array([True])))
     for codes in timeline.categories.values():
         if len(values := np.unique(codes[sample])) <= MOST_STATES:
             found.append((codes, values))
     return [(column[rows], values) for column, values in found if len(values)]
+
+
+def _blanks(split: Split, column: np.ndarray) -> np.ndarray:
+    """An item that is off sale has no price. But a future row may be blank only for being unknown,
+    so it counts where its series is blank already."""
+    blank, series = np.isnan(column), split.timeline.series
+    already = np.zeros(split.timeline.series_count, bool)
+    already[series[split.past]] = blank[split.past]  # rows are in time order, so the last one stays
+    blank[split.future] &= already[series[split.future]]
+    return blank
