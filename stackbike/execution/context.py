@@ -7,6 +7,7 @@ import numpy as np
 
 from stackbike.evaluation.actuals import Actuals
 from stackbike.evaluation.folds import Fold, Folds, final_blocks, make_folds, tuned_part
+from stackbike.features.cache import make_room
 from stackbike.features.split import Split
 from stackbike.features.timeline import Timeline
 from stackbike.models.problem import Problem, make_problems
@@ -31,6 +32,7 @@ class FitContext:
 
     @cached_property
     def timeline(self) -> Timeline:
+        make_room(len(self.task.train))
         return Timeline(self.task)
 
     @cached_property
@@ -58,7 +60,8 @@ class FitContext:
         prepared = self._block
         if prepared is None or prepared[0] != block:
             fold = final_blocks(self.task)[block]
-            split = Split(self.timeline, fold.past, len(self.task.train) + fold.held, self._horizon)
+            future = len(self.task.train) + fold.held
+            split = Split(self.timeline, fold.past, future, self._horizon, final=True)
             prepared = self._block = block, make_problems(split, self.outcomes[fold.past])
         return prepared[1]
 

@@ -8,8 +8,20 @@ from typing import Any, TypeVar, cast
 from cachetools import LRUCache, cached
 from cachetools.keys import hashkey
 
-BUDGET_BYTES = 300_000_000
+from stackbike.task.groups import GROUP_ROWS
+
+LEAST_BYTES = 300_000_000
+BYTES_A_ROW = 1000  # so that the folds of a large task do not evict one another
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+class _Results(LRUCache):
+    """Each result takes its share of the budget."""
+
+    budget = LEAST_BYTES
+
+    def getsizeof(self, value: Any) -> float:  # type: ignore[override]
+        return (_size(value) + 1000) / self.budget
 
 
 def _size(value: Any) -> int:
@@ -20,8 +32,11 @@ def _size(value: Any) -> int:
     return sum(getattr(member, "nbytes", 0) for member in members.values())
 
 
-_results: LRUCache = LRUCache(BUDGET_BYTES, getsizeof=lambda value: _size(value) + 1000)
-_lock = Lock()
+_results, _lock = _Results(maxsize=1), Lock()
+
+
+def make_room(rows: int) -> None:
+    _results.budget = max(LEAST_BYTES, BYTES_A_ROW * min(rows, GROUP_ROWS))
 
 
 def forget() -> None:

@@ -8,7 +8,7 @@ import numpy as np
 from stackbike.evaluation.forward import last_periods
 from stackbike.features.timeline import Timeline
 
-MOST_LEARNING_ROWS = 60_000  # so that a learner's cost stops growing with the panel
+MOST_LEARNING_ROWS = 60_000  # on top of a baseline, four times as many gain under 0.4%
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,6 +20,7 @@ class Split:
     future: np.ndarray
     # The steps ahead that the task asks for. Models learn for these, whichever rows they predict.
     horizon: int = 1
+    final: bool = False  # whether it is fitted once for a forecast, and not for every trial
 
     @property
     def rows(self) -> np.ndarray:
