@@ -44,7 +44,8 @@ def test_what_is_known_only_afterwards_serves_as_a_lag(tmp_path):
     assert error(forecast(tmp_path, frame, 5, "linear_lags", hidden=["quotes"])) < 0.08
 
 
-def test_a_holiday_that_a_covariate_shows_is_not_taken_out_again(tmp_path):
+@pytest.mark.parametrize("family", ["linear_lags", "profile"])
+def test_a_holiday_that_a_covariate_shows_is_not_taken_out_again(tmp_path, family):
     random, frame = np.random.default_rng(0), pd.DataFrame({"date": days(400)})
     holiday = frame["date"].map(holidays.US().__contains__)
     off = holiday | (frame["date"].dt.day_of_week > 4)
@@ -55,12 +56,13 @@ def test_a_holiday_that_a_covariate_shows_is_not_taken_out_again(tmp_path):
 
     def changes(folder, frame):
         on, without = (
-            forecast(folder / str(each), frame, 7, "linear_lags", events=False, holidays=each)
+            forecast(folder / str(each), frame, 7, family, events=False, holidays=each)
             for each in (True, False)
         )
         return not on.equals(without)
 
-    assert changes(tmp_path / "weather", frame.assign(wind=random.random(400)))
+    weekend = frame["date"].dt.day_of_week > 4
+    assert changes(tmp_path / "adverts", frame.assign(adverts=random.random(400) - weekend))
     assert not changes(tmp_path / "bookings", frame.assign(bookings=random.random(400) - off))
 
 
@@ -144,3 +146,11 @@ def test_a_peak_beside_a_level_near_zero_stays_in_bounds(tmp_path):
         spikes = 3000 * (weeks.month == 12) * (weeks.day > 17)
         frames.append(pd.DataFrame({"date": weeks, "shop": f"s{number}", "sales": level + spikes}))
     assert forecast(tmp_path, pd.concat(frames), 20, "profile")["forecast"].max() < 4000
+
+
+def test_a_forecast_in_logs_does_not_fall_short_of_small_counts(tmp_path):
+    random, shops = np.random.default_rng(0), [f"shop {n}" for n in range(20)]
+    rows = pd.MultiIndex.from_product([days(200), shops], names=["date", "shop"])
+    frame = rows.to_frame(index=False).assign(sales=random.poisson(0.5, len(rows)))
+    got = forecast(tmp_path, frame, 7, "linear_lags", scaling="log")
+    assert got["forecast"].mean() == pytest.approx(0.5, rel=0.08)

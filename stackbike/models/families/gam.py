@@ -68,4 +68,8 @@ def _waves(problem: Problem, rows: np.ndarray, harmonics: int) -> np.ndarray:
     return np.hstack([off, waves, off * waves], dtype=np.float32)
 
 
-FAMILY = structural_family(predict, cost=lambda params: 0.03 + 0.015 * params["harmonics"] ** 1.5)
+def cost(params: Params) -> float:
+    return 0.03 + 0.015 * params["harmonics"] ** 1.5
+
+
+FAMILY = structural_family(predict, sees_covariates=True, cost=cost)

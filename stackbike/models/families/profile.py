@@ -12,4 +12,4 @@ def predict(problem: Problem, params: Params, seed: int) -> np.ndarray:
     return baseline_values(problem, params)[len(problem.demand) :]
 
 
-FAMILY = structural_family(predict, cost=lambda params: 0.04)
+FAMILY = structural_family(predict, sees_covariates=True, cost=lambda params: 0.04)

@@ -25,7 +25,7 @@ def grow(kind: type, training: TrainingSet, params: Params, seed: int) -> Model:
 
 
 def cost(params: Params) -> float:
-    return 0.03 + params["n_estimators"] * params["max_features"] * params["max_samples"] * 0.08
+    return 0.03 + params["n_estimators"] * params["max_features"] * params["max_samples"] * 0.15
 
 
 FAMILY = residual_family(fit, binned, cost)

@@ -4,14 +4,12 @@ from dataclasses import dataclass
 from math import ceil
 
 import numpy as np
-import pandas as pd
 
 from stackbike.features.cache import shared
-from stackbike.features.covariates import MOST_CODES, Columns, category_flags
+from stackbike.features.covariates import Columns, category_flags
 from stackbike.features.lags import Cases, Lags, mean_of
 from stackbike.models.lagged.cells import PanelCells, surprises
 from stackbike.models.lagged.target import CYCLES, LONG_WINDOWS, TargetLags
-from stackbike.models.problem import Problem
 
 MOST_KNOWN, MOST_PAST = 8, 4  # covariates, the strongest first: each costs several columns
 DELAYS = tuple(range(1, 15))  # steps after which a cause may act
@@ -19,7 +17,6 @@ MOST_OWN_EFFECTS = 3
 LEAST_VARIATION = 0.1  # of a covariate's variance: one that has hardly moved has shown little
 KEPT_DELAYS = 2
 SCREENED_SERIES = 200
-FOLLOWING = 0.2  # a correlation with the days off that weather does not reach by chance
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,15 +74,6 @@ def own_effects(target: TargetLags, cases: Cases) -> Columns:
         change = values.at(series, cases.step - delay) - usual
         columns[f"{driver.name}, own effect"] = change * products / (squares + LEAST_VARIATION)
     return columns
-
-
-@shared
-def shows_days_off(problem: Problem) -> bool:
-    """Whether a measured covariate follows the days off, as a load forecast or bookings do."""
-    timeline, rows = problem.timeline, problem.split.past[problem.split.sample]
-    table = pd.DataFrame({name: values[rows] for name, values in timeline.numbers.items()})
-    measured, off = table.loc[:, table.nunique() > MOST_CODES], pd.Series(timeline.off[rows])
-    return off.nunique() > 1 and bool((measured.corrwith(off).abs() > FOLLOWING).any())
 
 
 @shared

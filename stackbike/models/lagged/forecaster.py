@@ -11,7 +11,6 @@ from stackbike.features.lags import Cases
 from stackbike.models.family import Family, Params
 from stackbike.models.lagged.cells import cells_of
 from stackbike.models.lagged.design import make_design, metric_scale, working_scale
-from stackbike.models.lagged.drivers import shows_days_off
 from stackbike.models.lagged.regressor import Method, Regressor
 from stackbike.models.lagged.target import TargetLags, View
 from stackbike.models.problem import Problem
@@ -19,7 +18,7 @@ from stackbike.models.series.departures import why_no_panel
 from stackbike.models.structural.adjustments import structural_family
 from stackbike.models.structural.baseline import foundation
 
-VERSION = 2
+VERSION = 3
 CHUNK_ROWS = 100_000
 RATE_STEPS, MOST_ACCELERATION = 7, 2  # a running total keeps within twice its latest rate
 USUAL_ROWS = 10_000  # that a learner's own cost is stated for
@@ -35,7 +34,7 @@ def lag_family(method: Method, cost: Callable[[Params], float]) -> Family:
     return structural_family(
         predict,
         VERSION,
-        shows_days_off,
+        sees_covariates=True,
         cost=total_cost,
         why_unsuited=why_no_panel,
         reads_ahead=True,
@@ -65,6 +64,8 @@ def _forecast(method: Method, problem: Problem, params: Params, seed: int) -> np
             forecasts[rows] = regressor.predict(design)
         if problem.link.multiplicative:
             np.maximum(forecasts, 0, out=forecasts)
+    if view.scaling == "log" and problem.link.multiplicative and problem.metric.point == "mean":
+        forecasts = regressor.as_means(forecasts)
     forecasts = np.minimum(metric_scale(problem, view, forecasts), _ceiling(problem, cases))
     return _with_newcomers(forecasts, cases.step, problem)
 

@@ -11,6 +11,7 @@ from stackbike.features.encoders import binned
 from stackbike.models.family import Params
 from stackbike.models.lagged.design import Design, metric_scale, past_design, working_scale
 from stackbike.models.lagged.linear import ridge_slopes
+from stackbike.models.lagged.smearing import smeared
 from stackbike.models.lagged.target import View
 from stackbike.models.problem import Problem
 from stackbike.models.structural.estimators import TINY
@@ -21,6 +22,7 @@ HEAVIEST, FURTHEST = 0.995, 0.999  # quantiles at which weights and targets are 
 YEARS_FOR_DATES = 1.5  # with less history, a learner would take a one-off for a season
 CATEGORY_PRIOR = 50  # cases of no effect, which a category's own are averaged with
 SURVEYED = slice(None, None, 7)  # the cases from which a column's spread is taken
+FINAL_THINNING, FINAL_GROWTH = 4, 4  # past rows for each case; at most this many times a trial's
 MOVE_SCALE = 2  # mean absolute changes of the target, which a smooth learner takes as 1
 
 
@@ -35,7 +37,8 @@ class Regressor:
         self, problem: Problem, view: View, horizon: int, method: Method, params: Params, seed: int
     ) -> None:
         self.problem, self.method, self.params = problem, method, params
-        design, positions = past_design(problem, view, horizon, params["rows"])
+        cases = _case_count(problem, params["rows"])
+        design, positions = self._past = past_design(problem, view, horizon, cases)
         self.slopes = self.model = None
         loss = params.get("loss", "metric")
         self.loss: Loss = problem.metric.training_loss if loss == "metric" else loss
@@ -66,6 +69,13 @@ class Regressor:
             change = change + self.model(self._encoded(self._features(design, change)))
         level, unit = self._frame(design)
         return level + unit * self.spread * np.clip(change, -self.limit, self.limit)
+
+    def as_means(self, logs: np.ndarray) -> np.ndarray:
+        design, positions = self._past
+        if not len(positions):
+            return logs
+        fitted, actual = np.maximum(self.predict(design), 0), self.problem.demand[positions]
+        return smeared(logs, fitted, actual, self.problem.metric)
 
     def _frame(self, design: Design) -> tuple[np.ndarray, np.ndarray]:
         """What the target is measured from, and in. A count cannot be negative."""
@@ -155,6 +165,12 @@ class Regressor:
             bins = [binned(x, known[~np.isnan(known)]) for x, known in columns]
             return np.array(bins, np.float32).T
         return np.arcsinh(np.nan_to_num((features - self.centre) / self.scale), dtype=np.float32)
+
+
+def _case_count(problem: Problem, usual: int) -> int:
+    """Trials can do with fewer than a final fit on a large panel gains from."""
+    wanted = problem.split.final * len(problem.demand) // FINAL_THINNING
+    return int(np.clip(wanted, usual, FINAL_GROWTH * usual))
 
 
 def _effects(codes: np.ndarray, rows: np.ndarray, training: TrainingSet) -> np.ndarray:

@@ -5,7 +5,6 @@ from functools import cached_property
 from math import ceil
 
 import numpy as np
-from scipy.signal import lfilter
 
 from stackbike.features.covariates import Columns
 from stackbike.features.lags import Cases, Lags, mean_of, median_of
@@ -196,8 +195,7 @@ def _across_cycles(table: np.ndarray, season: int) -> np.ndarray:
     """A fading mean of each step and those at the same point of earlier cycles, shrunk toward 0."""
     padded = np.pad(table, ((0, 0), (0, -table.shape[1] % season)), constant_values=np.nan)
     cycles = padded.reshape(len(table), -1, season)
-    total, weight = (
-        lfilter([1], [1, -CYCLE_MEMORY], x, axis=1)
-        for x in (np.nan_to_num(cycles), ~np.isnan(cycles))
-    )
+    total, weight = sums = np.array([np.nan_to_num(cycles), ~np.isnan(cycles)])
+    for cycle in range(1, cycles.shape[1]):  # scipy.signal takes longer to load than this to run
+        sums[:, :, cycle] += CYCLE_MEMORY * sums[:, :, cycle - 1]
     return (total / (weight + SHAPE_PRIOR)).reshape(len(table), -1)[:, : table.shape[1]]

@@ -1,6 +1,5 @@
 """Let a model learn from ordinary trading, and put closures and events back on its forecast."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -19,6 +18,7 @@ from stackbike.models.structural.baseline import (
 )
 from stackbike.models.structural.closures import closed_rows
 from stackbike.models.structural.events import event_effects
+from stackbike.models.structural.holiday_proxies import covariates_show_holidays
 from stackbike.models.structural.neighbours import neighbour_effect
 from stackbike.models.structural.peaks import peak_effects
 
@@ -29,18 +29,19 @@ MOST_LIFT = 8  # times the ordinary forecast, where that also breaks the series'
 def structural_family(
     predict: Predictor,
     version: int = 1,
-    sees_holidays: Callable[[Problem], bool] = lambda problem: False,
+    sees_covariates: bool = False,
     **traits: Any,
 ) -> Family:
     """Parameters switch each adjustment, so that a blend can do without it.
 
     `closures`, `events` (recurring peaks, and an odd last value) and `holidays` (their effects and
-    priors) are on when absent. `regression` (the covariates' effects) is off. Where the model
-    `sees_holidays` in its inputs, their effects would count twice, and are left to it.
+    priors) are on when absent. `regression` (the covariates' effects) is off. Where a model
+    `sees_covariates` that show the holidays, their effects would count twice, and are left to it.
     """
 
     def adjustments_for(problem: Problem, params: Params) -> Adjustments:
-        return adjust(problem, params | {"holidays": False} if sees_holidays(problem) else params)
+        shown = sees_covariates and covariates_show_holidays(problem.split)
+        return adjust(problem, params | {"holidays": False} if shown else params)
 
     def adjusted(problem: Problem, params: Params, seed: int) -> np.ndarray:
         adjustments, metric = adjustments_for(problem, params), problem.metric

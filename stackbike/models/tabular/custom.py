@@ -36,7 +36,7 @@ def custom_family(name: str, estimator: dict[str, Any]) -> Family:
             raise ValueError(f"{name} gave {len(predicted)} values for {len(training.future)} rows")
         return training.to_forecast(predicted)
 
-    return structural_family(predict, cost=lambda params: ASSUMED_COST)
+    return structural_family(predict, sees_covariates=True, cost=lambda params: ASSUMED_COST)
 
 
 def check_estimator(space: Space) -> None:

@@ -35,7 +35,7 @@ def residual_family(learner: Learner, encode: Encoder, cost: Callable[[Params], 
         training = residual_training_set(problem, params, encode)
         return training.to_forecast(learner(training, params, seed)(training.future))
 
-    return structural_family(predict, cost=cost)
+    return structural_family(predict, sees_covariates=True, cost=cost)
 
 
 def baseline_values(problem: Problem, params: Params) -> np.ndarray:
