@@ -16,6 +16,7 @@ from stackbike.files.tables import read_table
 from stackbike.metrics.builtin import METRICS
 from stackbike.models.member import predict
 from stackbike.models.registry import choose_spaces, family_names, load_family
+from stackbike.models.spaces.space import Start
 from stackbike.search.portfolio import task_traits
 from stackbike.simulation import simulate_city
 from stackbike.store.project import Project
@@ -226,7 +227,7 @@ def test_the_first_steps_ignore_how_many_follow(space, kind):
     first = replace(task, test=take(task.test, np.arange(count)))
     shorter = FitContext(first, horizon=context.folds.horizon)
     compared = np.flatnonzero(first.test.time < first.test.time[-1])  # a covariate may lead by one
-    for start in space.portfolio(traits(kind)) or [space.defaults]:
+    for start, _ in space.portfolio(traits(kind)) or [Start(space.defaults)]:
         trial = member(space, start | least_effort(space))
         long, short = (
             predict(trial, each.test_problems(0))[compared] for each in (context, shorter)
@@ -260,7 +261,7 @@ def test_a_target_that_has_hardly_sold_stays_near_zero(space, sold):
     outcomes = context.task.outcomes * 0
     outcomes.iloc[sold] = 5
     quiet = FitContext(replace(context.task, outcomes=outcomes), context.folds)
-    for start in space.portfolio(traits("monthly") | {"sparse"}) or [space.defaults]:
+    for start, _ in space.portfolio(traits("monthly") | {"sparse"}) or [Start(space.defaults)]:
         values = predict(member(space, start | least_effort(space)), quiet.test_problems(0))
         assert np.median(values) < 0.1
 
@@ -302,4 +303,4 @@ def traits(kind):
 
 def test_each_start_has_a_cost(space):
     family = load_family(space.name)
-    assert all(0 < family.cost(start) < 1000 for start in space.portfolio(traits("forward")))
+    assert all(0 < family.cost(start) < 1000 for start, _ in space.portfolio(traits("forward")))

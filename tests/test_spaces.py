@@ -6,6 +6,7 @@ from task_files import city, save, split
 from stackbike import StackbikeError, Workspace
 from stackbike.models.registry import choose_spaces, family_names
 from stackbike.models.spaces import files as space_files
+from stackbike.search.portfolio import portfolio
 
 
 def own_space(folder, text, name="rf"):
@@ -49,7 +50,7 @@ def test_built_in_defaults_and_starts_move_into_narrowed_ranges(tmp_path, monkey
     monkeypatch.setattr(space_files, "_builtin_folder", lambda: tmp_path)
     edited = original.replace("high = 12", "high = 4").replace("0.1, high = 1.0", "1, high = 1")
     own_space(tmp_path, re.sub(r"loss = \{.*", "", edited))
-    (start,) = choose_spaces(tmp_path, ["rf"])[0].portfolio(set())
+    ((start, _),) = choose_spaces(tmp_path, ["rf"])[0].portfolio(set())
     assert start == {"depth": 4, "share": 1.0, "loss": "l2"}
     assert type(start["share"]) is float
 
@@ -57,7 +58,7 @@ def test_built_in_defaults_and_starts_move_into_narrowed_ranges(tmp_path, monkey
 def test_an_edited_shared_file_changes_every_family_that_extends_it(tmp_path):
     own_space(tmp_path, '[parameters]\nbaseline = { choices = ["none"] }', "_modelling")
     for space in choose_spaces(tmp_path, ["rf", "lightgbm", "ridge"]):
-        assert {start["baseline"] for start in space.portfolio({"weekdays"})} == {"none"}
+        assert {start["baseline"] for start, _ in space.portfolio({"weekdays"})} == {"none"}
 
 
 def test_extends_and_needs_take_lists(tmp_path):
@@ -67,7 +68,7 @@ def test_extends_and_needs_take_lists(tmp_path):
     table = 'extends = ["_first", "_second"]\nestimator.class = "sklearn.linear_model.Ridge"'
     own_space(tmp_path, f"{table}\n[[starts]]\n[[starts]]\nalpha = 4\n{both}", "mine")
     (space,) = choose_spaces(tmp_path, ["mine"])
-    assert [start["alpha"] for start in space.portfolio({"forward", "years"})] == [3, 4]
+    assert [start["alpha"] for start, _ in space.portfolio({"forward", "years"})] == [3, 4]
     assert "alpha" not in space.searched({"forward"})
 
 
@@ -114,3 +115,14 @@ def test_a_mistake_is_named_with_its_file(tmp_path, text, message):
     own_space(tmp_path, text)
     with pytest.raises(StackbikeError, match=rf"rf\.toml.*{message}"):
         choose_spaces(tmp_path, ["rf"])
+
+
+def test_starts_run_by_turn_unless_their_families_were_named(tmp_path):
+    (tmp_path / "search_spaces").mkdir()
+    starts = "[parameters]\nalpha = { low = 1.0, high = 9.0 }\n"
+    for name, turns in {"gam": (1, 2), "ridge": (3, 4)}.items():
+        own = "".join(f"[[starts]]\nturn = {turn}\nalpha = {turn}\n" for turn in turns)
+        (tmp_path / f"search_spaces/{name}.toml").write_text(starts + own)
+    spaces = choose_spaces(tmp_path, ["gam", "ridge"])
+    for named, order in {False: [1, 2, 3, 4], True: [1, 3, 2, 4]}.items():
+        assert [params["alpha"] for _, params in portfolio(spaces, set(), named)] == order

@@ -51,9 +51,14 @@ def test_racing_drops_a_harmful_trial_and_keeps_a_helpful_one(tmp_path):
     project = Project.open(tmp_path)
     context = FitContext(project.task, project.folds)
     truth = project.task.metric.to_scale(project.task.targets[project.folds.rows])
-    beaten, _ = Trial(1, member, truth, "2030-01-01")(context)
-    helpful, _ = Trial(1, member, truth + 1, "2030-01-01")(context)
+
+    def raced(*errors):
+        blend = {n: truth[project.folds.numbers == n] + error for n, error in enumerate(errors)}
+        return Trial(1, member, blend, "2030-01-01")(context)[0]
+
+    beaten, lucky, helpful = raced(0.01, 1, 1, 1, 1), raced(1, 1, 0.01, 1, 1), raced(1, 1, 1, 1, 1)
     assert (beaten.state, beaten.folds_fitted) == ("pruned", 1)
+    assert (lucky.state, lucky.folds_fitted) == ("pruned", 3)
     assert (helpful.state, helpful.folds_fitted) == ("complete", 5)
     assert helpful.contribution < 0 < beaten.contribution
 
@@ -73,8 +78,8 @@ def test_every_searched_trial_is_guided_and_ranked_by_its_result(tmp_path, slots
         project.add(candidate, oof)
         planner.tell(oldest, candidate)
     assert len(searched) == 30 - len(planner.portfolio)
-    assert all(trial.incumbent is not None for trial in searched)
-    contributions = planner.standings.contributions.values()
+    assert all(trial.incumbent for trial in searched)
+    contributions = list(map(planner.standings.contribution, planner.standings.trials))
     assert len(set(contributions)) == len(contributions) >= len(planner.portfolio)
 
 

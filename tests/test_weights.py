@@ -83,18 +83,18 @@ def test_the_metric_sets_the_blenders_loss():
     assert Blender().fit(members, truth_of(values, "rmse"))[0] < 0.3
 
 
-def test_a_familys_searched_trials_count_for_less_than_a_start_however_many():
-    values, (start, searched) = noisy_members(0, [0.3, 0.3])
-    luck = 2 * np.random.default_rng(1).normal(size=values.shape)
+def test_a_searched_trial_gets_weight_only_for_a_target_that_it_helps_in_every_fold():
+    values, members = noisy_members(0, [[2, 2], [1, 1]], targets=2)
+    truth, member = truth_of(values), Member("m", "gam", "1", {}, 0)
+    members[1, truth.fold == 3, 0] = (values + 1.1 * (members[0] - values))[truth.fold == 3, 0]
 
-    def searched_share(count):
-        member, untils = Member("m", "gam", "1", {}, 0), [None, *["2030-01-01"] * count]
-        trials = [Candidate(0, member, "complete", searched_until=x) for x in untils]
-        members = np.stack([start, *[searched] * count]) + luck
-        return blender_for(trials).fit(members, truth_of(values))[1:].sum()
+    def weights(until):
+        trials = [Candidate(0, member, "complete", searched_until=x) for x in (None, until)]
+        return blender_for(trials).fit(members, truth)[1]
 
-    assert searched_share(20) == pytest.approx(searched_share(1), abs=0.02)
-    assert 0.2 < searched_share(1) < 0.4
+    assert weights(until=None).min() > 0.5
+    assert weights(until="2030-01-01")[0] == 0
+    assert weights(until="2030-01-01")[1] > 0.5
 
 
 def test_negative_weights_are_an_option():

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.optimize import nnls
 
-MOST_DEPARTURE = 0.0005  # of the loss: how far a blend of fewer members may lie from the full one
+MOST_DEPARTURE = 0.001  # of the loss: how far a blend of fewer members may lie from the full one
 LEAST_WEIGHT = 0.01  # a smaller one is not worth its refit
 LIGHTEST_FIRST = 0.001
 TIE_BREAK = 1e-5  # a ridge that shares weight between twins, and changes nothing else

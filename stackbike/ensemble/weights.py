@@ -9,12 +9,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from stackbike.ensemble.contribution import help_in_every_fold
 from stackbike.ensemble.simplex import fewest_members, least_squares
 from stackbike.evaluation.actuals import Actuals
 
 # A member's prior is its score to the power of minus the sharpness, and a ridge holds the weights
 # near that prior. These values are for one series on three folds; more evidence frees the weights.
 SHARPNESS, RIDGE, USUAL_FOLDS = 5, 2, 3
+SEARCH_EVIDENCE = 10  # at which a searched member counts as a start does: on less, it may be luck
 LEAST_FOLD_PERIODS = 3  # a shorter fold counts as part of one
 FREE_RIDGE = 0.0003  # toward the plain mean, just enough to share weight between twins
 OUTCLASSED = 2  # times the best score: such a member would only mend a bias, and may run wild
@@ -39,7 +41,7 @@ def equal_weights(predictions: np.ndarray) -> np.ndarray:
 class Blender:
     allow_negative: bool = False
     credit: np.ndarray | float = 1  # what each member counts for in the prior, before its score
-    searched: np.ndarray | bool = False  # picked for doing well on these rows, so never set free
+    searched: np.ndarray | bool = False  # picked for doing well on these rows, so held to more
     few: bool = True  # drop the members that others can stand in for
 
     def fit(self, predictions: np.ndarray, actuals: Actuals) -> np.ndarray:
@@ -49,10 +51,12 @@ class Blender:
         if rows > MOST_ROWS:
             kept = np.random.default_rng(0).random(rows) < MOST_ROWS / rows
             predictions, actuals = predictions[:, kept], actuals[kept]
-        targets = range(predictions.shape[2])
-        return np.column_stack(
-            [self._fit(predictions[..., [t]], actuals.target(t)) for t in targets]
-        )
+        weights = np.zeros((len(predictions), predictions.shape[2]))
+        for target, column in enumerate(weights.T):
+            own, wanted = predictions[..., [target]], actuals.target(target)
+            kept = self._admitted(own, wanted)
+            column[kept] = self._among(kept)._fit(own[kept], wanted)
+        return weights
 
     def held_out(self, predictions: np.ndarray, actuals: Actuals) -> np.ndarray:
         """Each fold, blended by weights that were chosen without it, or anything later."""
@@ -63,6 +67,20 @@ class Blender:
             blended[own] = combine(predictions[:, own], weights)
         return blended
 
+    def _admitted(self, predictions: np.ndarray, actuals: Actuals) -> np.ndarray:
+        """The starts, and the searched members that help their blend in every fold."""
+        kept = ~np.broadcast_to(self.searched, len(predictions))
+        if kept.all() or not kept.any():
+            return np.ones_like(kept)
+        weights = replace(self._among(kept), few=False)._fit(predictions[kept], actuals)
+        blend = combine(predictions[kept], weights[:, None])
+        kept[~kept] = help_in_every_fold(actuals, blend, predictions[~kept])
+        return kept
+
+    def _among(self, kept: np.ndarray) -> "Blender":
+        credit, searched = (np.broadcast_to(x, len(kept)) for x in (self.credit, self.searched))
+        return replace(self, credit=credit[kept], searched=searched[kept])
+
     def _fit(self, predictions: np.ndarray, actuals: Actuals) -> np.ndarray:
         actuals = _without_outages(predictions, actuals)
         scores = np.array([actuals.score(each) for each in predictions]) + TINY
@@ -70,7 +88,8 @@ class Blender:
         periods = actuals.period_rank.max() + 1
         folds = min(len(np.unique(actuals.fold)), periods / LEAST_FOLD_PERIODS)
         evidence = series * folds / USUAL_FOLDS
-        prior = self.credit * (scores.min() / scores) ** (SHARPNESS * np.sqrt(evidence)) + TINY
+        credit = self.credit * np.where(self.searched, evidence / SEARCH_EVIDENCE, 1)
+        prior = credit * (scores.min() / scores) ** (SHARPNESS * np.sqrt(evidence)) + TINY
         prior /= prior.sum()
 
         cautious = RIDGE / evidence / prior

@@ -119,12 +119,6 @@ def guiding_folds(task: Task, folds: Folds) -> list[int]:
     ]
 
 
-def guided_until(task: Task, folds: Folds) -> str:
-    """The time of the last row in them."""
-    last = max((folds.folds[number].held[-1] for number in guiding_folds(task, folds)), default=0)
-    return str(task.train.time[last])
-
-
 def _kind(task: Task) -> str:
     settings = task.settings
     kind = "forward" if settings.cutoffs else settings.folds

@@ -11,34 +11,39 @@ from math import ceil
 
 import numpy as np
 
-from stackbike.evaluation.folds import guided_until
 from stackbike.models.family import Params
 from stackbike.models.registry import load_family
 from stackbike.models.spaces.space import Space
 from stackbike.search.portfolio import cost, portfolio, task_traits
 from stackbike.search.racing import Trial
-from stackbike.search.standings import Judge, Standings
+from stackbike.search.standings import Standings
 from stackbike.store.project import Project
 from stackbike.store.records import Candidate, Member
 
 BATCH = 6  # trials that share their standings
 EXPLORATION = 0.2  # the part of the budget that families share evenly, whatever their weight
+THRIFT = 0.75  # at 1, families would share the time, and the cheapest take nearly every trial
 COST_AVERSION = 0.001  # the relative gain in loss that makes a model worth e times the cost
 
 
 class Planner:
     def __init__(
-        self, project: Project, spaces: list[Space], stored: list[Candidate], seed: int, slots: int
+        self,
+        project: Project,
+        spaces: list[Space],
+        stored: list[Candidate],
+        seed: int,
+        slots: int,
+        named: bool = False,
     ) -> None:
         self.spaces = {space.name: space for space in spaces}
         self.families = {space.name: load_family(space.name, space.estimator) for space in spaces}
         self.traits, self.seed = task_traits(project), seed
-        self.portfolio = portfolio(spaces, self.traits)
-        self.until = guided_until(project.task, project.folds)
+        self.portfolio = portfolio(spaces, self.traits, named)
         self.lag = BATCH * ceil(slots / BATCH)  # trials that may still be running
         self.finished = {each.number: each for each in stored if each.number is not None}
         self.planned = {number: each.member for number, each in self.finished.items()}
-        self.judge, self.standings = Judge(project), Standings()
+        self.standings = Standings(project)
 
     def trials(self, total: int | None) -> Iterator[Trial | None]:
         """Plan trials until the run has `total`. None means: wait for a result first."""
@@ -57,9 +62,9 @@ class Planner:
                 visible = max(number // BATCH * BATCH - self.lag, max(starts) + 1)
                 while any(n not in self.finished for n in range(visible)):
                     yield None
-                self.standings = self.judge.standings([self.finished[n] for n in range(visible)])
+                self.standings.update([self.finished[n] for n in range(visible)])
                 member = self._member(number, *self._search(tried, self._seed(number)))
-                trial = Trial(number, member, self.standings.incumbent, self.until)
+                trial = Trial(number, member, self.standings.incumbent, self.standings.until)
             self.planned[number] = trial.member
             yield trial
 
@@ -101,8 +106,7 @@ class Planner:
         """The one that has spent least for its weight in the blend, and the size of its space."""
         spent, weight = defaultdict[str, float](float), defaultdict[str, float](float)
         for family, params in tried:
-            # The root lets cheap families run more often, without letting them take every trial.
-            spent[family] += cost(self.spaces[family], params) ** 0.5
+            spent[family] += cost(self.spaces[family], params) ** THRIFT
         for trial in self.standings.trials:
             weight[trial.member.family] += self.standings.weights.get(trial.name, 0)
 
@@ -127,4 +131,4 @@ class Planner:
     def _value(self, trial: Candidate) -> float:
         """What Optuna minimises: a trial's effect on the blend's loss, and a little its cost."""
         price = cost(self.spaces[trial.member.family], trial.member.params)
-        return self.standings.contributions[trial.name] + COST_AVERSION * np.log(price)
+        return self.standings.contribution(trial) + COST_AVERSION * np.log(price)

@@ -6,7 +6,7 @@ import numpy as np
 
 from stackbike.models.family import Params
 from stackbike.models.registry import load_family
-from stackbike.models.spaces.space import Space
+from stackbike.models.spaces.space import Space, Start
 from stackbike.models.structural.yearly import YEARS_FOR_SEASON
 from stackbike.store.project import Project
 
@@ -35,11 +35,11 @@ def cost(space: Space, params: Params) -> float:
     return fits * load_family(space.name, space.estimator).cost(space.defaults | params)
 
 
-def portfolio(spaces: list[Space], traits: set[str]) -> list[tuple[str, Params]]:
-    """Every family's first start, by turn and then cost; then every family's second; and so on."""
+def portfolio(spaces: list[Space], traits: set[str], named: bool) -> list[tuple[str, Params]]:
+    """By turn and then cost. Families that were `named` each have one before any has two."""
     starts = [
-        ((rank, space.turn, cost(space, params)), space.name, params)
+        ((named * rank, turn, cost(space, params)), space.name, params)
         for space in spaces
-        for rank, params in enumerate(space.portfolio(traits) or [space.defaults])
+        for rank, (params, turn) in enumerate(space.portfolio(traits) or [Start(space.defaults)])
     ]
     return [(family, params) for _, family, params in sorted(starts, key=itemgetter(0))]

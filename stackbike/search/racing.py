@@ -1,28 +1,23 @@
-"""Run one trial fold by fold, and drop it once it shows that it cannot help the blend."""
+"""Run one trial fold by fold, and drop it after the first in which it does not help the blend."""
 
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
-from stackbike.evaluation.actuals import Actuals
-from stackbike.evaluation.folds import guiding_folds
+from stackbike.ensemble.contribution import contribution
 from stackbike.execution.context import FitContext
 from stackbike.models.member import describe_failure, predict
 from stackbike.store.records import Candidate, Member
 
-SHARE = 0.25  # of the blend that a trial is given, to see whether that helps
-DOUBT = 0.3  # standard errors by which it must do harm to be dropped
-SCREENING_DOUBT = 2.5  # more, since a fit on a sample is at a disadvantage
-LEAST_PERIODS = 5
-TINY = 1e-12
+SCREENING_HARM = 0.005  # to the blend's score: a fit on a sample is at a disadvantage
 
 
 @dataclass(frozen=True, eq=False)
 class Trial:
     number: int
     member: Member
-    incumbent: np.ndarray | None = None  # the blend on the guiding folds; None lets it run on
+    incumbent: dict[int, np.ndarray] = field(default_factory=dict)  # on the folds to race on
     searched_until: str | None = None
 
     def __call__(self, context: FitContext) -> tuple[Candidate, np.ndarray | None]:
@@ -50,42 +45,26 @@ class Trial:
         return Candidate(self.number, self.member, "failed", error=describe_failure(error))
 
     def _race(self, context: FitContext) -> tuple[dict[int, np.ndarray], float]:
-        """Its predictions for the folds that it got through, and its contribution on them."""
+        """Its predictions for the folds that it got through, and its mean contribution on them."""
         assert context.folds
-        folds, guiding = context.folds.folds, guiding_folds(context.task, context.folds)
-        fits: dict[int, np.ndarray] = {}
-        change = 0.0
-        if self.incumbent is not None:
-            actuals = context.actuals.of_folds(guiding)
-            if guiding[0] == 0 and (sample := context.screening_fold):
-                rows = np.searchsorted(folds[0].held, sample.held)
-                forecast = predict(self.member, context.fold_problems(sample))
-                change, harm = contribution(actuals[rows], self.incumbent[rows], forecast)
-                if harm > SCREENING_DOUBT:
-                    return fits, change
-            for number in guiding:
-                fits[number] = predict(self.member, context.fold_problems(folds[number]))
-                oof = np.concatenate(list(fits.values()))
-                change, harm = contribution(actuals[: len(oof)], self.incumbent[: len(oof)], oof)
-                if harm > DOUBT:
-                    return fits, change
+        folds, fits, changes = context.folds.folds, {}, []
+        if (harm := self._screened(context)) > SCREENING_HARM:
+            return {}, harm
+        for number, blend in self.incumbent.items():
+            fits[number] = predict(self.member, context.fold_problems(folds[number]))
+            changes.append(contribution(context.actuals.of_folds([number]), blend, fits[number]))
+            if changes[-1] >= 0:
+                return fits, float(np.mean(changes))
         for number, fold in enumerate(folds):
             if number not in fits:
                 fits[number] = predict(self.member, context.fold_problems(fold))
-        return fits, change
+        return fits, float(np.mean(changes or 0))
 
-
-def contribution(
-    actuals: Actuals, incumbent: np.ndarray, forecast: np.ndarray
-) -> tuple[float, float]:
-    """The relative change in loss from mixing `forecast` in, and that change in standard errors.
-
-    Losses are paired by period. With several targets, the one that gains most counts.
-    """
-    before = actuals.by_period(incumbent)[0]
-    change = actuals.by_period(incumbent + SHARE * (forecast - incumbent))[0] - before
-    relative = float((change.sum(axis=0) / (before.sum(axis=0) + TINY)).min())
-    if len(change) < LEAST_PERIODS:
-        return relative, 0.0
-    error = change.std(axis=0, ddof=1) / np.sqrt(len(change))
-    return relative, float((change.mean(axis=0) / (error + TINY)).min())
+    def _screened(self, context: FitContext) -> float:
+        """Its contribution on a sample of a large first fold, or else 0."""
+        assert context.folds
+        if 0 not in self.incumbent or not (sample := context.screening_fold):
+            return 0
+        rows = np.searchsorted(context.folds.folds[0].held, sample.held)
+        forecast = predict(self.member, context.fold_problems(sample))
+        return contribution(context.actuals[rows], self.incumbent[0][rows], forecast)

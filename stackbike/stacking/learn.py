@@ -20,8 +20,6 @@ from stackbike.store.project import Project
 from stackbike.store.records import IMPORTED, Candidate, Member
 from stackbike.store.stack import BEGINNING, Stack
 
-SEARCH_CREDIT = 1 / 3  # of a start: on development tasks, more made later forecasts worse
-
 
 def blendable(project: Project) -> tuple[list[Candidate], np.ndarray]:
     """The trials that today's code has scored in full, and their out-of-fold predictions."""
@@ -31,13 +29,11 @@ def blendable(project: Project) -> tuple[list[Candidate], np.ndarray]:
 
 
 def blender_for(candidates: list[Candidate], allow_negative: bool = False) -> Blender:
-    """A family's starts are much alike, and count as the root of their number. Its searched trials
-    were picked for their luck on these folds too, and share one credit however many they are."""
+    """A family's starts are much alike, and count as the root of their number. So do its searched
+    trials."""
     kinds = [(each.member.family, each.searched_until is not None) for each in candidates]
-    alike = np.array([kinds.count(kind) for kind in kinds])
-    searched = np.array([searched for _, searched in kinds])
-    credit = np.where(searched, SEARCH_CREDIT / alike, alike**-0.5)
-    return Blender(allow_negative, credit * [_credit(each.member) for each in candidates], searched)
+    credit = [_credit(each.member) for each in candidates] / np.sqrt(list(map(kinds.count, kinds)))
+    return Blender(allow_negative, credit, np.array([searched for _, searched in kinds]))
 
 
 def _credit(member: Member) -> float:

@@ -18,7 +18,7 @@ def rescore(project: Project, workers: Workers) -> None:
     if not (before := {each.number: each for each in outdated if each.number is not None}):
         return
     tell(f"Scoring {counted(len(before), 'trial')} of an earlier version on {project.folds}.")
-    trials = (Trial(n, up_to_date(c.member), None, c.searched_until) for n, c in before.items())
+    trials = (Trial(n, up_to_date(c.member), {}, c.searched_until) for n, c in before.items())
     with exclusive(project.folder, "blend", wait=True):
         project.make_latest()
         workers.share(FitContext.for_trials(project.task, project.folds))

@@ -9,7 +9,7 @@ from pathlib import Path
 from stackbike.errors import StackbikeError
 from stackbike.execution.context import FitContext
 from stackbike.execution.jobs import Deadline, WorkerLost, Workers, run_jobs
-from stackbike.models.registry import choose_spaces, load_family
+from stackbike.models.registry import DEFAULT, choose_spaces, load_family
 from stackbike.models.spaces.space import Space
 from stackbike.search.planner import Planner
 from stackbike.search.portfolio import task_traits
@@ -57,7 +57,9 @@ def tune(
         tell(f"Tuning on {len(project.task.train):,} rows, in {project.folds}.")
 
     workers.share(FitContext.for_trials(project.task, project.folds))
-    planner = Planner(project, spaces, stored, seed, workers.slots)
+    planner = Planner(
+        project, spaces, stored, seed, workers.slots, named=DEFAULT not in (models or [DEFAULT])
+    )
     fresh = []
     with closing(Progress(stored, trials, deadline, project.task.metric.label)) as progress:
         for trial, result in run_jobs(workers, planner.trials(trials), deadline, not stored):

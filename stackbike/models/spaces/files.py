@@ -19,7 +19,6 @@ from stackbike.store.records import IMPORTED
 
 FOLDER = "search_spaces"
 MODELLING = "_modelling"
-LAST_TURN = 9
 Parameters = dict[str, Parameter]
 
 
@@ -31,7 +30,6 @@ def _table(entry: Any) -> Any:
 
 class SpaceFile(BaseModel, extra="forbid"):
     default: Switch = False
-    turn: Number = LAST_TURN
     extends: Names = ()  # a later file's parameter takes the place of an earlier one's
     estimator: Estimator | None = None
     parameters: dict[str, Annotated[Parameter, BeforeValidator(_table)]] = {}
@@ -83,7 +81,7 @@ def read_space(workspace: Path, name: str) -> Space:
         _start(f"{path}: start {number}", start, parameters, builtin_starts)
         for number, start in enumerate(content.starts, start=1)
     ]
-    return Space(name, parameters, starts, content.default, content.turn, estimator)
+    return Space(name, parameters, starts, content.default, estimator)
 
 
 def _builtin_folder() -> Path:
@@ -142,8 +140,9 @@ def _start(place: str, start: Params, parameters: Parameters, builtin: list[Para
     """Built-in values move into a narrowed range. The user's own must lie in it."""
     fitted = dict(start)
     for key, value in start.items():
-        if key == "needs":
-            fitted |= validated(dict[str, Traits], {key: value}, place)
+        if key in ("needs", "turn"):
+            kind = dict[str, Traits] if key == "needs" else dict[str, Number]
+            fitted |= validated(kind, {key: value}, place)
             continue
         if key in parameters and any(each.get(key) == value for each in builtin):
             value = parameters[key].nearest(value)

@@ -3,7 +3,7 @@
 import json
 from dataclasses import dataclass, field, replace
 from math import isfinite, sqrt
-from typing import Annotated, Any, TypeGuard
+from typing import Annotated, Any, NamedTuple, TypeGuard
 
 from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, StrictBool, with_config
 
@@ -21,6 +21,7 @@ TRAITS = (
     "weekdays",
     "sparse",
 )
+TURNS_APART = 10  # where starts name none: a family's first has turn 10, and its second 20
 
 
 def _traits(needs: tuple[str, ...]) -> tuple[str, ...]:
@@ -126,13 +127,17 @@ class Parameter:
         return replace(self, choices=[float(choice) for choice in self.choices], **floats)
 
 
+class Start(NamedTuple):
+    params: Params
+    turn: float = TURNS_APART  # lower runs sooner, so that a short search has what gives most
+
+
 @dataclass(frozen=True)
 class Space:
     name: str
     parameters: dict[str, Parameter]
     starts: list[Params]
     by_default: bool  # whether `tune` runs it without `--models`
-    turn: float  # lower runs sooner, so that a short search has the families that give most
     estimator: dict[str, Any] | None  # for a user's own scikit-learn estimator
 
     @property
@@ -146,11 +151,12 @@ class Space:
     def searched(self, traits: set[str]) -> dict[str, Parameter]:
         return {name: each for name, each in self.relevant(traits).items() if each.search}
 
-    def portfolio(self, traits: set[str]) -> list[Params]:
-        """The distinct starting configurations for such a task, best first."""
-        relevant, distinct = self.relevant(traits), []
+    def portfolio(self, traits: set[str]) -> list[Start]:
+        """The distinct starting configurations for such a task."""
+        relevant, distinct = self.relevant(traits), list[Start]()
         for start in self.starts or [{}]:
             params = self.defaults | {n: value for n, value in start.items() if n in relevant}
-            if traits.issuperset(start.get("needs", ())) and params not in distinct:
-                distinct.append(params)
+            new = all(params != each.params for each in distinct)
+            if new and traits.issuperset(start.get("needs", ())):
+                distinct.append(Start(params, start.get("turn", TURNS_APART * (len(distinct) + 1))))
         return distinct
