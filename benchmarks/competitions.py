@@ -14,14 +14,17 @@ from measure import geometric_mean, header, row
 from stackbike import Workspace
 
 
-def score(data: Path, solution: Path, facts: dict) -> float:
+def init_competition(workspace: Workspace, data: Path, facts: dict) -> None:
     weight = None
     if "weight" in facts:
         factor, _, column, *_ = facts["weight"].replace(",", "").split()
         weight = f"{column}={factor}"
+    workspace.init(data, metric=facts["metric"], weight=weight)
+
+
+def score(data: Path, solution: Path, facts: dict) -> float:
     with TemporaryDirectory() as folder:
-        workspace = Workspace(folder)
-        workspace.init(data, metric=facts["metric"], weight=weight)
+        init_competition(workspace := Workspace(folder), data, facts)
         workspace.tune(100)
         return workspace.score(workspace.blend().path, solution).value
 
