@@ -27,7 +27,7 @@ from stackbike.errors import StackbikeError
     "--country",
     multiple=True,
     metavar="CC[-SUB]",
-    help="The holiday calendar, such as FR or US-NY; for some series, Lyon=FR.",
+    help="The holiday calendar, such as FR or DE-BY; for some series, Lyon=FR.",
 )
 @click.option(
     "--metric",

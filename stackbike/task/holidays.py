@@ -94,5 +94,5 @@ def calendar_of(
     except NotImplementedError:
         raise StackbikeError(
             f"There is no holiday calendar for the country '{country}'. Give an ISO 3166 code, "
-            "with a subdivision or without, such as FR, US-NY or GB-ENG."
+            "with a subdivision or without, such as FR, DE-BY or GB-ENG."
         ) from None
