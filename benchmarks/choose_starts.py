@@ -42,7 +42,7 @@ HALVES, LEAST_LUCK = 12, 0.003  # random portfolios, whose spread shows a task's
 
 
 @dataclass(frozen=True, eq=False)
-class Start:
+class Contender:
     space: Space
     values: Params  # those that differ from the defaults, and the traits that it needs
 
@@ -78,21 +78,21 @@ class Record:
     """What the candidates predict on one task."""
 
     def __init__(
-        self, project: Project, windows: list[HeldOut], starts: list[Start], workers: Workers
+        self, project: Project, windows: list[HeldOut], starts: list[Contender], workers: Workers
     ) -> None:
         self.members = {start: start.member(task_traits(project)) for start in starts}
         members = self._distinct(starts)
         self.folds = out_of_fold(project, members, workers)
         self.windows = [forecasts(project, window, members, workers) for window in windows]
 
-    def error(self, starts: list[Start]) -> float:
+    def error(self, starts: list[Contender]) -> float:
         if not (members := self._distinct(starts)):
             return np.nan
         blender = blender_for([Candidate(0, member, "complete") for member in members])
         weights = replace(blender, few=False).fit(self.folds.of(members), self.folds.actuals)
         return np.mean([w.actuals.score(combine(w.of(members), weights)) for w in self.windows])
 
-    def _distinct(self, starts: list[Start]) -> list[Member]:
+    def _distinct(self, starts: list[Contender]) -> list[Member]:
         return list({each.name: each for each in map(self.members.get, starts) if each}.values())
 
 
@@ -124,9 +124,13 @@ def tuned(folder: Path, window: HeldOut, options: argparse.Namespace) -> Project
     return Project.open(folder)
 
 
-def candidates(projects: list[Project], searched: int) -> list[Start]:
+def candidates(projects: list[Project], searched: int) -> list[Contender]:
     spaces = {space.name: space for space in choose_spaces(Path())}
-    starts = [Start(space, values) for space in spaces.values() for values in space.starts]
+    starts = [
+        Contender(space, {name: x for name, x in values.items() if name != "turn"})
+        for space in spaces.values()
+        for values in space.starts
+    ]
     found = ([each for each in project.complete() if each.searched_until] for project in projects)
     best = [min(trials, key=lambda trial: trial.contribution) for trials in found if trials]
     for trial in sorted(best, key=lambda trial: trial.contribution)[:searched]:
@@ -135,17 +139,17 @@ def candidates(projects: list[Project], searched: int) -> list[Start]:
             name: params[name] for name, usual in space.defaults.items() if params[name] != usual
         }
         needs = {name: traits for name, traits in space.starts[0].items() if name == "needs"}
-        starts.append(Start(space, needs | own))
+        starts.append(Contender(space, needs | own))
     return starts
 
 
-def choose(starts: list[Start], records: list[Record]) -> list[Start]:
+def choose(starts: list[Contender], records: list[Record]) -> list[Contender]:
     """The cheapest goes first, for the shortest time limits. Every family gets a start."""
 
-    def log_errors(some: list[Start]) -> np.ndarray:
+    def log_errors(some: list[Contender]) -> np.ndarray:
         return np.log([record.error(some) for record in records])
 
-    def gain(start: Start) -> float:
+    def gain(start: Contender) -> float:
         gains = np.nan_to_num(now - log_errors([*chosen, start]))
         return np.average(gains, weights=1 / (luck + LEAST_LUCK))
 
@@ -160,17 +164,18 @@ def choose(starts: list[Start], records: list[Record]) -> list[Start]:
         useful = [start for start in left if gains[start] > LEAST_GAIN * start.cost]
         if not (open_to := useful or [each for each in left if each.space.name not in families]):
             break
+        # Cost divides a gain, and multiplies a loss.
         chosen.append(best := max(open_to, key=lambda x: gains[x] / x.cost ** np.sign(gains[x])))
         error = np.exp(np.nanmean(log_errors(chosen) - of_all))
         row(len(chosen), best.space.name, f"{gains[best]:.2%}", f"{error:.4f}")
     return chosen
 
 
-def write(chosen: list[Start]) -> None:
+def write(chosen: list[Contender]) -> None:
     for name in {start.space.name for start in chosen}:
         path = space_files()[name]
         turns = ((turn, each) for turn, each in enumerate(chosen, 1) if each.space.name == name)
-        starts = [{"turn": 0} | start.values | {"turn": turn} for turn, start in turns]
+        starts = [{"turn": turn} | start.values for turn, start in turns]
         path.write_text(path.read_text().split("[[starts]]")[0] + tomlkit.dumps({"starts": starts}))
 
 

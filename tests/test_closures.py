@@ -54,13 +54,20 @@ def test_a_plan_decides_who_is_closed_under_any_name(tmp_path, states):
 
 def test_an_item_without_a_price_is_off_sale_until_it_has_one_again(tmp_path):
     time, day = dates("2022-01-01", "2022-10-27"), np.arange(300)
-    off = {"back": (day > 220) & (day < 290), "just gone": day > 275, "milk": day < 0}
+    off = {"back": (day > 220) & (day < 290), "gone": day > 260, "milk": day < 0}
     prices = {item: {"price": np.where(gone, np.nan, 2 + day % 20)} for item, gone in off.items()}
     prices["milk"]["price"][-21:] = np.nan  # only unknown
     means = {item: 400.0 * ~gone for item, gone in off.items()}
     rows = Case(tmp_path, time, means, 21, known=prices).forecast()
     assert (rows["forecast"] == 0).equals(rows["mean"] == 0)
     assert miss(rows) < 0.06
+
+
+def test_a_price_that_is_blank_on_every_closed_day_leaves_those_days_closed(tmp_path):
+    time = dates("2022-01-01", "2022-10-27")
+    sunday, price = time.day_of_week == 6, 2 + np.arange(300) % 20
+    known = {"only": {"price": np.where(sunday, np.nan, price)}}
+    assert miss(Case(tmp_path, time, 400.0 * ~sunday, 21, known=known).forecast()) < 0.06
 
 
 def test_a_dropped_item_gets_no_price_in_a_forecast_that_would_bring_it_back(tmp_path):

@@ -148,6 +148,7 @@ def test_a_cluster_that_loses_a_worker_matches_a_local_run(cluster, tmp_path):
 
     there = {"scheduler": cluster.address}
     assert remote.blend(**there).path.read_bytes() == local.blend(jobs=1).path.read_bytes()
+    assert remote.forecast(horizon=5, **there).equals(local.forecast(horizon=5, jobs=1))
     assert remote.backtest(2, **there).equals(local.backtest(2, jobs=1))
 
 

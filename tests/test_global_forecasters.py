@@ -7,6 +7,11 @@ import pytest
 from cities import fit_and_predict
 
 from stackbike import Workspace
+from stackbike.execution.context import FitContext
+from stackbike.models.lagged.forecaster import lag_family
+from stackbike.models.lagged.regressor import Method
+from stackbike.models.registry import choose_spaces
+from stackbike.store.project import Project
 
 LIGHT = {"rounds": 60, "rows": 6000}
 
@@ -154,3 +159,22 @@ def test_a_forecast_in_logs_does_not_fall_short_of_small_counts(tmp_path):
     frame = rows.to_frame(index=False).assign(sales=random.poisson(0.5, len(rows)))
     got = forecast(tmp_path, frame, 7, "linear_lags", scaling="log")
     assert got["forecast"].mean() == pytest.approx(0.5, rel=0.08)
+
+
+def test_a_final_fit_draws_more_cases_than_a_trial_and_noise_adds_no_features(tmp_path):
+    random, sizes = np.random.default_rng(0), []
+
+    def learner(training, params, seed):
+        sizes.append(training.features.shape)
+        return lambda features: np.zeros(len(features))
+
+    frame = pd.DataFrame(random.normal(size=(400, 200))).add_prefix("x")
+    frame = frame.assign(date=days(400), sales=random.poisson(50, 400))
+    Workspace(tmp_path).init(frame[:-3], frame[-3:].drop(columns="sales"), target="sales")
+    project, (space,) = Project.open(tmp_path), choose_spaces(tmp_path, ["lightgbm_lags"])
+    context = FitContext(project.task, project.folds)
+    for (problem,) in context.fold_problems(project.folds.folds[0]), context.test_problems(0):
+        lag_family(Method(learner), len).predict(problem, space.defaults | {"rows": 40}, 0)
+    (trial, width), (final, _) = sizes
+    assert trial <= 40 < 90 < final
+    assert width < 150

@@ -63,6 +63,21 @@ def test_racing_drops_a_harmful_trial_and_keeps_a_helpful_one(tmp_path):
     assert helpful.contribution < 0 < beaten.contribution
 
 
+def test_on_a_large_input_a_harmful_trial_is_dropped_after_a_sample(tmp_path, monkeypatch):
+    member = workspace_of(tmp_path, city()).tune(1, models="profile").candidates[0].member
+    monkeypatch.setattr("stackbike.execution.context.LARGE_FOLD_ROWS", 400)
+    monkeypatch.setattr("stackbike.execution.context.SCREENING_ROWS", 100)
+    project = Project.open(tmp_path)
+    context = FitContext(project.task, project.folds)
+    truth = context.actuals.of_folds([0]).values
+    assert Trial(1, member, {0: truth + 1})(context)[0].state == "complete"
+
+    sizes, problems = [], context.fold_problems
+    context.fold_problems = lambda fold: sizes.append(len(fold.past)) or problems(fold)
+    assert Trial(1, member, {0: truth + 0.01})(context)[0].state == "pruned"
+    assert sizes == [400]
+
+
 @pytest.mark.parametrize("slots", [1, 64])
 def test_every_searched_trial_is_guided_and_ranked_by_its_result(tmp_path, slots):
     workspace_of(tmp_path, city())

@@ -97,6 +97,23 @@ def test_a_searched_trial_gets_weight_only_for_a_target_that_it_helps_in_every_f
     assert weights(until="2030-01-01")[1] > 0.5
 
 
+def test_a_fold_with_nothing_to_gain_does_not_bar_a_searched_trial():
+    values, members = noisy_members(0, [2, 0.5])
+    truth = truth_of(values)
+    members[:, truth.fold == 3] = values[truth.fold == 3]
+    assert Blender(searched=np.array([False, True])).fit(members, truth)[1] > 0.5
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_fewer_members_cost_next_to_nothing(seed):
+    values, members = noisy_members(seed, np.linspace(0.1, 0.4, 30))
+    members += 2 * np.random.default_rng(9).normal(size=values.shape)  # an error that all share
+    truth = truth_of(values)
+    few, full = (Blender(few=each).fit(members, truth) for each in (True, False))
+    assert np.count_nonzero(few) < 15
+    assert truth.score(combine(members, few)) < 1.002 * truth.score(combine(members, full))
+
+
 def test_negative_weights_are_an_option():
     values, members = noisy_members(0, [0.1, 0.1])
     members += np.reshape([1, 2], (2, 1, 1))

@@ -8,16 +8,23 @@ SHARE = 0.25  # of the blend that a forecast is given, to see whether that helps
 
 
 def contribution(actuals: Actuals, blend: np.ndarray, forecast: np.ndarray) -> float:
-    """The relative change in the blend's score from mixing the forecast in. Below 0 is a gain."""
-    before = actuals.score(blend)
-    return (actuals.score(blend + SHARE * (forecast - blend)) - before) / (abs(before) or 1)
+    """The relative change in the blend's score from mixing the forecast in; above 0, it does harm.
+
+    Of several targets, the one that gains most counts, since each has its own weights.
+    """
+
+    def change(target: int) -> float:
+        score, own = actuals.target(target).score, blend[:, [target]]
+        before, after = score(own), score(own + SHARE * (forecast[:, [target]] - own))
+        return (after - before) / (abs(before) or 1)
+
+    return min(map(change, range(blend.shape[1])))
 
 
-def help_in_every_fold(actuals: Actuals, blend: np.ndarray, forecasts: np.ndarray) -> np.ndarray:
-    """Marks those that do. A gain on average is too often one lucky fold, picked out of many."""
-    helps = np.ones(len(forecasts), bool)
+def harm_no_fold(actuals: Actuals, blend: np.ndarray, forecasts: np.ndarray) -> np.ndarray:
+    """Marks those forecasts. A gain on average is too often one lucky fold among many."""
+    harmless = np.ones(len(forecasts), bool)
     for fold in np.unique(actuals.fold):
-        rows = actuals.fold == fold
-        own = actuals[rows]
-        helps &= [contribution(own, blend[rows], each[rows]) < 0 for each in forecasts]
-    return helps
+        own = actuals[rows := actuals.fold == fold]
+        harmless &= [contribution(own, blend[rows], each[rows]) <= 0 for each in forecasts]
+    return harmless

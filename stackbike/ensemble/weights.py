@@ -9,14 +9,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from stackbike.ensemble.contribution import help_in_every_fold
+from stackbike.ensemble.contribution import harm_no_fold
 from stackbike.ensemble.simplex import fewest_members, least_squares
 from stackbike.evaluation.actuals import Actuals
 
 # A member's prior is its score to the power of minus the sharpness, and a ridge holds the weights
 # near that prior. These values are for one series on three folds; more evidence frees the weights.
 SHARPNESS, RIDGE, USUAL_FOLDS = 5, 2, 3
-SEARCH_EVIDENCE = 10  # at which a searched member counts as a start does: on less, it may be luck
+SEARCH_EVIDENCE = 10  # at which a searched member counts as a start does, and above it for more
 LEAST_FOLD_PERIODS = 3  # a shorter fold counts as part of one
 FREE_RIDGE = 0.0003  # toward the plain mean, just enough to share weight between twins
 OUTCLASSED = 2  # times the best score: such a member would only mend a bias, and may run wild
@@ -41,7 +41,7 @@ def equal_weights(predictions: np.ndarray) -> np.ndarray:
 class Blender:
     allow_negative: bool = False
     credit: np.ndarray | float = 1  # what each member counts for in the prior, before its score
-    searched: np.ndarray | bool = False  # picked for doing well on these rows, so held to more
+    searched: np.ndarray | bool = False  # picked for doing well on these rows, and maybe by luck
     few: bool = True  # drop the members that others can stand in for
 
     def fit(self, predictions: np.ndarray, actuals: Actuals) -> np.ndarray:
@@ -68,13 +68,13 @@ class Blender:
         return blended
 
     def _admitted(self, predictions: np.ndarray, actuals: Actuals) -> np.ndarray:
-        """The starts, and the searched members that help their blend in every fold."""
+        """The starts, and the searched members that harm their blend in no fold."""
         kept = ~np.broadcast_to(self.searched, len(predictions))
         if kept.all() or not kept.any():
             return np.ones_like(kept)
         weights = replace(self._among(kept), few=False)._fit(predictions[kept], actuals)
         blend = combine(predictions[kept], weights[:, None])
-        kept[~kept] = help_in_every_fold(actuals, blend, predictions[~kept])
+        kept[~kept] = harm_no_fold(actuals, blend, predictions[~kept])
         return kept
 
     def _among(self, kept: np.ndarray) -> "Blender":

@@ -19,6 +19,7 @@ from stackbike.search.racing import Trial
 from stackbike.search.standings import Standings
 from stackbike.store.project import Project
 from stackbike.store.records import Candidate, Member
+from stackbike.text import tell
 
 BATCH = 6  # trials that share their standings
 EXPLORATION = 0.2  # the part of the budget that families share evenly, whatever their weight
@@ -56,6 +57,9 @@ class Planner:
             tried = [(member.family, member.params) for member in earlier.values()]
             if start := next((start for start in self.portfolio if start not in tried), None):
                 trial = Trial(number, self._member(number, *start))
+            elif not self.standings.can_guide:
+                tell("No fold ends before the middle of the test, so past_only allows no search.")
+                return
             else:
                 # However many workers wait, the search needs the results of its starts.
                 starts = (n for n, m in earlier.items() if (m.family, m.params) in self.portfolio)

@@ -38,7 +38,7 @@ def cost(space: Space, params: Params) -> float:
 def portfolio(spaces: list[Space], traits: set[str], named: bool) -> list[tuple[str, Params]]:
     """By turn and then cost. Families that were `named` each have one before any has two."""
     starts = [
-        ((named * rank, turn, cost(space, params)), space.name, params)
+        ((rank if named else 0, turn, cost(space, params)), space.name, params)
         for space in spaces
         for rank, (params, turn) in enumerate(space.portfolio(traits) or [Start(space.defaults)])
     ]

@@ -1,4 +1,4 @@
-"""Run one trial fold by fold, and drop it after the first in which it does not help the blend."""
+"""Run one trial fold by fold, and drop it after the first in which it harms the blend."""
 
 import time
 from dataclasses import dataclass, field
@@ -53,7 +53,7 @@ class Trial:
         for number, blend in self.incumbent.items():
             fits[number] = predict(self.member, context.fold_problems(folds[number]))
             changes.append(contribution(context.actuals.of_folds([number]), blend, fits[number]))
-            if changes[-1] >= 0:
+            if changes[-1] > 0:
                 return fits, float(np.mean(changes))
         for number, fold in enumerate(folds):
             if number not in fits:

@@ -19,6 +19,7 @@ class Standings:
         guiding = guiding_folds(task, folds)
         last = max((folds.folds[number].held[-1] for number in guiding), default=0)
         self.until = str(task.train.time[last])  # the search sees nothing later
+        self.can_guide = bool(guiding)
         self.trials: list[Candidate] = []
         self.incumbent: dict[int, np.ndarray] = {}  # their blend, by fold
         self.weights: dict[str, float] = {}  # by name, of those that are complete
@@ -33,7 +34,7 @@ class Standings:
             trials = [each for each in trials if (each.searched_until or "") <= self.until]
         self.trials = trials
         complete = [each for each in trials if each.state == "complete"]
-        if len(complete) > len(self.weights) and self._rows.any():
+        if len(complete) > len(self.weights):
             self._blend(complete)
 
     def contribution(self, trial: Candidate) -> float:

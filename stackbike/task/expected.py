@@ -28,7 +28,7 @@ def fill_covariates(future: Rows, history: Rows, frequency: Frequency) -> tuple[
     }
     lacking = [name for name, column in columns.items() if column.isna().any()]
     patterns = find_patterns(replace(history, covariates=history.covariates[lacking]))
-    computed, events, normals, levels = [], [], [], []
+    computed, events, normals, levels, ended = [], [], [], [], []
     for name in lacking:
         column, past = columns[name], widened(history.covariates[name])
         if past.isna().all():
@@ -51,13 +51,16 @@ def fill_covariates(future: Rows, history: Rows, frequency: Frequency) -> tuple[
             else:
                 column = column.fillna(_recent_level(history, past, age, future))
                 levels.append(name)
-            column = column.mask(np.isin(future.series, _lapsed(history, past, frequency)), given)
+            lapsed = given.isna() & np.isin(future.series, _lapsed(history, past, frequency))
+            column = column.mask(lapsed)
+            ended += [name] * bool(lapsed.any())
         columns[name] = column
     sources = {
         "Computed from the calendar or series": computed,
         "Left blank, as they mostly are": events,
         "Seasonal normals": normals,
         "Kept at their recent level": levels,
+        "Left blank in series whose values have ended": ended,
     }
     notes = [f"{source}: {listed(names)}." for source, names in sources.items() if names]
     return replace(future, covariates=pd.DataFrame(columns, future.covariates.index)), notes

@@ -22,7 +22,8 @@ HEAVIEST, FURTHEST = 0.995, 0.999  # quantiles at which weights and targets are 
 YEARS_FOR_DATES = 1.5  # with less history, a learner would take a one-off for a season
 CATEGORY_PRIOR = 50  # cases of no effect, which a category's own are averaged with
 SURVEYED = slice(None, None, 7)  # the cases from which a column's spread is taken
-FINAL_THINNING, FINAL_GROWTH = 4, 4  # past rows for each case; at most this many times a trial's
+FINAL_THINNING = 4  # past rows for each case of a final fit
+FINAL_GROWTH = 4  # times a trial's cases, at most
 MOVE_SCALE = 2  # mean absolute changes of the target, which a smooth learner takes as 1
 
 
@@ -169,8 +170,9 @@ class Regressor:
 
 def _case_count(problem: Problem, usual: int) -> int:
     """Trials can do with fewer than a final fit on a large panel gains from."""
-    wanted = problem.split.final * len(problem.demand) // FINAL_THINNING
-    return int(np.clip(wanted, usual, FINAL_GROWTH * usual))
+    if not problem.split.final:
+        return usual
+    return int(np.clip(len(problem.demand) // FINAL_THINNING, usual, FINAL_GROWTH * usual))
 
 
 def _effects(codes: np.ndarray, rows: np.ndarray, training: TrainingSet) -> np.ndarray:
