@@ -64,9 +64,10 @@ def test_racing_drops_a_harmful_trial_and_keeps_a_helpful_one(tmp_path):
 
 
 def test_on_a_large_input_a_harmful_trial_is_dropped_after_a_sample(tmp_path, monkeypatch):
-    member = workspace_of(tmp_path, city()).tune(1, models="profile").candidates[0].member
-    monkeypatch.setattr("stackbike.execution.context.LARGE_FOLD_ROWS", 400)
-    monkeypatch.setattr("stackbike.execution.context.SCREENING_ROWS", 100)
+    member = workspace_of(tmp_path, city(series=2)).tune(1, models="profile").candidates[0].member
+    limits = {"LARGE_FOLD_ROWS": 400, "SCREENING_ROWS": 100, "LEAST_SCREENED_SERIES": 1}
+    for name, limit in limits.items():
+        monkeypatch.setattr(f"stackbike.execution.context.{name}", limit)
     project = Project.open(tmp_path)
     context = FitContext(project.task, project.folds)
     truth = context.actuals.of_folds([0]).values
