@@ -3,7 +3,6 @@
 import numpy as np
 from scipy.optimize import nnls
 
-MOST_DEPARTURE = 0.001  # of the loss: how far a blend of fewer members may lie from the full one
 LEAST_WEIGHT = 0.01  # a smaller one is not worth its refit
 LIGHTEST_FIRST = 0.001
 TIE_BREAK = 1e-5  # a ridge that shares weight between twins, and changes nothing else
@@ -25,7 +24,7 @@ def least_squares(products: np.ndarray, penalty: np.ndarray, allow_negative: boo
     return weights / weights.sum()
 
 
-def fewest_members(products: np.ndarray, weights: np.ndarray) -> np.ndarray:
+def fewest_members(products: np.ndarray, weights: np.ndarray, tolerance: float) -> np.ndarray:
     """Drop the member whose loss shows least, while the others can stand in for it."""
     pull = products @ weights
     departures = products - pull - pull[:, None] + weights @ pull  # from the full blend
@@ -39,7 +38,7 @@ def fewest_members(products: np.ndarray, weights: np.ndarray) -> np.ndarray:
     kept = mimic(np.flatnonzero(weights >= min(LEAST_WEIGHT / 10, weights.max())))[1]
     while len(members := np.flatnonzero(kept)) > 1:
         departure, fewer = zip(*(mimic(members[members != m]) for m in members), strict=True)
-        if min(departure) > MOST_DEPARTURE:
+        if min(departure) > tolerance:
             break
         # Among near twins, the one that had least weight goes.
         kept = fewer[np.argmin(np.array(departure) + LIGHTEST_FIRST * weights[members])]

@@ -23,6 +23,8 @@ OUTCLASSED = 2  # times the best score: such a member would only mend a bias, an
 MARGIN = 0.05  # by which free weights must do better, since the folds are few
 BLOCKS = 4  # stretches of time, in each of which free weights must win
 WORST_PERIOD = 3  # times the median period's loss: no outage may count for more
+MOST_DEPARTURE = 0.001  # of the loss: how far a blend of fewer members may lie from the full one
+TELLING_PERIODS = 100  # in fewer, members stand in for each other by chance
 MOST_ROWS = 50_000
 REWEIGHTINGS = 5
 TINY = 1e-12
@@ -104,7 +106,8 @@ class Blender:
             products = _error_products(predictions, actuals, weights)
             weights = least_squares(products.sum(axis=0), penalty, self.allow_negative)
         if self.few and not self.allow_negative:
-            weights = fewest_members(products.sum(axis=0), weights)
+            tolerance = MOST_DEPARTURE * min(1, series * periods / TELLING_PERIODS)
+            weights = fewest_members(products.sum(axis=0), weights, tolerance)
         # Only a metric with jumps, such as SMAPE's at zero, can make a mix worse than its parts.
         if actuals.score(combine(predictions, weights[:, None])) > (1 + MARGIN) * (prior @ scores):
             return np.eye(len(scores))[scores.argmin()]
