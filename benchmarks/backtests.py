@@ -11,18 +11,18 @@ from published import LEVELS, Backtest
 from stackbike import Workspace
 
 
-def ratios(backtest: Backtest, trials: int, models: str) -> tuple[float, float]:
+def ratios(backtest: Backtest, options: argparse.Namespace) -> tuple[float, float]:
     errors, losses = [], []
     with TemporaryDirectory() as folder:
         workspace = Workspace(folder)
         for number, window in enumerate(backtest.windows()):
             window.init(workspace)
             if number == 0:
-                workspace.tune(trials, models=models)
-                workspace.blend()
+                workspace.tune(options.trials, models=options.models, jobs=options.jobs)
+                workspace.blend(jobs=options.jobs)
             else:
-                workspace.refit()
-            got = workspace.predict(window.test, quantiles=list(LEVELS))
+                workspace.refit(jobs=options.jobs)
+            got = workspace.predict(window.test, quantiles=list(LEVELS), jobs=options.jobs)
             errors.append(window.mase(got["target"].to_numpy()))
             losses.append(window.quantile_loss(got.filter(like="target_q").to_numpy()))
     return backtest.ratio("MASE", errors), backtest.ratio("SQL", losses)
@@ -34,11 +34,12 @@ def main() -> None:
     parser.add_argument("names", nargs="*", help="default: all that are not marked large")
     parser.add_argument("--trials", type=int, default=60)
     parser.add_argument("--models", default="default")
+    parser.add_argument("--jobs", type=int)
     options = parser.parse_args()
     header("of Chronos-2's", "MASE", "SQL")
     table = []
     for backtest in Backtest.all(options.folder, options.names):
-        table.append(ratios(backtest, options.trials, options.models))
+        table.append(ratios(backtest, options))
         row(backtest.name, *(f"{ratio:.3f}" for ratio in table[-1]))
     means = (geometric_mean(column.dropna()) for _, column in pd.DataFrame(table).items())
     row("geometric mean", *(f"{mean:.3f}" for mean in means))
