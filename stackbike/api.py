@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from stackbike.errors import StackbikeError
+from stackbike.execution.interrupts import ctrl_c_deferred
 from stackbike.execution.jobs import Deadline
 from stackbike.execution.workers import start_workers
 from stackbike.store.lock import exclusive
@@ -119,7 +120,8 @@ class Workspace:
         run = Run.pointed_at(self.folder, "latest")
         due = trials is None or run is None or trials > len(run.candidates())
         with exclusive(self.folder, "tune"), start_workers(jobs, scheduler, early=due) as workers:
-            from stackbike.workflows.tune import tune
+            with ctrl_c_deferred():
+                from stackbike.workflows.tune import tune
 
             tune(self.folder, workers, trials, deadline, families, seed)
         return self.status()
