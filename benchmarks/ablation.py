@@ -5,6 +5,7 @@ is that blend's error over the whole blend's.
 """
 
 import argparse
+import os
 import shutil
 from collections.abc import Callable, Iterator
 from contextlib import closing
@@ -50,7 +51,7 @@ def among(folder: Path, kept: Callable[[Candidate], bool]) -> Stack | None:
 
 
 def tuned(folder: Path, trials: int, options: argparse.Namespace, slots: int = 0) -> Project:
-    with closing(LocalWorkers(options.jobs, early=False)) as workers:
+    with closing(LocalWorkers(options.jobs or os.cpu_count(), early=False)) as workers:
         workers.slots = slots or workers.slots  # the others queue, as if they ran elsewhere
         tune(folder, workers, trials, NEVER, (), options.seed)
     return Project.open(folder)

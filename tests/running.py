@@ -70,7 +70,7 @@ def ended(processes):
 class Data:
     """Stands in for the context, and counts its arrivals in each process."""
 
-    arrivals = 0
+    arrivals, worker_bytes = 0, 1
 
     def __reduce__(self):
         return _arrive, ()

@@ -4,6 +4,7 @@ import os
 import signal
 import sys
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import psutil
@@ -23,6 +24,7 @@ from running import (
 )
 
 from stackbike import StackbikeError
+from stackbike.execution.interrupts import ctrl_c_deferred
 from stackbike.execution.jobs import Deadline, WorkerLost, run_jobs
 from stackbike.execution.workers import start_workers
 
@@ -91,6 +93,22 @@ def test_ctrl_c_while_workers_start_prints_one_line(workspace, tmp_path):
         log = tune.communicate(timeout=60)[1]
     assert log.splitlines()[-1].startswith("Stopped.")
     assert "Traceback" not in log
+
+
+def test_ctrl_c_is_not_lost_in_code_that_would_drop_it():
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    with pytest.raises(KeyboardInterrupt), ctrl_c_deferred(), suppress(KeyboardInterrupt):
+        signal.raise_signal(signal.SIGINT)
+    assert signal.signal(signal.SIGINT, before) is signal.default_int_handler
+
+
+@pytest.mark.parametrize(("jobs", "slots"), [(None, 1), (3, 3)])
+def test_by_default_no_more_workers_run_than_memory_holds(jobs, slots):
+    data = Data()
+    data.worker_bytes = psutil.virtual_memory().total
+    with start_workers(jobs) as workers:
+        workers.share(data)
+        assert workers.slots == slots
 
 
 def test_a_busy_worker_ends_with_its_killed_coordinator(tmp_path):

@@ -16,6 +16,7 @@ from stackbike.task.task import Task
 # A sample saves little unless the fold is several times its size.
 SCREENING_ROWS, LARGE_FOLD_ROWS = 15_000, 60_000
 LEAST_SCREENED_SERIES = 12
+LIBRARY_BYTES, ROW_BYTES = 500_000_000, 2000  # of a worker, as measured with full caches
 
 
 @dataclass(eq=False)
@@ -29,6 +30,10 @@ class FitContext:
     @classmethod
     def for_trials(cls, task: Task, folds: Folds) -> "FitContext":
         return cls(*tuned_part(task, folds))
+
+    @property
+    def worker_bytes(self) -> int:
+        return LIBRARY_BYTES + ROW_BYTES * len(self.task.train)
 
     @cached_property
     def timeline(self) -> Timeline:
