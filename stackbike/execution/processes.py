@@ -117,6 +117,7 @@ def _serve() -> None:
     requests, replies = _claim_pipes()
     # The libraries load while the parent is still reading the files.
     import_module("stackbike.execution.context")
+    import_module("stackbike.models.member")
     cache = import_module("stackbike.features.cache")
     inbox = SimpleQueue[tuple[bytes | None, bytes]]()
     Thread(target=_listen, args=(requests, inbox), daemon=True).start()
