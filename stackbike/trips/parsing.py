@@ -46,6 +46,8 @@ def time_in(source: Source, role: str) -> str:
     if not source.reading.timezone and not _is_utc(source, role, text):
         return as_written
     iso = rf"regexp_replace(regexp_replace({text}, {_ZERO_OFFSET}, '\1+00'), {_OFFSET}, '\1\2')"
+    # Early versions of DuckDB read an offset only after seconds.
+    iso = rf"regexp_replace({iso}, '([ T]\d+:\d\d)([-+])', '\1:00\2')"
     converted = _local(source, role, f"try_cast({iso} AS TIMESTAMPTZ)")
     return f"if({has_offset}, {converted}, {as_written})"
 
